@@ -1,0 +1,47 @@
+/** Where things stand in a trail's folder. */
+export const TRAIL = '.mnema';
+export const POLICY = `${TRAIL}/policy`;
+export const CONFIG = `${TRAIL}/config.json`;
+export const KEYS = `${TRAIL}/keys`;
+export const PROJECT_KEY = `${KEYS}/project.pub`;
+export const AUDIT = `${TRAIL}/audit`;
+export const ATTEST = `${AUDIT}/attest`;
+
+/** The format that this release writes, and the newest that it reads. */
+export const FORMAT = 1;
+
+/** Files that tell git how to treat the trail, with the text that `init` gives them. */
+export const GIT_SETTINGS: Readonly<Record<string, string>> = {
+  [`${TRAIL}/.gitattributes`]: '* -text -filter -ident -working-tree-encoding\naudit/** linguist-generated=true\n',
+  [`${TRAIL}/.gitignore`]: '# No ignore rule from elsewhere applies to the trail.\n!*\n*.tmp\n.DS_Store\nThumbs.db\n',
+};
+
+/** How many hex digits of a digest go into a file's name. */
+export const NAME_DIGITS = 16;
+
+export function segmentName(to: number, root: string): string {
+  return `${to}-${root.slice(0, NAME_DIGITS)}`;
+}
+
+export function segmentPath(name: string): string {
+  return `${AUDIT}/${name}.jsonl`;
+}
+
+export function attestationPath(name: string): string {
+  return `${ATTEST}/${name}.att`;
+}
+
+/** The segment that a path belongs to, as its segment file or as its attestation. */
+export function segmentOfPath(path: string): string | undefined {
+  const match = /^\.mnema\/audit\/(?:([^/]+)\.jsonl|attest\/([^/]+)\.att)$/.exec(path);
+  return match?.[1] ?? match?.[2];
+}
+
+/** The start of the root that a segment's name claims. */
+export function rootOfName(name: string): string {
+  return name.slice(name.indexOf('-') + 1);
+}
+
+export function isSettings(path: string): boolean {
+  return path === POLICY || path === CONFIG;
+}

@@ -1,0 +1,26 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every limit on input. docs/configuration.md lists them for users. */
+export const LIMITS = {
+  segmentBytes: 16 * MiB,
+  attestationBytes: MiB,
+  /** A rotation lists the segments that retired keys keep, so key files can be as large as segments. */
+  keyFileBytes: 16 * MiB,
+  certificateBytes: 8 * KiB,
+  /** One event, as a writer appends it. */
+  eventBytes: 256 * KiB,
+  jsonDepth: 500,
+  settingsBytes: 256 * KiB,
+  trackedFileBytes: 64 * MiB,
+  patterns: 2000,
+  patternLength: 512,
+  wildcardsPerPattern: 4,
+  /** Entries that one scan visits through symbolic links to folders. */
+  entriesBeyondLinks: 100_000,
+  envelopeBytes: 64 * KiB,
+} as const;
+
+export function formatBytes(bytes: number): string {
+  return bytes >= MiB ? `${bytes / MiB} MiB` : `${bytes / KiB} KiB`;
+}

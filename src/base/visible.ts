@@ -1,0 +1,24 @@
+/** Controls, format characters (zero-width, direction, tags), line separators and other invisibles. */
+const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+/** One line of someone else's text, made safe to show: what is hidden becomes `<U+XXXX>`. Tabs stay. */
+export function visible(text: string): string {
+  if (/^[ -~]*$/.test(text)) return text;
+  return text.replace(HIDDEN, (char) =>
+    char === '\t' ? char : `<U+${(char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}>`,
+  );
+}
+
+/** Someone else's text as one word of a POSIX shell command. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+/** A path as an argument that no option parser takes for a flag. */
+export function pathArgument(path: string): string {
+  return shellWord(path.startsWith('-') ? `./${path}` : path);
+}
+
+export function plural(count: number, noun: string): string {
+  return `${String(count).replace(/\B(?=(\d{3})+$)/g, ',')} ${noun}${count === 1 ? '' : 's'}`;
+}

@@ -1,0 +1,36 @@
+import { hex } from '@scure/base';
+import { sha256, sha256Into } from '#crypto';
+
+const DIGEST = 32;
+const LEAF = 0;
+const NODE = 1;
+
+/** The Merkle tree hash of RFC 6962, section 2.1, over leaves that arrive one by one. */
+export class MerkleTree {
+  /** The roots of the complete subtrees so far, largest first: one for each set bit of `size`. */
+  private readonly stack = new Uint8Array(DIGEST * 54);
+  private readonly node = new Uint8Array(1 + 2 * DIGEST).fill(NODE);
+  private leaf = new Uint8Array(4096).fill(LEAF);
+  private depth = 0;
+  private size = 0;
+
+  add(data: Uint8Array): void {
+    if (data.length >= this.leaf.length) this.leaf = new Uint8Array(data.length + 1).fill(LEAF);
+    this.leaf.set(data, 1);
+    sha256Into(this.leaf.subarray(0, data.length + 1), this.stack, DIGEST * this.depth++);
+    for (let size = ++this.size; size % 2 === 0; size /= 2) this.join();
+  }
+
+  /** The root in hex. It finishes the tree. */
+  root(): string {
+    if (this.size === 0) return sha256('');
+    while (this.depth > 1) this.join();
+    return hex.encode(this.stack.subarray(0, DIGEST));
+  }
+
+  private join(): void {
+    const left = DIGEST * (--this.depth - 1);
+    for (let index = 0; index < 2 * DIGEST; index++) this.node[1 + index] = this.stack[left + index] ?? 0;
+    sha256Into(this.node, this.stack, left);
+  }
+}
