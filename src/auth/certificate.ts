@@ -1,0 +1,79 @@
+import * as v from 'valibot';
+import { fit, Hex32 } from '../base/json.ts';
+import { FORMAT, KEYS, NAME_DIGITS } from '../base/layout.ts';
+import type { Project } from './project.ts';
+import { type PublicKey, parsePublicKey } from './public-key.ts';
+import type { Signer } from './signer.ts';
+import { openStatement, signStatement } from './statement.ts';
+
+const NAMESPACE = 'mnema-certificate';
+
+export const Role = v.picklist(['member', 'agent']);
+export type Role = v.InferOutput<typeof Role>;
+
+export const Actor = v.pipe(v.string(), v.minLength(1), v.maxLength(256));
+
+const Body = v.strictObject({ v: v.literal(FORMAT), project: Hex32, key: v.string(), actor: Actor, role: Role });
+
+/** A project key's word that a machine key belongs to an actor, in a role. */
+export interface Certificate {
+  id: string;
+  project: string;
+  key: PublicKey;
+  actor: string;
+  role: Role;
+  /** The fingerprint of the project key that signed it. */
+  issuer: string;
+  text: string;
+}
+
+export type Grant = Pick<Certificate, 'project' | 'key' | 'actor' | 'role'>;
+
+export async function issueCertificate(issuer: Signer, grant: Grant): Promise<Certificate> {
+  const { project, key, actor, role } = grant;
+  const text = await signStatement(
+    issuer,
+    NAMESPACE,
+    v.parse(Body, { v: FORMAT, project, key: key.text, actor, role }),
+  );
+  const certificate = openCertificate(text);
+  if (!certificate) throw new Error('a certificate did not verify right after it was signed');
+  return certificate;
+}
+
+/** A validly signed certificate. Whether its issuer counts is the keyring's question. */
+export function openCertificate(text: string): Certificate | undefined {
+  const statement = openStatement(text, [NAMESPACE]);
+  const body = fit(Body, statement?.body);
+  const key = body && parsePublicKey(body.key);
+  if (!statement || !body || !key) return undefined;
+  const { project, actor, role } = body;
+  return { id: statement.id, project, key, actor, role, issuer: statement.signer.fingerprint, text };
+}
+
+/** An actor as it stands in file names: safe on every file system, in either case. */
+export function actorSlug(actor: string): string {
+  return (
+    actor
+      .replace(/[^A-Za-z0-9@._+-]+/g, '-')
+      .toLowerCase()
+      .replace(/^[.-]+/, '')
+      .slice(0, 64) || 'key'
+  );
+}
+
+export type KeyFile = [path: string, text: string];
+
+/**
+ * The `.cert` and the `.pub` that stand for a certificate. One from a rotated project key also has
+ * its issuer in its name, since the same machine key may hold one from an earlier project key.
+ */
+export function certificateFiles(certificate: Certificate, project: Project): [cert: KeyFile, pub: KeyFile] {
+  const slug = actorSlug(certificate.actor);
+  const stem = `${KEYS}/${slug}.${certificate.key.fingerprint.slice(0, NAME_DIGITS)}`;
+  const issuer = certificate.issuer === project.key.fingerprint ? '' : `.${certificate.issuer.slice(0, 8)}`;
+  return [
+    [`${stem}${issuer}.cert`, certificate.text],
+    [`${stem}.pub`, `${certificate.key.text} ${slug}\n`],
+  ];
+}

@@ -1,0 +1,46 @@
+/** The secret as one line for a person to carry: Bech32m, so it has a checksum and no case or markup. */
+import { bech32m } from '@scure/base';
+import * as v from 'valibot';
+import { plainText, utf8 } from '../base/bytes.ts';
+import { MnemaError } from '../base/errors.ts';
+import { Hex32, parseAs } from '../base/json.ts';
+import { FORMAT } from '../base/layout.ts';
+
+const PREFIX = 'mnema-secret-';
+const ASK_AGAIN = 'Ask a member to run `mnema project secret export` again, and copy the whole line';
+
+const common = {
+  v: v.literal(FORMAT),
+  project: Hex32,
+  /** Every HMAC key of the project, oldest first, so that old events can be checked. */
+  hmac: v.pipe(v.array(Hex32), v.minLength(1)),
+};
+
+const Envelope = v.variant('role', [
+  v.object({ ...common, role: v.literal('member'), projectKey: Hex32 }),
+  v.object({ ...common, role: v.literal('agent'), key: Hex32, certificate: v.string() }),
+]);
+export type Envelope = v.InferOutput<typeof Envelope>;
+
+export function encodeEnvelope(envelope: Envelope): string {
+  return bech32m.encode(PREFIX, bech32m.toWords(utf8(JSON.stringify(envelope))), false).toUpperCase();
+}
+
+/** Errors never quote the text: even a damaged envelope is secret. */
+export function decodeEnvelope(text: string): Envelope {
+  const line = text.replace(/[\s\u200b"'`]/g, '').toLowerCase();
+  if (!line.startsWith(`${PREFIX}1`)) {
+    const problem =
+      line === '' ? 'the envelope is empty' : 'this is not a mnema envelope: one starts with MNEMA-SECRET-1';
+    throw new MnemaError('bad-input', problem, ASK_AGAIN);
+  }
+  const decoded = bech32m.decodeUnsafe(line, false);
+  const bytes = decoded && bech32m.fromWordsUnsafe(decoded.words);
+  if (!bytes) {
+    throw new MnemaError('bad-input', 'the envelope is cut off or damaged: its checksum does not match', ASK_AGAIN);
+  }
+  const envelope = parseAs(Envelope, plainText(bytes));
+  if (!envelope)
+    throw new MnemaError('bad-input', 'the envelope is of a format that this release does not know', 'Upgrade mnema');
+  return envelope;
+}

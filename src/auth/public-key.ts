@@ -1,0 +1,38 @@
+import { Point } from '@noble/ed25519';
+import { base64 } from '@scure/base';
+import { sha256 } from '#crypto';
+import { sshStrings } from './ssh-wire.ts';
+
+export const KEY_TYPE = 'ssh-ed25519';
+const KEY_LENGTH = 32;
+
+export interface PublicKey {
+  bytes: Uint8Array;
+  /** The key in SSH's wire format (RFC 8709, section 4). */
+  blob: Uint8Array;
+  /** `ssh-ed25519 AAAA…` */
+  text: string;
+  /** The SHA-256 of `blob`, in hex. `ssh-keygen -l` shows the same digest in base64. */
+  fingerprint: string;
+}
+
+export function publicKey(bytes: Uint8Array): PublicKey {
+  const blob = sshStrings(KEY_TYPE, bytes);
+  return { bytes, blob, text: `${KEY_TYPE} ${base64.encode(blob)}`, fingerprint: sha256(blob) };
+}
+
+/** Reads exactly what `PublicKey.text` holds. A point of small order is refused: anyone can sign for it. */
+export function parsePublicKey(text: string): PublicKey | undefined {
+  const encoded = /^ssh-ed25519 ([A-Za-z0-9+/]{68})$/.exec(text)?.[1];
+  if (!encoded) return undefined;
+  const key = publicKey(base64.decode(encoded).slice(-KEY_LENGTH));
+  return key.text === text && isStrong(key.bytes) ? key : undefined;
+}
+
+function isStrong(bytes: Uint8Array): boolean {
+  try {
+    return !Point.fromBytes(bytes).isSmallOrder();
+  } catch {
+    return false;
+  }
+}
