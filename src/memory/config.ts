@@ -1,0 +1,53 @@
+import * as v from 'valibot';
+import { MnemaError } from '../base/errors.ts';
+import { isRecord, parseJson } from '../base/json.ts';
+import { CONFIG } from '../base/layout.ts';
+
+function wholeNumber(least: number, most: number): v.GenericSchema<number> {
+  const range = `must be a whole number from ${least} to ${most}`;
+  return v.pipe(v.number(range), v.integer(range), v.minValue(least, range), v.maxValue(most, range));
+}
+
+const Config = v.object({
+  /** The journal is sealed when it holds this many events… */
+  sealEveryEvents: v.optional(wholeNumber(1, 20_000), 5000),
+  /** …or when its first event is this old. */
+  sealEveryMinutes: v.optional(wholeNumber(1, 10_080), 60),
+  /** Where content is kept: nowhere, in the machine's home, or in the trail as well. */
+  capture: v.optional(v.picklist(['off', 'local', 'shared'], 'must be "off", "local" or "shared"'), 'local'),
+});
+export type Config = v.InferOutput<typeof Config>;
+
+export const DEFAULT_CONFIG: Config = v.parse(Config, {});
+
+export function formatConfig(config: object): string {
+  return `${JSON.stringify(config, null, 2)}\n`;
+}
+
+/**
+ * A setting that this release does not know is refused when the config is about to be signed, where
+ * it is probably a typing error, and passed over afterwards, where it may come from a later release.
+ */
+export function parseConfig(text: string, unknownSettings: 'refuse' | 'ignore' = 'ignore'): Config {
+  const refuse = (problem: string): never => {
+    throw new MnemaError('bad-input', `${CONFIG}: ${problem}`, 'Correct it, then run: mnema record');
+  };
+  const json = parseJson(text.trim());
+  if (!isRecord(json)) return refuse('not a JSON object (comments and trailing commas are not JSON)');
+  const known = Object.keys(Config.entries);
+  const unknown = Object.keys(json).find((name) => !known.includes(name));
+  if (unknown !== undefined && unknownSettings === 'refuse') {
+    refuse(`there is no setting "${unknown}"; the settings are ${known.join(', ')}`);
+  }
+  const result = v.safeParse(Config, json);
+  return result.success ? result.output : refuse(`${v.getDotPath(result.issues[0])} ${result.issues[0].message}`);
+}
+
+const CAPTURE_ORDER: readonly Config['capture'][] = ['off', 'local', 'shared'];
+
+/** After a merge several configs can be signed at once. The newest applies, and the most private `capture`. */
+export function combineConfigs(configs: readonly Config[]): Config {
+  const newest = configs.at(-1) ?? DEFAULT_CONFIG;
+  const capture = CAPTURE_ORDER.find((level) => configs.some((config) => config.capture === level));
+  return { ...newest, capture: capture ?? newest.capture };
+}

@@ -1,0 +1,39 @@
+import { addTo } from '../base/collections.ts';
+import type { FileHistory, Reaches, Signature, Step } from './history.ts';
+import type { FileClass } from './policy.ts';
+
+/** The signatures and attributed writes of every path. Entries are added in seal order. */
+export class Ledger {
+  readonly reaches: Reaches;
+  private readonly signatures = new Map<string, Signature[]>();
+  private readonly steps = new Map<string, Step[]>();
+
+  constructor(reaches: Reaches) {
+    this.reaches = reaches;
+  }
+
+  addSignature(signature: Signature): void {
+    addTo(this.signatures, signature.path, signature);
+  }
+
+  addStep(path: string, step: Step): void {
+    addTo(this.steps, path, step);
+  }
+
+  has(path: string): boolean {
+    return this.signatures.has(path) || this.steps.has(path);
+  }
+
+  paths(): string[] {
+    return [...new Set([...this.signatures.keys(), ...this.steps.keys()])];
+  }
+
+  /** An agent's signature counts for normal files only. */
+  history(path: string, fileClass: FileClass): FileHistory {
+    const signatures = this.signatures.get(path) ?? [];
+    return {
+      signatures: fileClass === 'normal' ? signatures : signatures.filter(({ role }) => role === 'member'),
+      steps: this.steps.get(path) ?? [],
+    };
+  }
+}

@@ -1,0 +1,101 @@
+import picomatch from 'picomatch/posix.js';
+import { MnemaError } from '../base/errors.ts';
+import { isSettings, POLICY, TRAIL } from '../base/layout.ts';
+import { LIMITS } from '../base/limits.ts';
+
+export type FileClass = 'critical' | 'normal';
+
+/** Which files are tracked, and how strictly. Paths are NFC and relative to the trail's folder. */
+export interface Policy {
+  classOf(path: string): FileClass | undefined;
+  /** Whether nothing in the folder can be tracked. */
+  skips(folder: string): boolean;
+}
+
+export const EVERY_MARKDOWN_FILE = '**/*.md';
+
+type Rules = Record<FileClass | 'excluded', string[]>;
+
+export function parsePolicy(text: string): Policy {
+  const rules = parseRules(text);
+  if (rules.critical.length + rules.normal.length === 0) rules.critical.push(EVERY_MARKDOWN_FILE);
+  const [critical, normal, excluded] = [matcher(rules.critical), matcher(rules.normal), matcher(rules.excluded)];
+  const reach = [...rules.critical, ...rules.normal].map((glob) => `${picomatch.scan(glob).base.toLowerCase()}/`);
+  const anywhere = reach.some((base) => base === '/' || base.includes('\\'));
+  const reaches = (folder: string): boolean => reach.some((base) => base.startsWith(folder) || folder.startsWith(base));
+  return {
+    classOf(path) {
+      if (isSettings(path)) return 'critical';
+      const fileClass = critical(path) ? 'critical' : normal(path) ? 'normal' : undefined;
+      return fileClass && !path.startsWith(`${TRAIL}/`) && !excluded(path) ? fileClass : undefined;
+    },
+    skips: (folder) => excluded(folder) || !(anywhere || reaches(`${folder.toLowerCase()}/`)),
+  };
+}
+
+/** After a merge several policies can be in force at once, and the strictest decides. */
+export function allOf(policies: readonly Policy[]): Policy {
+  if (policies.length === 1 && policies[0]) return policies[0];
+  return {
+    classOf(path) {
+      const classes = policies.map((policy) => policy.classOf(path));
+      return classes.includes('critical') ? 'critical' : classes.find(Boolean);
+    },
+    skips: (folder) => policies.every((policy) => policy.skips(folder)),
+  };
+}
+
+function parseRules(text: string): Rules {
+  const rules: Rules = { critical: [], normal: [], excluded: [] };
+  let section: FileClass = 'critical';
+  let patterns = 0;
+  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+    const refuse = (problem: string, remedy: string): never => {
+      throw new MnemaError('bad-input', `${POLICY}, line ${index + 1}: ${problem}`, remedy);
+    };
+    const line = raw.replace(/(^|\s)#.*/s, '').trim();
+    const heading = /^\[\s*(\w+)\s*\]$/.exec(line)?.[1]?.toLowerCase();
+    if (heading === 'critical' || heading === 'normal') section = heading;
+    else if (heading) refuse(`[${heading}] is not a class`, 'Use [critical] or [normal]');
+    else if (line !== '') {
+      if (++patterns > LIMITS.patterns) refuse(`more than ${LIMITS.patterns} patterns`, 'Name folders, not files');
+      const exclusion = line.startsWith('!');
+      rules[exclusion ? 'excluded' : section].push(parseGlob(exclusion ? line.slice(1).trim() : line, refuse));
+    }
+  }
+  return rules;
+}
+
+/** Wildcards are limited, and all that is not a glob is escaped, so that no pattern can backtrack for long. */
+function parseGlob(written: string, refuse: (problem: string, remedy: string) => never): string {
+  if (written.length > LIMITS.patternLength) refuse(`longer than ${LIMITS.patternLength} characters`, 'Shorten it');
+  const glob = written
+    .normalize('NFC')
+    .replace(/^(\.?\/)+/, '')
+    .replace(/(?<=.)(\/\*\*|\/)+$/, '');
+  const unescaped = glob.replace(/\\[\\*?[\]{}!# ]/g, '_');
+  if (unescaped.includes('\\') || glob.includes('\0')) {
+    refuse('a backslash or a NUL character in a pattern', 'Separate folders with /, and save the file as UTF-8');
+  }
+  if (glob === '' || glob.split('/').includes('..')) {
+    refuse('the pattern names nothing inside this folder', 'Memory that is kept elsewhere needs `mnema init` there');
+  }
+  if ((unescaped.match(/\*+|\{/g)?.length ?? 0) > LIMITS.wildcardsPerPattern || /\{[^}]*[*{]/.test(unescaped)) {
+    refuse(`more than ${LIMITS.wildcardsPerPattern} wildcards, or one inside braces`, 'Split it into simpler patterns');
+  }
+  return glob.replace(/[()|+^$"]/g, '\\$&');
+}
+
+/** A pattern that names a folder takes in all that is under it. */
+function matcher(globs: readonly string[]): (path: string) => boolean {
+  if (globs.length === 0) return () => false;
+  const options = { dot: true, noextglob: true, nonegate: true, fastpaths: false };
+  const sources = globs.map((glob) => picomatch.makeRe(`${glob}/**`, options).source);
+  const pattern = new RegExp(sources.join('|'), 'is');
+  return (path) => pattern.test(`${path}/`);
+}
+
+/** A path as a pattern that matches nothing else. */
+export function literalPattern(path: string): string {
+  return path.replace(/[\\*?[\]{}!#]|^ /g, '\\$&');
+}

@@ -1,0 +1,39 @@
+/**
+ * A version names what an agent would get from a path: `<sha256>`, then `+x` if the file is
+ * executable, then `-><target>` if the path is a symbolic link. A link to nothing has no digest.
+ */
+import { sha256 } from '#crypto';
+import { LINE_FEED } from '../base/bytes.ts';
+
+const CARRIAGE_RETURN = 0x0d;
+
+export interface VersionParts {
+  digest?: string;
+  executable: boolean;
+  link?: string;
+}
+
+export function formatVersion({ digest = '', executable, link }: VersionParts): string {
+  return `${digest}${executable ? '+x' : ''}${link === undefined ? '' : `->${link}`}`;
+}
+
+export function parseVersion(version: string): VersionParts {
+  const [, digest, executable, link] = /^([0-9a-f]{64})?(\+x)?(?:->(.*))?$/s.exec(version) ?? [];
+  return { digest, executable: executable !== undefined, link };
+}
+
+export function contentDigest(path: string, bytes: Uint8Array): string {
+  return sha256(canonicalContent(path, bytes));
+}
+
+/** In text, CRLF counts as LF. In a script it changes what runs, and in binary data it is data. */
+export function canonicalContent(path: string, bytes: Uint8Array): Uint8Array {
+  const script = (bytes[0] === 0x23 && bytes[1] === 0x21) || /\.sh$/i.test(path);
+  if (script || !bytes.includes(CARRIAGE_RETURN) || bytes.includes(0)) return bytes;
+  const text = new Uint8Array(bytes.length);
+  let length = 0;
+  bytes.forEach((byte, index) => {
+    if (byte !== CARRIAGE_RETURN || bytes[index + 1] !== LINE_FEED) text[length++] = byte;
+  });
+  return text.subarray(0, length);
+}
