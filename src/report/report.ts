@@ -1,0 +1,123 @@
+/** The one object that `verify`, `doctor` and `audit verify` print, and that the library returns. */
+import type { Role } from '../auth/certificate.ts';
+import type { Sort } from '../chain/segment.ts';
+import type { FileState } from '../memory/state.ts';
+import { type FindingCode, findingId, type Witness } from '../verify/findings.ts';
+import { type Outcome, type Verdict, verdictOf } from '../verify/outcome.ts';
+import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
+import type { TrustSource } from '../verify/trust.ts';
+import { describeFinding, type Words } from './wording.ts';
+
+export interface Report {
+  verdict: Verdict;
+  project?: string;
+  trust?: TrustSource;
+  /** For how many of the attested segments this machine holds the HMAC key. */
+  hmac: 'checked' | 'partly-checked' | 'not-checked';
+  events: { attested: number; pending: number; orphans?: number };
+  witnesses: Witness[];
+  findings: FindingReport[];
+  files: FileReport[];
+  /** Sealed here, and waiting for the branch that has their parents. */
+  parked: string[];
+  accepted: { finding: string; code: string; reason: string; by: string; at: string }[];
+  repairs: { paths: string[]; by: string; at: string }[];
+  segments?: SegmentReport[];
+  advice?: Advice[];
+}
+
+export interface FindingReport extends Words {
+  id: string;
+  code: FindingCode;
+  where: string;
+  witness?: Witness;
+}
+
+export interface FileReport extends Pick<FileState, 'path' | 'class' | 'state' | 'reason'> {
+  signedBy?: string;
+  signedAt?: string;
+  /** It is signed for this working folder only. */
+  local?: true;
+}
+
+export interface SegmentReport {
+  name: string;
+  status: JudgedSegment['status'];
+  sort?: Sort;
+  events?: number;
+  root?: string;
+  parents?: string[];
+  key?: string;
+  signer?: string;
+  role?: Role;
+  hmac?: 'checked' | 'not-checked';
+}
+
+/** Something worth mending that does not change the verdict. */
+export interface Advice extends Words {
+  code: string;
+}
+
+export function toReport(outcome: Outcome): Report {
+  const { trail, trust, witnesses, pending, orphans } = outcome;
+  const attested = trail?.attested ?? [];
+  const checked = attested.filter(({ macChecked }) => macChecked).length;
+  return {
+    verdict: verdictOf(outcome),
+    project: trail?.keyring.project.id,
+    trust,
+    hmac: checked === 0 ? 'not-checked' : checked === attested.length ? 'checked' : 'partly-checked',
+    events: { attested: attested.reduce((sum, { count }) => sum + count, 0), pending, orphans },
+    witnesses,
+    findings: outcome.findings.map((finding) => ({
+      id: findingId(finding),
+      code: finding.code,
+      where: finding.where,
+      witness: 'witness' in finding ? finding.witness : undefined,
+      ...describeFinding(finding),
+    })),
+    files: outcome.files.map(fileReport),
+    parked: (trail?.segments ?? []).filter(({ status }) => status === 'parked').map(({ name }) => name),
+    accepted: attested.flatMap(({ contents, certificate: { actor, role } }) =>
+      ((role === 'member' && contents.accepts) || []).map(({ finding, code, reason, at }) => ({
+        finding,
+        code,
+        reason,
+        by: actor,
+        at,
+      })),
+    ),
+    repairs: attested.flatMap(({ contents, certificate }) =>
+      (contents.repairs ?? []).map(({ paths, at }) => ({ paths, by: certificate.actor, at })),
+    ),
+  };
+}
+
+export function fileReport({ path, class: fileClass, state, reason, live, local }: FileState): FileReport {
+  const signature = live.at(-1);
+  return {
+    path,
+    class: fileClass,
+    state,
+    reason,
+    signedBy: signature?.signer,
+    signedAt: signature?.at,
+    local: local || undefined,
+  };
+}
+
+/** Coverage, segment by segment. Only what was verified is told of each. */
+export function segmentReports(trail: JudgedTrail | undefined): SegmentReport[] {
+  return (trail?.segments ?? []).map(({ name, status, sound, authentic }) => ({
+    name,
+    status,
+    sort: authentic?.sort,
+    events: authentic?.count,
+    root: authentic?.root,
+    parents: authentic?.parents,
+    key: authentic?.key,
+    signer: sound?.certificate.actor,
+    role: sound?.certificate.role,
+    hmac: sound && (sound.macChecked ? 'checked' : 'not-checked'),
+  }));
+}

@@ -1,0 +1,111 @@
+/** What verification needs from a segment's events, gathered in the one pass that checks them. */
+import type * as v from 'valibot';
+import { fit } from '../base/json.ts';
+import type { Event } from '../chain/event.ts';
+import { AcceptData, RepairData, RevokeData, RotateData, SignData, WriteData } from '../chain/kinds.ts';
+import type { Sort } from '../chain/segment.ts';
+
+/** Past this many, a segment's actors are not listed. */
+const MOST_ACTORS = 64;
+
+export type Stamped<Data> = Data & { id: string; at: string };
+
+export type WriteStep = [path: string, before: string | null, after: string | null];
+
+export interface Contents {
+  /** The earliest and the latest time that its events claim. */
+  span: [string, string];
+  actors?: string[];
+  signs?: Stamped<SignData>[];
+  revokes?: Stamped<RevokeData>[];
+  rotates?: Stamped<RotateData>[];
+  accepts?: Stamped<AcceptData>[];
+  repairs?: Stamped<RepairData>[];
+  steps?: WriteStep[];
+}
+
+/** The calls that a run of events leaves without a result, and those that it only ends. One JSON array each. */
+export interface LooseCalls {
+  opened: string;
+  closed: string;
+}
+
+export class ContentsReader {
+  private readonly found: Contents = { span: ['', ''] };
+  private readonly actors = new Set<string>();
+  private readonly opened = new Set<string>();
+  private readonly closed: string[] = [];
+
+  /** Returns false for an authority event whose data does not fit its kind. */
+  add(event: Event, sort: Sort): boolean {
+    const { span } = this.found;
+    if (span[0] === '' || event.at < span[0]) span[0] = event.at;
+    if (event.at > span[1]) span[1] = event.at;
+    if (this.actors.size <= MOST_ACTORS) this.actors.add(event.actor);
+    if (sort !== 'activity') return this.addAuthority(event);
+    this.addActivity(event);
+    return true;
+  }
+
+  contents(): Contents {
+    return { ...this.found, actors: this.actors.size <= MOST_ACTORS ? [...this.actors] : undefined };
+  }
+
+  looseCalls(): LooseCalls {
+    return { opened: JSON.stringify([...this.opened]), closed: JSON.stringify(this.closed) };
+  }
+
+  private addAuthority(event: Event): boolean {
+    const { found } = this;
+    const take = <Data>(
+      schema: v.GenericSchema<unknown, Data>,
+      list: Stamped<Data>[] = [],
+    ): Stamped<Data>[] | undefined => {
+      const data = fit(schema, event.data);
+      if (data) list.push({ ...data, id: event.mac, at: event.at });
+      return data ? list : undefined;
+    };
+    switch (event.kind) {
+      case 'sign':
+        found.signs = take(SignData, found.signs);
+        return found.signs !== undefined;
+      case 'revoke':
+        found.revokes = take(RevokeData, found.revokes);
+        return found.revokes !== undefined;
+      case 'rotate':
+        found.rotates = take(RotateData, found.rotates);
+        return found.rotates !== undefined;
+      case 'accept':
+        found.accepts = take(AcceptData, found.accepts);
+        return found.accepts !== undefined;
+      default:
+        return true;
+    }
+  }
+
+  /** Any holder of the HMAC key can append anything, so activity that does not fit its kind is passed over. */
+  private addActivity({ kind, data, mac, at }: Event): void {
+    const { found } = this;
+    const call = data.call_id;
+    if (kind === 'intent' && typeof call === 'string') this.opened.add(call);
+    else if (kind === 'result' && typeof call === 'string') {
+      if (!this.opened.delete(call)) this.closed.push(call);
+    } else if (kind === 'write') {
+      const write = fit(WriteData, data);
+      if (!write || write.unattributed || write.local) return;
+      found.steps ??= [];
+      found.steps.push([write.path, write.before, write.after]);
+    } else if (kind === 'repair') {
+      const repair = fit(RepairData, data);
+      if (repair) found.repairs = [...(found.repairs ?? []), { ...repair, id: mac, at }];
+    }
+  }
+}
+
+/** How many intents have no result anywhere. */
+export function countOrphans(runs: readonly LooseCalls[]): number {
+  const ids = (json: string): string[] => JSON.parse(json);
+  if (runs.every(({ opened }) => opened === '[]')) return 0;
+  const closed = new Set(runs.flatMap((run) => ids(run.closed)));
+  return runs.reduce((count, run) => count + ids(run.opened).filter((call) => !closed.has(call)).length, 0);
+}

@@ -1,0 +1,68 @@
+import { sha256 } from '#crypto';
+import type { Unreadable } from '../base/tree.ts';
+import type { LineFault } from '../chain/lines.ts';
+
+export type Witness = 'links' | 'history' | 'pins' | 'anchors';
+
+/** Why something is gone, where git knows. */
+export type Cause = { commit: string; subject: string } | 'working-folder' | 'branch-moved' | 'never-committed';
+
+type Details =
+  | { code: 'altered'; fault: LineFault | 'root' | 'name' | 'position' | 'hmac-key' }
+  | { code: 'bad-mac'; line: number }
+  | { code: 'bad-attestation' }
+  | { code: 'bad-key'; fault: 'invalid' | 'missing' | 'uncertified' }
+  | { code: 'bad-project'; fault: 'invalid' | 'missing' }
+  | { code: 'unsafe-file'; fault: Unreadable['unreadable'] }
+  | { code: 'untrusted-key' | 'revoked-key'; key: string; actor?: string; segments: number }
+  | { code: 'removed'; witness: Witness; what: 'segment' | 'rotation' | 'founding'; count: number; cause?: Cause }
+  | { code: 'project-mismatch'; expected: string; actual: string; by: 'name' | 'folder' | 'remote' }
+  | { code: 'project-replaced'; former: string; actual: string }
+  | { code: 'rival-rotations'; rotations: string[] }
+  | { code: 'journal-damaged'; line: number }
+  | { code: 'unattested' }
+  | { code: 'unreadable' }
+  | { code: 'newer-format'; format: number }
+  | { code: 'bad-settings'; problem: string }
+  | { code: 'witness-unavailable'; witness: Witness; why: 'shallow' | 'no-git' | 'no-objects' | 'not-asked' };
+
+/** What a verification found. It is data: `report/wording.ts` puts it into words. */
+export type Finding = Details & {
+  where: string;
+  /** The exact roots or bytes that an acceptance would cover. With none, it cannot be accepted. */
+  subjects: string[];
+};
+
+export type FindingCode = Finding['code'];
+
+/** These say that something could not be checked. Every other code says that the trail is broken. */
+const UNCHECKED: ReadonlySet<FindingCode> = new Set([
+  'unattested',
+  'unreadable',
+  'newer-format',
+  'bad-settings',
+  'witness-unavailable',
+]);
+
+export function isBreak(finding: Pick<Finding, 'code'>): boolean {
+  return !UNCHECKED.has(finding.code);
+}
+
+/** Whether a finding leaves in doubt what has been signed. */
+export function cloudsFiles({ code }: Finding): boolean {
+  return code !== 'witness-unavailable' && code !== 'bad-settings';
+}
+
+export function findingId({ code, where, subjects }: Finding): string {
+  return sha256([code, ...(subjects.length > 0 ? subjects.toSorted() : [where])].join('\n')).slice(0, 12);
+}
+
+export function unreadableFinding(path: string, { unreadable }: Unreadable): Finding {
+  return unreadable === 'denied'
+    ? { code: 'unreadable', where: path, subjects: [] }
+    : { code: 'unsafe-file', fault: unreadable, where: path, subjects: [`file:${path}:${unreadable}`] };
+}
+
+export function isAccepted({ subjects }: Finding, accepted: ReadonlySet<string>): boolean {
+  return subjects.length > 0 && subjects.every((subject) => accepted.has(subject));
+}

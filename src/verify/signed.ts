@@ -1,0 +1,84 @@
+/** What the attested segments add up to: each file's history, and the settings in force. */
+import { sha256 } from '#crypto';
+import { MnemaError } from '../base/errors.ts';
+import { CONFIG, POLICY } from '../base/layout.ts';
+import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
+import { liveSignatures } from '../memory/history.ts';
+import { Ledger } from '../memory/ledger.ts';
+import { allOf, type Policy, parsePolicy } from '../memory/policy.ts';
+import { parseVersion } from '../memory/version.ts';
+import type { WriteStep } from './contents.ts';
+import type { Finding } from './findings.ts';
+import type { SoundSegment } from './segment.ts';
+import type { JudgedTrail } from './trail.ts';
+
+/** The live signed texts of the policy and the config: one each, or several after a merge. */
+export interface SettingsTexts {
+  policy: string[];
+  config: string[];
+}
+
+export interface Settings {
+  policy: Policy;
+  config: Config;
+  texts: SettingsTexts;
+  findings: Finding[];
+}
+
+export function buildLedger({ attested, graph }: JudgedTrail, pending: readonly WriteStep[] = []): Ledger {
+  const ledger = new Ledger((later, earlier) => graph.reaches(later, earlier));
+  for (const segment of attested) {
+    addSignatures(ledger, segment);
+    for (const [path, before, after] of segment.contents.steps ?? []) {
+      ledger.addStep(path, { before, after, segment: segment.root });
+    }
+  }
+  for (const [path, before, after] of pending) ledger.addStep(path, { before, after });
+  return ledger;
+}
+
+export function addSignatures(
+  ledger: Ledger,
+  { root, certificate, contents }: Pick<SoundSegment, 'root' | 'certificate' | 'contents'>,
+): void {
+  for (const sign of contents.signs ?? []) {
+    ledger.addSignature({ ...sign, segment: root, signer: certificate.actor, role: certificate.role });
+  }
+}
+
+/** Only signed settings are in force. The files on disk are tracked like any other, and never read for this. */
+export function signedSettings(ledger: Ledger): Settings {
+  const findings: Finding[] = [];
+  const signedTexts = (path: string): string[] => {
+    const texts = liveSignatures(ledger.history(path, 'critical').signatures).flatMap(({ text, digest }) => {
+      if (text !== undefined && digest !== null && sha256(text) === parseVersion(digest).digest) return [text];
+      findings.push({
+        code: 'bad-settings',
+        problem: `${path}: the signature lacks its text`,
+        where: path,
+        subjects: [],
+      });
+      return [];
+    });
+    return [...new Set(texts)];
+  };
+  const settings = parseSettings({ policy: signedTexts(POLICY), config: signedTexts(CONFIG) });
+  return { ...settings, findings: [...findings, ...settings.findings] };
+}
+
+export function parseSettings(texts: SettingsTexts): Settings {
+  const findings: Finding[] = [];
+  const parseAll = <Parsed>(where: string, sources: readonly string[], parse: (text: string) => Parsed): Parsed[] =>
+    sources.flatMap((text) => {
+      try {
+        return [parse(text)];
+      } catch (error) {
+        if (!(error instanceof MnemaError)) throw error;
+        findings.push({ code: 'bad-settings', problem: error.message, where, subjects: [] });
+        return [];
+      }
+    });
+  const policies = parseAll(POLICY, texts.policy, parsePolicy);
+  const config = combineConfigs(parseAll(CONFIG, texts.config, (text) => parseConfig(text)));
+  return { policy: allOf(policies.length > 0 ? policies : [parsePolicy('')]), config, texts, findings };
+}

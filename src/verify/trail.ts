@@ -1,0 +1,186 @@
+/** Layers 1 and 2 and the links witness, as a function of bytes and of what the verifier remembers. */
+import type { Keyring } from '../auth/keyring.ts';
+import type { Project } from '../auth/project.ts';
+import { type Rotation, rotationPath } from '../auth/rotation.ts';
+import { AUDIT, NAME_DIGITS, POLICY, rootOfName, segmentPath } from '../base/layout.ts';
+import { bySealOrder, Graph, toAfter } from '../chain/graph.ts';
+import { type Finding, isAccepted } from './findings.ts';
+import type { Inspection } from './inspect.ts';
+import { checkKeys } from './keys.ts';
+import type { TrailListing } from './listing.ts';
+import { type Removal, removalFindings, removedSubject } from './removal.ts';
+import { type Revocation, Revocations, revocationsIn } from './revocation.ts';
+import { checkSegment, keyFinding, type SegmentCheck, type SoundSegment } from './segment.ts';
+
+/** What a machine has learnt on any branch. A stranger knows nothing. */
+export interface Knowledge {
+  rotations: readonly Rotation[];
+  revocations: readonly Revocation[];
+  /** Ids that were trusted by name, which settle rival rotations. */
+  chosen: readonly string[];
+}
+
+export interface TrailEvidence {
+  project: Project;
+  listing: TrailListing;
+  inspections: ReadonlyMap<string, Inspection>;
+  known: Knowledge;
+  /** Whether a segment was sealed on this machine and is not committed. */
+  mayPark?: (name: string) => boolean;
+}
+
+export interface JudgedSegment extends SegmentCheck {
+  status: 'attested' | 'unattested' | 'parked' | 'accepted' | 'broken' | 'missing';
+}
+
+export interface JudgedTrail {
+  keyring: Keyring;
+  revocations: Revocations;
+  /** Every segment, in the order of their names' numbers. */
+  segments: JudgedSegment[];
+  /** The segments that count, in seal order. */
+  attested: SoundSegment[];
+  graph: Graph<SoundSegment>;
+  /** The subjects of findings that members have accepted. */
+  accepted: ReadonlySet<string>;
+  /** All but the removed segments, which other witnesses add to: see `trailFindings`. */
+  findings: Finding[];
+  removals: Removal[];
+  /** Whether there is a segment file, sound or not, for a root or a name. */
+  holds(rootOrName: string): boolean;
+}
+
+export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
+  const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
+  const checks = [...evidence.inspections]
+    .map(([name, inspection]) => checkSegment(name, inspection, keyring))
+    .sort((a, b) => (Number.parseInt(a.name, 10) || 0) - (Number.parseInt(b.name, 10) || 0));
+  const present = new Set(checks.filter((check) => check.present).map(({ name }) => rootOfName(name)));
+  const holds = (rootOrName: string): boolean => present.has(rootOfName(rootOrName).slice(0, NAME_DIGITS));
+
+  let standing = decideStanding(evidence, checks, keyring, holds, new Set());
+  // A segment is no longer parked once the loss of its parents has been accepted.
+  if (standing.accepted.size > 0) standing = decideStanding(evidence, checks, keyring, holds, standing.accepted);
+  const { segments, revocations, accepted } = standing;
+
+  const attested = segments.flatMap(({ status, sound }) => (status === 'attested' && sound) || []).sort(bySealOrder);
+  const findings = [
+    ...evidence.listing.findings,
+    ...keyFindings,
+    ...joinByKey(segments.flatMap(({ finding }) => finding ?? [])),
+    ...missingRotations(attested, evidence.listing),
+  ].filter((finding) => !isAccepted(finding, accepted));
+  const removals = brokenLinks(segments, holds);
+  return { keyring, revocations, segments, attested, graph: new Graph(attested), accepted, findings, removals, holds };
+}
+
+/** Every finding on the trail, with what other witnesses than its links have missed. */
+export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] = []): Finding[] {
+  const findings = [...trail.findings, ...removalFindings([...trail.removals, ...witnessed], trail.accepted)];
+  const founded = trail.attested.some(({ contents }) => contents.signs?.some(({ path }) => path === POLICY));
+  if (findings.length > 0 || founded || trail.accepted.size > 0) return findings;
+  // Every trail begins with its signed policy, so an empty one has lost something.
+  return [{ code: 'removed', what: 'founding', witness: 'links', count: 1, where: AUDIT, subjects: ['founding'] }];
+}
+
+/** Applies, in this order, what segments say of each other: parking, position, revocation, acceptance. */
+function decideStanding(
+  evidence: TrailEvidence,
+  checks: readonly SegmentCheck[],
+  keyring: Keyring,
+  holds: JudgedTrail['holds'],
+  excused: ReadonlySet<string>,
+): Pick<JudgedTrail, 'segments' | 'revocations' | 'accepted'> {
+  const parked = new Set<string>();
+  const placed = new Map<string, SoundSegment>();
+  const segments = checks.map((check): JudgedSegment => {
+    const { name, sound, finding, inspection } = check;
+    const { attestation } = inspection;
+    if (check.present && 'root' in attestation) {
+      const stayedBehind = (root: string): boolean =>
+        parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
+      if (attestation.parents.some(stayedBehind) && evidence.mayPark?.(name)) {
+        parked.add(attestation.root);
+        return { ...check, finding: undefined, status: 'parked' };
+      }
+    }
+    if (!sound)
+      return { ...check, status: !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken' };
+    placed.set(sound.root, sound);
+    return { ...check, status: 'attested' };
+  });
+
+  const demote = (finding: (sound: SoundSegment, at: Pick<Finding, 'where' | 'subjects'>) => Finding | false): void => {
+    for (const segment of segments) {
+      if (segment.status !== 'attested' || !segment.sound) continue;
+      const found = finding(segment.sound, { where: segmentPath(segment.name), subjects: [segment.subject] });
+      if (found) Object.assign(segment, { status: 'broken', finding: found });
+    }
+  };
+  const counting = (): SoundSegment[] =>
+    segments.flatMap(({ status, sound }) => (status === 'attested' && sound) || []);
+
+  demote((sound, at) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...at });
+  const revocations = new Revocations([...counting().flatMap(revocationsIn), ...evidence.known.revocations], keyring);
+  demote(({ key, root }, at) => revocations.cuts(key, root) && keyFinding(key, keyring, at));
+
+  const byMembers = counting().filter(({ certificate }) => certificate.role === 'member');
+  const accepted = new Set(
+    byMembers.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
+  );
+  // Accepted bytes lose their authority for everyone, also for a stranger who cannot see what is wrong with them.
+  for (const segment of segments) {
+    if (accepted.has(segment.subject) || (segment.finding && isAccepted(segment.finding, accepted))) {
+      Object.assign(segment, { status: 'accepted', finding: undefined });
+    }
+  }
+  return { segments, revocations, accepted };
+}
+
+/** `to` is the greatest among the parents plus the count; where a parent is not sound, at least that. */
+function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSegment>): boolean {
+  const parents = segment.parents.flatMap((root) => placed.get(root) ?? []);
+  const to = toAfter(parents, segment.count);
+  return parents.length === segment.parents.length ? segment.to === to : segment.to >= to;
+}
+
+function brokenLinks(segments: readonly JudgedSegment[], holds: JudgedTrail['holds']): Removal[] {
+  return segments.flatMap(({ name, status, authentic }): Removal[] => {
+    if (!authentic || status === 'parked' || status === 'accepted') return [];
+    const parents = authentic.parents
+      .filter((root) => !holds(root))
+      .map((root): Removal => ({ root, witness: 'links' }));
+    return status === 'missing' ? [{ root: authentic.root, name, witness: 'links' }, ...parents] : parents;
+  });
+}
+
+function missingRotations(attested: readonly SoundSegment[], { keyFiles }: TrailListing): Finding[] {
+  return attested
+    .flatMap(({ certificate, contents }) => (certificate.role === 'member' && contents.rotates) || [])
+    .filter(({ rotation }) => !keyFiles.has(rotationPath(rotation)))
+    .map(({ rotation }) => ({
+      code: 'removed',
+      what: 'rotation',
+      witness: 'links',
+      count: 1,
+      where: rotationPath(rotation),
+      subjects: [removedSubject(rotation)],
+    }));
+}
+
+/** All that one untrusted key signed is one finding. */
+function joinByKey(findings: readonly Finding[]): Finding[] {
+  const firstOfKey = new Map<string, Extract<Finding, { key: string }>>();
+  return findings.flatMap((finding): Finding[] => {
+    if (!('key' in finding)) return [finding];
+    const first = firstOfKey.get(finding.key);
+    if (!first) {
+      const copy = { ...finding, subjects: [...finding.subjects] };
+      firstOfKey.set(finding.key, copy);
+      return [copy];
+    }
+    first.segments++;
+    first.subjects.push(...finding.subjects);
+    return [];
+  });
+}
