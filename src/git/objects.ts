@@ -1,0 +1,55 @@
+import { hash } from 'node:crypto';
+import { LINE_FEED } from '../base/bytes.ts';
+import type { Unreadable } from '../base/tree.ts';
+import type { Repository } from './repository.ts';
+import { records } from './run.ts';
+
+/** The id that git gives a blob with this text, in a repository whose ids look like `sample`. */
+export function blobId(text: string, sample: string): string {
+  return hash(sample.length === 40 ? 'sha1' : 'sha256', `blob ${Buffer.byteLength(text)}\0${text}`);
+}
+
+/** How much is asked of git at a time. */
+const BATCH_BYTES = 8 * 1024 * 1024;
+
+/** The id and size of each object, named by id or as `<commit>:<path>`; undefined for one that is not there. */
+export function describeObjects(
+  repository: Repository,
+  names: readonly string[],
+): ({ oid: string; size: number } | undefined)[] {
+  if (names.length === 0) return [];
+  const lines = records(repository.ask(['cat-file', '--batch-check'], { input: `${names.join('\n')}\n` }), '\n');
+  return names.map((_, index) => {
+    const [, oid, size] = /^([0-9a-f]+) blob (\d+)$/.exec(lines[index] ?? '') ?? [];
+    return oid ? { oid, size: Number(size) } : undefined;
+  });
+}
+
+/** The content of each blob, in order. Sizes are asked first, so that one past the limit is never loaded. */
+export function* readBlobs(
+  repository: Repository,
+  names: readonly string[],
+  limit: number,
+): Generator<Uint8Array | Unreadable, Unreadable> {
+  const objects = describeObjects(repository, names);
+  for (let start = 0, end = 0; start < objects.length; start = end) {
+    let input = '';
+    for (let bytes = 0; end < objects.length && bytes < BATCH_BYTES; end++) {
+      const object = objects[end];
+      if (!object || object.size > limit) continue;
+      bytes += object.size;
+      input += `${object.oid}\n`;
+    }
+    const output = input === '' ? Buffer.alloc(0) : repository.run(['cat-file', '--batch'], { input });
+    let offset = 0;
+    for (const object of objects.slice(start, end)) {
+      if (!object || object.size > limit) yield { unreadable: object ? 'too-large' : 'denied' };
+      else {
+        offset = output.indexOf(LINE_FEED, offset) + 1;
+        yield output.subarray(offset, offset + object.size);
+        offset += object.size + 1;
+      }
+    }
+  }
+  return { unreadable: 'missing' };
+}

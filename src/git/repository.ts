@@ -1,0 +1,181 @@
+/** The user's repository, through the `git` program: only git itself reads every kind of repository. */
+import fs from 'node:fs';
+import { dirname, join, relative, sep } from 'node:path';
+import { once } from '../base/collections.ts';
+import { MnemaError } from '../base/errors.ts';
+import { type GitOptions, type GitResult, gitEnvironment, gitFailure, records, spawnGit } from './run.ts';
+
+export interface RepositoryState {
+  gitDir: string;
+  /** Shared by all linked worktrees. */
+  commonDir: string;
+  shallow: boolean;
+  /** Undefined before the first commit. */
+  head?: string;
+  /** A full ref name; undefined on a detached HEAD. */
+  branch?: string;
+}
+
+/** The top of the work tree that holds a folder, found without running git. */
+export function workTreeTop(folder: string): string | undefined {
+  for (let top = folder; ; top = dirname(top)) {
+    if (isWorkTreeTop(top)) return top;
+    if (top === dirname(top)) return undefined;
+  }
+}
+
+export function isWorkTreeTop(folder: string): boolean {
+  const stats = fs.statSync(join(folder, '.git'), { throwIfNoEntry: false });
+  return !!stats && (stats.isFile() || fs.existsSync(join(folder, '.git', 'HEAD')));
+}
+
+export function isBareRepository(folder: string): boolean {
+  return ['HEAD', 'objects', 'refs'].every((name) => fs.existsSync(join(folder, name)));
+}
+
+export class Repository {
+  /** Where git runs: the top of the work tree, or the bare repository. */
+  readonly top: string;
+  /** The trail's folder within the repository: '' or, for instance, 'agent/'. */
+  readonly prefix: string;
+  private readonly env: NodeJS.ProcessEnv;
+
+  constructor(top: string, folder: string, env: NodeJS.ProcessEnv) {
+    const inner = relative(top, folder).split(sep).join('/');
+    this.top = top;
+    this.prefix = inner === '' ? '' : `${inner}/`;
+    this.env = gitEnvironment(env);
+  }
+
+  /** Paths in `args` are taken literally, never as patterns. */
+  run(args: readonly string[], options: GitOptions = {}): Buffer {
+    const result = this.spawn(['--literal-pathspecs', ...args], options);
+    if (result.status !== 0) throw gitFailure(args, result);
+    return result.stdout;
+  }
+
+  /** For questions where failing is an answer. */
+  ask(args: readonly string[], options: GitOptions = {}): Buffer | undefined {
+    const result = this.spawn(['--literal-pathspecs', ...args], options);
+    return result.status === 0 ? result.stdout : undefined;
+  }
+
+  readonly state: () => RepositoryState = once(() => {
+    const about = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--is-shallow-repository'];
+    const output = this.run(['rev-parse', ...about, '--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD']);
+    const [gitDir = '', commonDir = '', shallow, ...rest] = records(output, '\n');
+    const head = rest.find((line) => /^[0-9a-f]{40,64}$/.test(line));
+    const branch = head
+      ? rest.find((line) => line.startsWith('refs/'))
+      : records(this.ask(['symbolic-ref', 'HEAD']), '\n')[0];
+    return { gitDir, commonDir, shallow: shallow === 'true', head, branch };
+  });
+
+  private readonly settings: () => Map<string, string> = once(() => {
+    const entries = records(this.run(['config', '--list', '-z']), '\0').map((entry): [string, string] => {
+      const [name = '', ...value] = entry.split('\n');
+      return [name, value.length > 0 ? value.join('\n') : 'true'];
+    });
+    return new Map(entries);
+  });
+
+  /** Section and key are in lower case, as in `core.hookspath`. */
+  config(name: string): string | undefined {
+    return this.settings().get(name);
+  }
+
+  /** `origin`, or else the first remote. */
+  mainRemote(): string | undefined {
+    const remotes = [...this.settings().keys()].flatMap((name) => /^remote\.(.+)\.url$/.exec(name)?.[1] ?? []);
+    return remotes.includes('origin') ? 'origin' : remotes[0];
+  }
+
+  /** The main remote's address and the trail's folder in it, the same over SSH and HTTPS. */
+  remoteKey(): string | undefined {
+    const address = this.config(`remote.${this.mainRemote()}.url`)
+      ?.replace(/^[a-z+]+:\/\/([^/]*@)?/i, '')
+      .replace(/^[^/@]+@([^/:]+):/, '$1/')
+      .replace(/(\/?\.git)?\/*$/, '');
+    if (address === undefined) return undefined;
+    return `${address.startsWith('.') ? join(this.top, address) : address}\n${this.prefix}`;
+  }
+
+  /** The remote-tracking ref that a local branch is pushed to, as git can resolve it. */
+  upstreamOf(branch: string): string | undefined {
+    const name = branch.slice('refs/heads/'.length);
+    const remote = this.config(`branch.${name}.remote`);
+    if (remote && remote !== '.') return `${name}@{upstream}`;
+    const main = this.mainRemote();
+    return main && `refs/remotes/${main}/${name}`;
+  }
+
+  /** The commit that a user named. */
+  commit(revision: string): string {
+    const [commit] = records(
+      this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]),
+      '\n',
+    );
+    if (commit) return commit;
+    throw new MnemaError(
+      'usage',
+      `git knows no commit ${revision}`,
+      'Name a commit, a branch or a tag; fetch it first if it is remote',
+    );
+  }
+
+  isAncestor(commit: string, of: string): boolean {
+    return commit === of || this.ask(['merge-base', '--is-ancestor', commit, of]) !== undefined;
+  }
+
+  /** Which of these paths, relative to the trail's folder, git ignores. A path in the index is never ignored. */
+  ignored(paths: readonly string[], options: { inIndexToo?: boolean } = {}): Set<string> {
+    if (paths.length === 0) return new Set();
+    const lead = `./${this.prefix}`;
+    const args = ['check-ignore', '-z', '--stdin', '--no-index'];
+    const result = this.spawn(args, { input: paths.map((path) => `${lead}${path}\0`).join('') });
+    if (result.status !== 0 && result.status !== 1) throw gitFailure(args, result);
+    const matched = records(result.stdout, '\0').map((path) => path.slice(lead.length));
+    const indexed = options.inIndexToo ? new Set() : this.indexed(matched);
+    return new Set(matched.filter((path) => !indexed.has(path)));
+  }
+
+  /** The folders under the trail's that git ignores as a whole. */
+  ignoredFolders(): string[] {
+    const args = [
+      'ls-files',
+      '-z',
+      '--others',
+      '--ignored',
+      '--exclude-standard',
+      '--directory',
+      '--',
+      `./${this.prefix}`,
+    ];
+    const folders = this.relative(this.run(args))
+      .filter((path) => path.endsWith('/'))
+      .map((path) => path.slice(0, -1));
+    // Git also lists a folder that merely has nothing but ignored files in it.
+    return [...this.ignored(folders)];
+  }
+
+  /** Which of these paths are in git's index. */
+  indexed(paths: readonly string[]): Set<string> {
+    if (paths.length === 0) return new Set();
+    const held = new Set<string>();
+    for (const entry of records(this.run(['ls-files', '-z', '--stage', '--', `./${this.prefix}`]), '\0')) {
+      if (!entry.startsWith('160000'))
+        held.add(entry.slice(entry.indexOf('\t') + 1 + this.prefix.length).normalize('NFC'));
+    }
+    return new Set(paths.filter((path) => held.has(path.normalize('NFC'))));
+  }
+
+  private relative(output: Buffer): string[] {
+    return records(output, '\0').flatMap((path) =>
+      path.startsWith(this.prefix) ? [path.slice(this.prefix.length)] : [],
+    );
+  }
+
+  private spawn(args: readonly string[], { input, env }: GitOptions): GitResult {
+    return spawnGit(this.top, args, { input, env: env ? { ...this.env, ...env } : this.env });
+  }
+}

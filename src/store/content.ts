@@ -1,0 +1,29 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { contentDigest } from '../memory/version.ts';
+import { readBytes, writeFile } from './files.ts';
+
+/** Versions of tracked files, by digest, in the machine's home. */
+export class ContentStore {
+  private readonly folder: string;
+
+  constructor(projectFolder: string) {
+    this.folder = join(projectFolder, 'content');
+  }
+
+  /** Not synced: a version is checked against its digest when it is read, and no verdict rests on it. */
+  add(digest: string, bytes: Uint8Array): void {
+    const path = this.path(digest);
+    if (fs.statSync(path, { throwIfNoEntry: false })?.size !== bytes.length) writeFile(path, bytes, { durable: false });
+  }
+
+  /** `path` is the tracked file's, on which its digest depends. */
+  read(path: string, digest: string): Uint8Array | undefined {
+    const bytes = readBytes(this.path(digest));
+    return bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
+  }
+
+  private path(digest: string): string {
+    return join(this.folder, digest.slice(0, 2), digest);
+  }
+}

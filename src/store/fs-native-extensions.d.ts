@@ -1,0 +1,4 @@
+declare module 'fs-native-extensions' {
+  /** Takes an exclusive lock on the whole file, unless another open file holds one. Closing lets it go. */
+  export function tryLock(fd: number): boolean;
+}

@@ -1,0 +1,58 @@
+/**
+ * Inspections of sound bytes, by digest: one `<key>\t<JSON>` line each, or `<key>\t=<digest>` for
+ * another key to the same bytes. It holds facts about bytes and nothing about who is trusted.
+ * Lines are only appended, so writers need no lock, and one that is torn reads as a miss.
+ */
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { isRecord, parseJson } from '../base/json.ts';
+import type { Inspection } from '../verify/inspect.ts';
+import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText } from './files.ts';
+
+/** Raise this when `inspect` finds or records something new. */
+const EDITION = 1;
+
+export class InspectionCache {
+  private readonly path: string;
+  private readonly lines = new Map<string, string>();
+  private unsaved = '';
+
+  constructor(projectFolder: string) {
+    this.path = join(projectFolder, 'cache', `inspections-${EDITION}`);
+    for (const line of (readText(this.path) ?? '').split('\n')) {
+      const tab = line.indexOf('\t');
+      if (tab > 0) this.lines.set(line.slice(0, tab), line.slice(tab + 1));
+    }
+  }
+
+  get(key: string): Inspection | undefined {
+    const line = this.lines.get(key);
+    const json = line?.startsWith('=') ? this.lines.get(line.slice(1)) : line;
+    const value = json === undefined ? undefined : parseJson(json);
+    // This machine wrote the line, from an Inspection.
+    return isRecord(value) && 'contents' in value ? (value as unknown as Inspection) : undefined;
+  }
+
+  add(inspection: Inspection): void {
+    if (inspection.contents) this.put(inspection.digest, JSON.stringify({ ...inspection, calls: undefined }));
+  }
+
+  alias(key: string, { digest, contents }: Inspection): void {
+    if (contents) this.put(key, `=${digest}`);
+  }
+
+  save(): void {
+    if (this.unsaved === '') return;
+    ifWritable(() => {
+      fs.mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER });
+      fs.appendFileSync(this.path, `\n${this.unsaved}`, { mode: PRIVATE_FILE });
+    });
+    this.unsaved = '';
+  }
+
+  private put(key: string, value: string): void {
+    if (this.lines.get(key) === value) return;
+    this.lines.set(key, value);
+    this.unsaved += `${key}\t${value}\n`;
+  }
+}

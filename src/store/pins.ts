@@ -1,0 +1,79 @@
+/** The segments that this machine has seen: loosely in a working folder, or on a branch of a clone. */
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { sha256 } from '#crypto';
+import { segmentName } from '../base/layout.ts';
+import { makeFolder, readState, readText, syncFolder, withFile, writeFile } from './files.ts';
+
+/** `<to>-<full root>`. */
+export type Pin = string;
+
+export function pinOf({ to, root }: { to: number; root: string }): Pin {
+  return `${to}-${root}`;
+}
+
+export function pinned(pin: Pin): { name: string; root: string } {
+  const [to, root = ''] = pin.split('-');
+  return { name: segmentName(Number(to), root), root };
+}
+
+export class LoosePins {
+  private readonly path: string;
+
+  constructor(stateFolder: string) {
+    this.path = join(stateFolder, 'pins');
+  }
+
+  read(): Set<Pin> {
+    return new Set(readText(this.path)?.match(/^\d+-[0-9a-f]{64}$/gm));
+  }
+
+  /** Appends, so that a seal costs the same however much is pinned. */
+  add(pin: Pin): void {
+    makeFolder(dirname(this.path));
+    withFile(this.path, 'a', (fd) => {
+      fs.writeFileSync(fd, `\n${pin}\n`);
+      fs.fdatasyncSync(fd);
+    });
+    syncFolder(dirname(this.path));
+  }
+
+  save(pins: ReadonlySet<Pin>): void {
+    writeFile(this.path, `${[...pins].join('\n')}\n`);
+  }
+}
+
+const StoredBranch = v.object({ tip: v.string(), pushed: v.array(v.string()), unpushed: v.array(v.string()) });
+
+export interface BranchPin {
+  /** The commit at which the branch was last seen. */
+  tip: string;
+  /** Whether each segment has been seen on the branch's upstream. */
+  segments: Map<Pin, boolean>;
+}
+
+export class BranchPins {
+  private readonly folder: string;
+
+  constructor(cloneFolder: string) {
+    this.folder = join(cloneFolder, 'branches');
+  }
+
+  read(branch: string): BranchPin {
+    const { tip = '', pushed = [], unpushed = [] } = readState(this.path(branch), StoredBranch) ?? {};
+    const segments = new Map<Pin, boolean>();
+    for (const pin of unpushed) segments.set(pin, false);
+    for (const pin of pushed) segments.set(pin, true);
+    return { tip, segments };
+  }
+
+  save(branch: string, { tip, segments }: BranchPin): void {
+    const which = (pushed: boolean): Pin[] => [...segments.keys()].filter((pin) => segments.get(pin) === pushed);
+    writeFile(this.path(branch), JSON.stringify({ branch, tip, pushed: which(true), unpushed: which(false) }));
+  }
+
+  private path(branch: string): string {
+    return join(this.folder, `${sha256(branch).slice(0, 32)}.json`);
+  }
+}

@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import { once } from '../base/collections.ts';
+import { ContentStore } from './content.ts';
+import { SegmentCopies } from './copies.ts';
+import { projectHome } from './home.ts';
+import { InspectionCache } from './inspection-cache.ts';
+import { Journal } from './journal.ts';
+import { KnowledgeStore } from './knowledge.ts';
+import { LocalFiles } from './local-files.ts';
+import { Lock } from './lock.ts';
+import { LoosePins } from './pins.ts';
+import { ProjectSecrets } from './secrets.ts';
+
+/** All that the machine's home holds for one project, as seen from one working folder. */
+export class ProjectStore {
+  readonly project: string;
+  readonly folder: string;
+  readonly secrets: ProjectSecrets;
+  readonly knowledge: KnowledgeStore;
+  /** The segments that were sealed on this machine. */
+  readonly copies: SegmentCopies;
+  readonly content: ContentStore;
+  readonly cache: () => InspectionCache;
+
+  /** The part that is the working folder's alone. */
+  readonly stateFolder: string;
+  readonly journal: Journal;
+  readonly loosePins: LoosePins;
+  readonly local: LocalFiles;
+
+  constructor(home: string, project: string, place: string) {
+    this.project = project;
+    this.folder = projectHome(home, project);
+    this.secrets = new ProjectSecrets(home, project);
+    this.knowledge = new KnowledgeStore(this.folder);
+    this.copies = new SegmentCopies(join(this.folder, 'segments'));
+    this.content = new ContentStore(this.folder);
+    this.cache = once(() => new InspectionCache(this.folder));
+    this.stateFolder = join(this.folder, 'folders', place);
+    this.journal = new Journal(join(this.stateFolder, 'journal'));
+    this.loosePins = new LoosePins(this.stateFolder);
+    this.local = new LocalFiles(this.stateFolder);
+  }
+
+  /** Held from choosing a segment's parents until it is in the folder. Taken before `folderLock`. */
+  sealLock(): Lock {
+    return new Lock(join(this.stateFolder, 'seal.lock'));
+  }
+
+  /** Held to add files to the trail, and to look at the trail, the journal and the pins at one moment. */
+  folderLock(): Lock {
+    return new Lock(join(this.stateFolder, 'folder.lock'));
+  }
+}
