@@ -1,0 +1,12 @@
+export { type ErrorCode, MnemaError } from './base/errors.ts';
+export type { Event } from './chain/event.ts';
+export type { FileReport, FindingReport, Report } from './report/report.ts';
+export type { ExamineOptions as VerifyOptions } from './trail/examine.ts';
+export type { InitOptions } from './trail/init.ts';
+export type { Recorded, RecordOptions, SignedFile } from './trail/record.ts';
+export type { Sealed } from './trail/sealer.ts';
+export { initTrail, openTrail, type Trail } from './trail/trail.ts';
+export type { WorkspaceOptions as TrailOptions } from './trail/workspace.ts';
+export type { EventInput, Receipt } from './trail/writer.ts';
+export type { FindingCode, Witness } from './verify/findings.ts';
+export type { Verdict } from './verify/outcome.ts';

@@ -1,0 +1,43 @@
+import { MnemaError } from '../base/errors.ts';
+import type { AcceptData, RevokeData } from '../chain/kinds.ts';
+import { describeFinding } from '../report/wording.ts';
+import { type Finding, findingId } from '../verify/findings.ts';
+import { requireMember } from './credentials.ts';
+import { examine } from './examine.ts';
+import { refusal } from './glance.ts';
+import { sealerFor, whileSealing } from './seal.ts';
+import type { Statement } from './sealer.ts';
+import type { Workspace } from './workspace.ts';
+
+/** A member acknowledges findings, on the record. What they are about gains no authority. */
+export async function accept(workspace: Workspace, ids: readonly string[], reason: string): Promise<Finding[]> {
+  if (reason.trim() === '') throw new MnemaError('usage', 'an acceptance needs a reason', 'Give one with --reason');
+  return whileSealing(workspace, async () => {
+    const { basis, findings } = await examine(workspace, { trailOnly: true });
+    if (!basis || findings.some(({ code }) => code === 'bad-project')) throw refusal(findings);
+    const sealer = await sealerFor(workspace, basis);
+    requireMember(sealer.identity, 'accept a finding');
+    const chosen = [...new Set(ids)].map((id) => acceptable(findings, id));
+
+    // Whatever is dropped here, no revocation goes with it.
+    const { revocations, graph } = basis.trail;
+    const restated = revocations.all
+      .filter(({ segment }) => !graph.get(segment))
+      .map(({ key, keep }): Statement => ({ kind: 'revoke', data: { key, keep } satisfies RevokeData }));
+    const acceptances = chosen.map((finding): Statement => {
+      const { code, subjects } = finding;
+      return { kind: 'accept', data: { finding: findingId(finding), code, subjects, reason } satisfies AcceptData };
+    });
+    await sealer.authority([...acceptances, ...restated]);
+    return chosen;
+  });
+}
+
+function acceptable(findings: readonly Finding[], id: string): Finding {
+  const finding = findings.find((candidate) => findingId(candidate) === id.trim().toLowerCase());
+  if (!finding)
+    throw new MnemaError('usage', `there is no finding ${id}`, 'See the findings and their ids: mnema doctor');
+  if (finding.subjects.length > 0) return finding;
+  const { message, remedy } = describeFinding(finding);
+  throw new MnemaError('not-allowed', `this finding cannot be accepted: ${message}`, remedy);
+}

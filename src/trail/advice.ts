@@ -1,0 +1,77 @@
+/** What `doctor` adds to a verification: things worth mending that do not change the verdict. */
+import { MnemaError } from '../base/errors.ts';
+import { GIT_SETTINGS, PROJECT_KEY } from '../base/layout.ts';
+import { plural, shellWord } from '../base/visible.ts';
+import type { Advice } from '../report/report.ts';
+import { existsInFolder } from '../store/folder.ts';
+import { identityFor } from './credentials.ts';
+import type { Examination } from './examine.ts';
+import type { Workspace } from './workspace.ts';
+
+export type Basis = NonNullable<Examination['basis']>;
+
+type Adviser = (workspace: Workspace, basis: Basis, examination: Examination) => Advice[] | Promise<Advice[]>;
+
+const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, nothingTracked];
+
+export async function advise(workspace: Workspace, examination: Examination): Promise<Advice[]> {
+  const { basis } = examination;
+  if (!basis) return [];
+  return (await Promise.all(ADVISERS.map((adviser) => adviser(workspace, basis, examination)))).flat();
+}
+
+function keyModes(_: Workspace, { store }: Basis): Advice[] {
+  return store.secrets.exposed().map(({ path, folder }) => ({
+    code: 'loose-mode',
+    message: `the permissions of ${path} let other users in`,
+    remedy: `chmod ${folder ? 700 : 600} ${shellWord(path)}`,
+  }));
+}
+
+async function secret(
+  workspace: Workspace,
+  { store, trail, keys }: Basis,
+  { pending }: Examination,
+): Promise<Advice[]> {
+  if (keys.length === 0) return [];
+  try {
+    await identityFor(workspace, store, trail);
+    return [];
+  } catch (error) {
+    if (!(error instanceof MnemaError)) throw error;
+    const waiting = pending > 0 ? ` (${plural(pending, 'pending event')} will wait)` : '';
+    return [
+      { code: error.code, message: `this machine cannot seal: ${error.message}${waiting}`, remedy: error.remedy },
+    ];
+  }
+}
+
+function gitSettings({ repository, root }: Workspace): Advice[] {
+  if (!repository) return [];
+  const missing = Object.keys(GIT_SETTINGS).filter((path) => !existsInFolder(root, path));
+  const advice = missing.map((path) => ({
+    code: 'git-settings',
+    message: `${path} is missing, so git may convert or leave out trail files`,
+    remedy: 'Put it back: mnema doctor --fix',
+  }));
+  if (repository.ignored([PROJECT_KEY]).size === 0) return advice;
+  return [
+    ...advice,
+    {
+      code: 'trail-ignored',
+      message: 'git ignores the trail, so no clone will have it',
+      remedy: 'Find the rule: git check-ignore -v .mnema',
+    },
+  ];
+}
+
+function nothingTracked(_: Workspace, __: Basis, { files, findings }: Examination): Advice[] {
+  if (findings.length > 0 || files.some(({ path }) => !path.startsWith('.mnema/'))) return [];
+  return [
+    {
+      code: 'nothing-tracked',
+      message: 'no file matches the policy',
+      remedy: 'Add patterns to .mnema/policy, then run: mnema record',
+    },
+  ];
+}

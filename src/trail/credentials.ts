@@ -1,0 +1,171 @@
+/** What this machine holds of a project's secret, from its home or from `MNEMA_SECRET`. */
+import { hex } from '@scure/base';
+import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
+import { decodeEnvelope, type Envelope } from '../auth/envelope.ts';
+import { type Signer, seedSigner } from '../auth/signer.ts';
+import { MnemaError } from '../base/errors.ts';
+import { type HmacKey, hmacKey } from '../chain/event.ts';
+import type { ProjectStore } from '../store/project-store.ts';
+import {
+  ensureSigningKey,
+  MACHINE_KEY,
+  readSigningKey,
+  type StoredIdentity,
+  signingKeyPath,
+} from '../store/secrets.ts';
+import type { JudgedTrail } from '../verify/trail.ts';
+import type { Workspace } from './workspace.ts';
+
+const IMPORT = 'Get the envelope from a member (mnema project secret export), then run: mnema project secret import';
+
+export type Keys = Pick<JudgedTrail, 'keyring' | 'revocations'>;
+
+/** All that sealing takes. */
+export interface Identity {
+  certificate: Certificate;
+  signer: Signer;
+  /** The HMAC key in force. */
+  hmac: HmacKey;
+}
+
+export function environmentEnvelope({ env }: Workspace): Envelope | undefined {
+  try {
+    return env.MNEMA_SECRET?.trim() ? decodeEnvelope(env.MNEMA_SECRET) : undefined;
+  } catch (error) {
+    if (!(error instanceof MnemaError)) throw error;
+    throw new MnemaError(error.code, `MNEMA_SECRET: ${error.message}`, error.remedy);
+  }
+}
+
+function envelopeFor(workspace: Workspace, store: ProjectStore): Envelope | undefined {
+  const envelope = environmentEnvelope(workspace);
+  return envelope?.project === store.project ? envelope : undefined;
+}
+
+/** None for a stranger. */
+export function heldHmacKeys(workspace: Workspace, store: ProjectStore): HmacKey[] {
+  const given = envelopeFor(workspace, store)?.hmac.map((key) => hex.decode(key)) ?? [];
+  return [...store.secrets.hmacKeys(), ...given].map(hmacKey);
+}
+
+export function otherProject(envelope: Envelope, project: string): MnemaError {
+  return new MnemaError(
+    'bad-input',
+    `the envelope is for another project, ${envelope.project}; this trail is of ${project}`,
+    'Ask for the envelope of this project, or go to the folder of the other',
+  );
+}
+
+function noSecret(workspace: Workspace, store: ProjectStore): MnemaError {
+  const envelope = environmentEnvelope(workspace);
+  if (envelope) return otherProject(envelope, store.project);
+  return new MnemaError('no-secret', "this machine does not hold the project's secret, so it cannot write", IMPORT);
+}
+
+export function staleSecret(): MnemaError {
+  return new MnemaError('stale-secret', "the project's secret was rotated, and this is an older one", IMPORT);
+}
+
+export function rotationNotHere(): MnemaError {
+  return new MnemaError(
+    'not-allowed',
+    'the secret is from a rotation that this branch does not have yet',
+    'Pull or merge the branch that has it, then try again',
+  );
+}
+
+/** The key for new events, found without reading the trail. */
+export function appendKey(workspace: Workspace): HmacKey {
+  const store = workspace.store();
+  const keys = heldHmacKeys(workspace, store);
+  const wanted = envelopeFor(workspace, store) ? undefined : store.secrets.identity()?.hmac;
+  const key = keys.findLast(({ fingerprint }) => wanted === undefined || fingerprint === wanted);
+  if (!key) throw noSecret(workspace, store);
+  if (!workspace.place.pin) workspace.pinFolder({ project: store.project, named: true });
+  return key;
+}
+
+export function mayWrite({ keyring, revocations }: Keys, certificate: Certificate): boolean {
+  return keyring.issued(certificate) && keyring.counts(certificate) && !revocations.cuts(certificate.key.fingerprint);
+}
+
+/** The project key in force, if this machine is a member's. */
+export function heldProjectKey(workspace: Workspace, store: ProjectStore, { keyring }: Keys): Uint8Array | undefined {
+  const envelope = envelopeFor(workspace, store);
+  const seeds = !envelope
+    ? store.secrets.projectKeys()
+    : envelope.role === 'member'
+      ? [hex.decode(envelope.projectKey)]
+      : [];
+  return seeds.find((seed) => seedSigner(seed).key.fingerprint === keyring.current.key.fingerprint);
+}
+
+/** Certifies this machine as a member. One whose key was revoked gets a new key. */
+export async function certifyMachine(
+  workspace: Workspace,
+  { keyring, revocations }: Keys,
+  projectKey: Uint8Array,
+): Promise<{ certificate: Certificate; signer: Signer; key: StoredIdentity['key'] }> {
+  for (let generation = 1; ; generation++) {
+    const file = generation === 1 ? MACHINE_KEY : `${MACHINE_KEY}${generation}`;
+    const signer = seedSigner(await ensureSigningKey(workspace.home, file));
+    if (revocations.cuts(signer.key.fingerprint)) continue;
+    const grant = { project: keyring.project.id, key: signer.key, actor: workspace.actor(), role: 'member' } as const;
+    return { certificate: await issueCertificate(seedSigner(projectKey), grant), signer, key: { file } };
+  }
+}
+
+/** Who this machine signs as, or why it cannot. */
+export async function identityFor(workspace: Workspace, store: ProjectStore, keys: Keys): Promise<Identity> {
+  const held = heldHmacKeys(workspace, store);
+  if (held.length === 0) throw noSecret(workspace, store);
+  const hmac = held.find(({ fingerprint }) => fingerprint === keys.keyring.current.hmac);
+  if (!hmac) throw staleSecret();
+
+  const envelope = envelopeFor(workspace, store);
+  const { certificate, signer } = envelope
+    ? await givenSigner(workspace, store, keys, envelope)
+    : storedSigner(workspace, store, hmac);
+  if (!certificate || certificate.key.fingerprint !== signer.key.fingerprint) {
+    throw new MnemaError('no-secret', "this machine's key does not match its certificate", IMPORT);
+  }
+  if (!keys.keyring.issued(certificate)) throw rotationNotHere();
+  if (!mayWrite(keys, certificate)) {
+    throw new MnemaError(
+      'not-allowed',
+      `the key of ${certificate.actor} was revoked, or did not survive a rotation`,
+      IMPORT,
+    );
+  }
+  return { certificate, signer, hmac };
+}
+
+type Signing = { certificate?: Certificate; signer: Signer };
+
+async function givenSigner(
+  workspace: Workspace,
+  store: ProjectStore,
+  keys: Keys,
+  envelope: Envelope,
+): Promise<Signing> {
+  if (envelope.role === 'agent') {
+    return { certificate: openCertificate(envelope.certificate), signer: seedSigner(hex.decode(envelope.key)) };
+  }
+  const projectKey = heldProjectKey(workspace, store, keys);
+  if (!projectKey) throw rotationNotHere();
+  return certifyMachine(workspace, keys, projectKey);
+}
+
+function storedSigner(workspace: Workspace, store: ProjectStore, hmac: HmacKey): Signing {
+  const identity = store.secrets.identity();
+  if (!identity) throw noSecret(workspace, store);
+  const seed = readSigningKey(workspace.home, identity.key.file);
+  if (!seed) throw new MnemaError('no-secret', `${signingKeyPath(workspace.home, identity.key.file)} is gone`, IMPORT);
+  if (identity.hmac !== hmac.fingerprint) store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
+  return { certificate: openCertificate(identity.certificate), signer: seedSigner(seed) };
+}
+
+export function requireMember({ certificate }: Pick<Identity, 'certificate'>, action: string): void {
+  if (certificate.role === 'member') return;
+  throw new MnemaError('not-allowed', `an agent's key may not ${action}`, 'Ask a member to do it');
+}

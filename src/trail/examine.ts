@@ -1,0 +1,217 @@
+/** Verification as this machine does it: the verifier, then the witnesses that need git or a memory. */
+import { join } from 'node:path';
+import { sha256 } from '#crypto';
+import type { Project } from '../auth/project.ts';
+import { MnemaError } from '../base/errors.ts';
+import { TRAIL } from '../base/layout.ts';
+import type { Tree } from '../base/tree.ts';
+import { commitFiles, type GitFiles, GitTree } from '../git/git-tree.ts';
+import { everHadTrail, segmentNames } from '../git/history.ts';
+import type { Repository } from '../git/repository.ts';
+import type { Ledger } from '../memory/ledger.ts';
+import { listTracked, readTracked } from '../memory/scan.ts';
+import { type FileEvidence, type FileState, judgeFiles } from '../memory/state.ts';
+import { ifWritable } from '../store/files.ts';
+import { BranchPins } from '../store/pins.ts';
+import { findPlace, knownPlace, savePlace } from '../store/places.ts';
+import { countOrphans } from '../verify/contents.ts';
+import { type Finding, isBreak, type Witness } from '../verify/findings.ts';
+import { readProject } from '../verify/keys.ts';
+import { listTrail } from '../verify/listing.ts';
+import { inLightOf, type Outcome } from '../verify/outcome.ts';
+import type { Removal } from '../verify/removal.ts';
+import { buildLedger, type Settings, signedSettings } from '../verify/signed.ts';
+import { trailFindings } from '../verify/trail.ts';
+import { folderEvidence } from './files.ts';
+import { askHistory, History, trailFilesAt } from './history-witness.ts';
+import { type Pending, readPending } from './pending.ts';
+import { askClonePins, askFolderPins } from './pins-witness.ts';
+import { atRest } from './rest.ts';
+import { rememberSettings } from './settings.ts';
+import { pinProject, type Survey, survey } from './survey.ts';
+import { hadTrail, noTrail, type Workspace } from './workspace.ts';
+
+export interface ExamineOptions {
+  /** The project id, or several, as `mnema project id` prints it. */
+  trust?: string;
+  /** Witnesses that must be available. */
+  require?: readonly Witness[];
+  /** Use no cache, and count orphans. */
+  fromScratch?: boolean;
+  /** Leave the tracked files out. */
+  trailOnly?: boolean;
+}
+
+/** An outcome, with what further operations build on. `basis` is there if `trail` is. */
+export interface Examination extends Outcome {
+  basis?: Survey & { ledger: Ledger; settings: Settings; history?: History };
+}
+
+/** Where the bytes come from, and what else is known about them. */
+interface Subject {
+  tree: Tree;
+  /** The commits whose trail it must contain, with their trail files. */
+  ancestors: Map<string, GitFiles>;
+  /** Set for the working folder, which alone has a journal, pins and parked segments. */
+  committed?: ReadonlySet<string>;
+}
+
+/** Verifies the working folder. */
+export async function examine(workspace: Workspace, options: ExamineOptions = {}): Promise<Examination> {
+  const { repository, tree } = workspace;
+  const examination = await atRest(workspace, () => {
+    const head = repository?.state().head;
+    const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();
+    const committed = segmentNames(ancestors.get(head ?? '')?.keys() ?? []);
+    return examineTrail(workspace, { tree, ancestors, committed }, options);
+  });
+  const { basis, findings } = examination;
+  if (!findings.some((finding) => finding.code === 'bad-project' && finding.fault === 'missing')) {
+    if (!basis) return examination;
+    rememberSettings(basis.store, basis.settings, findings);
+  } else if (isBeforeInit(workspace, examination)) throw noTrail(workspace.root);
+  if (!basis || options.trailOnly) return examination;
+  const evidence = folderEvidence(workspace, basis, basis.settings.policy, basis.ledger);
+  return { ...examination, files: inLightOf(findings, scanFiles(tree, evidence)) };
+}
+
+/** Verifies a commit from git's objects alone. Undefined if neither it nor an ancestor has a trail. */
+export function examineCommit(
+  workspace: Workspace,
+  commit: string,
+  options: ExamineOptions = {},
+): Examination | undefined {
+  const repository = requireRepository(workspace);
+  const tree = new GitTree(repository, commitFiles(repository, commit));
+  if (tree.list(TRAIL).length === 0 && !everHadTrail(repository, commit)) return undefined;
+  return examineTree(workspace, tree, trailFilesAt(repository, [commit]), options);
+}
+
+/** Verifies a tree of git objects, such as the staged index, as the successor of `ancestors`. */
+export function examineTree(
+  workspace: Workspace,
+  tree: GitTree,
+  ancestors: Map<string, GitFiles>,
+  options: ExamineOptions = {},
+): Examination {
+  const examination = examineTrail(workspace, { tree, ancestors }, options);
+  const { basis, findings } = examination;
+  if (!basis || options.trailOnly) return examination;
+  return {
+    ...examination,
+    files: inLightOf(findings, scanFiles(tree, { policy: basis.settings.policy, ledger: basis.ledger })),
+  };
+}
+
+export function scanFiles(tree: Tree, evidence: FileEvidence): FileState[] {
+  return judgeFiles(evidence, readTracked(tree, listTracked(tree, evidence.policy)));
+}
+
+export function requireRepository({ repository, root }: Workspace): Repository {
+  if (repository) return repository;
+  throw new MnemaError('usage', `${root} is in no git repository`, 'Run this in a repository');
+}
+
+function examineTrail(
+  workspace: Workspace,
+  { tree, ancestors, committed }: Subject,
+  options: ExamineOptions,
+): Examination {
+  const { repository } = workspace;
+  const listing = listTrail(tree);
+  const history =
+    repository &&
+    new History(repository, ancestors, options.fromScratch ? undefined : historyFolder(workspace, repository));
+  const claimed = readProject(listing);
+  // With no project key, the one that ought to be here still shows what else is gone.
+  const project = 'id' in claimed ? claimed : expectedProject(workspace, history);
+  const findings: Finding[] = 'id' in claimed ? [] : [claimed];
+  if (!project) return { witnesses: [], findings: [...findings, ...listing.findings], files: [], pending: 0 };
+
+  const { copies } = workspace.storeOf(project.id);
+  const mayPark = repository && committed && ((name: string) => !committed.has(name) && copies.has(name));
+  const surveyed = survey(workspace, tree, listing, project, {
+    cache: options.fromScratch ? 'none' : 'content',
+    trust: options.trust,
+    mayPark,
+  });
+  const { store, trail, trust, keys } = surveyed;
+  if (trust.finding) findings.push(trust.finding);
+
+  const witnesses: Witness[] = ['links'];
+  const removals: Removal[] = [];
+  if (history) {
+    const answer = askHistory(history, trail, trust.named || trust.finding !== undefined);
+    removals.push(...answer.removals);
+    findings.push(...answer.findings);
+    if (!repository.state().shallow && !history.incomplete) witnesses.push('history');
+  }
+  let pending: Pending | undefined;
+  if (committed) {
+    removals.push(...askPins(workspace, surveyed, committed));
+    witnesses.push('pins');
+    pending = readPending(store.journal, keys);
+  }
+  const ledger = buildLedger(trail, pending?.steps);
+  const settings = signedSettings(ledger);
+  findings.push(...trailFindings(trail, removals), ...(pending?.findings ?? []), ...settings.findings);
+  findings.push(...unavailable(workspace, options.require ?? [], witnesses, findings));
+
+  if (committed && !findings.some(isBreak) && (workspace.place.pin?.project ?? project.id) === project.id) {
+    ifWritable(() => pinProject(workspace, { project: project.id, named: trust.named }, 'if-unpinned'));
+  }
+  const calls = [...trail.attested.map(({ inspection }) => inspection.calls), pending?.calls].flatMap((it) => it ?? []);
+  const orphans = options.fromScratch ? countOrphans(calls) : undefined;
+  const basis = { ...surveyed, ledger, settings, history };
+  return { trail, trust: trust.by, witnesses, findings, files: [], pending: pending?.count ?? 0, orphans, basis };
+}
+
+/** The project that this folder is pinned to, or else the latest that its history holds. */
+export function expectedProject(workspace: Workspace, history: History | undefined): Project | undefined {
+  const pinned = workspace.place.pin?.project;
+  const remembered = pinned === undefined ? undefined : workspace.storeOf(pinned).knowledge.project();
+  return remembered ?? history?.projects().find(({ id }) => pinned === undefined || id === pinned);
+}
+
+/** No trail is no finding where none was ever committed, and nothing that this machine saw has gone. */
+function isBeforeInit(workspace: Workspace, { trail, findings }: Examination): boolean {
+  const lost = findings.some((it) => it.code === 'unsafe-file' || (it.code === 'removed' && it.what !== 'founding'));
+  const left = trail
+    ? trail.segments.some(({ status }) => status !== 'parked')
+    : listTrail(workspace.tree).segments.length > 0;
+  return !lost && !left && !hadTrail(workspace);
+}
+
+function askPins(workspace: Workspace, { store, trail }: Survey, committed: ReadonlySet<string>): Removal[] {
+  const { repository } = workspace;
+  if (!repository) return askFolderPins(trail, store.loosePins);
+  const branches = new BranchPins(join(store.folder, 'clones', cloneId(workspace, repository)));
+  return askClonePins(trail, { repository, loose: store.loosePins, branches, committed });
+}
+
+/** The same for all linked worktrees of a clone, and different for each trail in it. */
+function cloneId({ home }: Workspace, repository: Repository): string {
+  const place = findPlace(home, repository.state().commonDir, 'config');
+  if (!knownPlace(home, place.path)) ifWritable(() => savePlace(home, place));
+  return `${place.id}-${sha256(repository.prefix).slice(0, 8)}`;
+}
+
+function historyFolder(workspace: Workspace, repository: Repository): string {
+  return join(workspace.home, 'cache', cloneId(workspace, repository));
+}
+
+function unavailable(
+  { repository }: Workspace,
+  required: readonly Witness[],
+  asked: readonly Witness[],
+  findings: readonly Finding[],
+): Finding[] {
+  const told = (witness: Witness): boolean =>
+    findings.some((it) => it.code === 'witness-unavailable' && it.witness === witness);
+  return required
+    .filter((witness) => !asked.includes(witness) && !told(witness))
+    .map((witness) => {
+      const why = witness !== 'history' ? 'not-asked' : repository ? 'shallow' : 'no-git';
+      return { code: 'witness-unavailable', witness, why, where: witness, subjects: [] };
+    });
+}

@@ -1,0 +1,200 @@
+/** Who may sign: listing keys, revoking them, and rotating the secret. */
+import { base64nopad, hex } from '@scure/base';
+import { random } from '#crypto';
+import { actorSlug, type Certificate, certificateFiles, type KeyFile, type Role } from '../auth/certificate.ts';
+import { rotationPath, signRotation } from '../auth/rotation.ts';
+import { seedSigner } from '../auth/signer.ts';
+import { groupBy } from '../base/collections.ts';
+import { MnemaError } from '../base/errors.ts';
+import { segmentOfPath } from '../base/layout.ts';
+import { hmacKey } from '../chain/event.ts';
+import { Graph } from '../chain/graph.ts';
+import type { RevokeData, RotateData } from '../chain/kinds.ts';
+import type { JudgedSegment } from '../verify/trail.ts';
+import { mayWrite } from './credentials.ts';
+import { examine } from './examine.ts';
+import { glance, refusal } from './glance.ts';
+import { atRest } from './rest.ts';
+import { sealerFor, whileSealing } from './seal.ts';
+import type { Statement } from './sealer.ts';
+import { requireProjectKey } from './secret.ts';
+import type { Survey } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface KeyInfo {
+  actor: string;
+  role: Role;
+  fingerprint: string;
+  /** In OpenSSH's form. */
+  publicKey: string;
+  /** `unused` is a key that this machine issued or holds, and that is not in the trail yet. */
+  status: 'active' | 'unused' | 'revoked';
+  segments: number;
+  thisMachine: boolean;
+}
+
+export interface KeyChange {
+  revoked: KeyInfo[];
+  /** Segments of the revoked keys that no longer count. */
+  cut: string[];
+  /** Set if the secret was rotated. */
+  rotation?: { id: string; survivors: KeyInfo[] };
+}
+
+export async function listKeys(workspace: Workspace): Promise<KeyInfo[]> {
+  const seen = await atRest(workspace, () => glance(workspace));
+  if (seen.trust.finding) throw refusal([seen.trust.finding]);
+  return describeKeys(seen);
+}
+
+/** The trail's certificates, and those that this machine knows of. */
+function knownCertificates({ store, trail }: Survey): Certificate[] {
+  const all = [
+    ...trail.keyring.certificates,
+    ...store.knowledge.certificates().filter((it) => trail.keyring.issued(it)),
+  ];
+  return [...new Map(all.map((certificate) => [certificate.id, certificate])).values()];
+}
+
+function describeKeys(survey: Survey): KeyInfo[] {
+  const { store, trail } = survey;
+  const own = store.secrets.identity()?.certificate;
+  const sealedBy = groupBy(trail.attested, ({ key }) => key);
+  return [...groupBy(knownCertificates(survey), ({ key }) => key.fingerprint)].flatMap(
+    ([fingerprint, certificates]) => {
+      const standing = certificates.filter((certificate) => mayWrite(trail, certificate));
+      const best = standing.find(({ role }) => role === 'member') ?? standing[0] ?? certificates[0];
+      if (!best) return [];
+      const used = trail.keyring.certificatesOf(fingerprint).length > 0;
+      return {
+        actor: best.actor,
+        role: best.role,
+        fingerprint,
+        publicKey: best.key.text,
+        status: standing.length === 0 ? 'revoked' : used ? 'active' : 'unused',
+        segments: sealedBy.get(fingerprint)?.length ?? 0,
+        thisMachine: certificates.some(({ text }) => text === own),
+      };
+    },
+  );
+}
+
+/**
+ * Revokes every key of an actor, or one key. Its segments that are here stay trusted; with `after`,
+ * only that segment and those before it. A member holds the project key, so revoking one rotates.
+ */
+export function revokeKey(workspace: Workspace, who: string, after?: string): Promise<KeyChange> {
+  return changeKeys(workspace, (keys) => matchKeys(keys, who), after);
+}
+
+export function rotateSecret(workspace: Workspace): Promise<KeyChange> {
+  return changeKeys(workspace, () => []);
+}
+
+function matchKeys(keys: readonly KeyInfo[], who: string): KeyInfo[] {
+  const name = who.trim();
+  const lower = name.toLowerCase();
+  const byActor = keys.filter(({ actor }) => actor.toLowerCase() === lower || actorSlug(actor) === lower);
+  if (byActor.length > 0) return byActor;
+  const byFingerprint = keys.filter(
+    ({ fingerprint }) =>
+      (lower.length >= 8 && fingerprint.startsWith(lower)) ||
+      name === `SHA256:${base64nopad.encode(hex.decode(fingerprint))}`,
+  );
+  if (byFingerprint.length === 1) return byFingerprint;
+  throw new MnemaError(
+    'usage',
+    `${name} is not the actor or the fingerprint of one key`,
+    'See the keys: mnema keys list',
+  );
+}
+
+/** It works on a broken trail too: that is when it is needed. */
+function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[], after?: string): Promise<KeyChange> {
+  return whileSealing(workspace, async () => {
+    const { basis, findings } = await examine(workspace, { trailOnly: true });
+    if (!basis) throw refusal(findings);
+    const { store, trail } = basis;
+    const projectKey = await requireProjectKey(workspace, basis, 'revoke keys or rotate the secret');
+    const keys = describeKeys(basis);
+    const revoked = choose(keys);
+    const isRevoked = (key: string): boolean => revoked.some(({ fingerprint }) => fingerprint === key);
+
+    const before = after === undefined ? undefined : trail.graph.ancestry([rootOfSegment(trail.segments, after)]);
+    const trusted = trail.segments.flatMap(({ name, authentic, status }) =>
+      authentic && status !== 'accepted' && !trail.revocations.cuts(authentic.key, authentic.root)
+        ? [{ name, ...authentic }]
+        : [],
+    );
+    const cut = trusted.filter(({ key, root }) => isRevoked(key) && before && !before.has(root));
+    const cutRoots = new Set(cut.map(({ root }) => root));
+    const keptBy = groupBy(
+      trusted.filter(({ root }) => !cutRoots.has(root)),
+      ({ key }) => key,
+    );
+    const kept = (key: string): string[] => (keptBy.get(key) ?? []).map(({ root }) => root);
+
+    const sealer = await sealerFor(
+      workspace,
+      basis,
+      new Graph(trail.attested.filter(({ root }) => !cutRoots.has(root))).heads(),
+    );
+    const own = sealer.identity.certificate;
+    if (isRevoked(own.key.fingerprint)) {
+      throw new MnemaError(
+        'usage',
+        "that would revoke this machine's own key",
+        "Name another key by its fingerprint (mnema keys list), or do this on another member's machine",
+      );
+    }
+    const certificates = [...new Map([own, ...knownCertificates(basis)].map((it) => [it.id, it])).values()];
+    const statements: Statement[] = revoked.map(({ fingerprint: key }) => ({
+      kind: 'revoke',
+      data: { key, keep: kept(key) } satisfies RevokeData,
+    }));
+    const files = certificates
+      .filter(({ key }) => isRevoked(key.fingerprint))
+      .flatMap((it) => certificateFiles(it, trail.keyring.project));
+    const change = { revoked, cut: cut.map(({ name }) => name) };
+
+    const holdsSecret = (it: Certificate): boolean =>
+      isRevoked(it.key.fingerprint) && it.role === 'member' && trail.keyring.counts(it);
+    if (revoked.length > 0 && !certificates.some(holdsSecret)) {
+      await sealer.authority(statements, { files });
+      await atRest(workspace, () => glance(workspace));
+      return change;
+    }
+
+    const survives = (it: Certificate): boolean => mayWrite(trail, it) && !isRevoked(it.key.fingerprint);
+    const retiring = certificates.filter((it) => trail.keyring.counts(it) && !survives(it));
+    const [seed, hmac] = [random(32), hmacKey(random(32))];
+    const rotation = await signRotation(seedSigner(projectKey), {
+      project: store.project,
+      key: seedSigner(seed).key,
+      hmac: hmac.fingerprint,
+      survivors: certificates.filter(survives).map(({ id }) => id),
+      retired: Object.fromEntries(retiring.map(({ id, key }) => [id, kept(key.fingerprint)])),
+    });
+    // The new keys are safe before anything endorses them.
+    await store.secrets.add([...basis.keys.map(({ bytes }) => bytes), hmac.bytes], seed);
+    const endorsement: KeyFile = [rotationPath(rotation.id), rotation.text];
+    statements.push({ kind: 'rotate', data: { rotation: rotation.id } satisfies RotateData });
+    await sealer.authority(statements, { files: [...files, endorsement], hmac });
+    await atRest(workspace, () => glance(workspace));
+    const identity = store.secrets.identity();
+    if (identity) store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
+    const survivors = keys.filter((key) => key.status !== 'revoked' && !isRevoked(key.fingerprint));
+    return { ...change, rotation: { id: rotation.id, survivors } };
+  });
+}
+
+/** A segment as a person names it: by its name, its file or the start of its root. */
+function rootOfSegment(segments: readonly JudgedSegment[], given: string): string {
+  const wanted = segmentOfPath(given) ?? given.trim().replace(/\.(jsonl|att)$/, '');
+  const [match, other] = segments.filter(
+    ({ name, sound }) =>
+      sound && (name === wanted || (wanted.length >= 8 && (name.startsWith(wanted) || sound.root.startsWith(wanted)))),
+  );
+  if (match?.sound && !other) return match.sound.root;
+  throw new MnemaError('usage', `${given} does not name one sound segment`, 'See the segments: mnema audit verify');
+}

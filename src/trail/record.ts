@@ -1,0 +1,208 @@
+import { chunks } from '../base/collections.ts';
+import { MnemaError } from '../base/errors.ts';
+import { CONFIG, isSettings, POLICY } from '../base/layout.ts';
+import { formatBytes, LIMITS } from '../base/limits.ts';
+import { pathArgument } from '../base/visible.ts';
+import type { SignData } from '../chain/kinds.ts';
+import { parseConfig } from '../memory/config.ts';
+import { liveSignatures } from '../memory/history.ts';
+import type { Ledger } from '../memory/ledger.ts';
+import { type FileClass, type Policy, parsePolicy } from '../memory/policy.ts';
+import { type FoundFile, listTracked, readTracked } from '../memory/scan.ts';
+import { type FileState, judgeFiles } from '../memory/state.ts';
+import { parseVersion } from '../memory/version.ts';
+import { describeFile } from '../report/wording.ts';
+import { cloudsFiles } from '../verify/findings.ts';
+import { requireMember } from './credentials.ts';
+import { examine } from './examine.ts';
+import { folderEvidence, localPaths } from './files.ts';
+import { refusal } from './glance.ts';
+import { sealerFor, whileSealing } from './seal.ts';
+import type { Sealed, Statement } from './sealer.ts';
+import { settingsText } from './settings.ts';
+import type { Workspace } from './workspace.ts';
+
+const SIGNATURES_PER_SEGMENT = 2000;
+const LONGEST_MESSAGE = 2000;
+
+export interface RecordOptions {
+  /** Files or folders, relative to the trail's folder. The default is all that is tracked. */
+  paths?: readonly string[];
+  /** Why. It goes into the repository. */
+  message?: string;
+  /** Sign these paths, and each only if it is at this version (null: absent), as when a person has just read it. */
+  exactly?: ReadonlyMap<string, string | null>;
+}
+
+export interface SignedFile {
+  path: string;
+  class: FileClass;
+  change: 'new' | 'changed' | 'deleted';
+  /** It is signed for this working folder only. */
+  local: boolean;
+}
+
+export interface Recorded {
+  signed: SignedFile[];
+  /** Critical files that were left alone, because this machine's key is an agent's. */
+  needMember: string[];
+  /** Paths of `exactly` that were at another version, and were left alone. */
+  moved: string[];
+  sealed: Sealed[];
+}
+
+/** Signs the present state of tracked files, after sealing what is pending. It refuses on a broken trail. */
+export async function record(workspace: Workspace, options: RecordOptions = {}): Promise<Recorded> {
+  const { message, exactly } = options;
+  if (message !== undefined && message.length > LONGEST_MESSAGE) {
+    throw new MnemaError('limit', `the message is longer than ${LONGEST_MESSAGE} characters`, 'Shorten it');
+  }
+  return whileSealing(workspace, async () => {
+    const { basis, findings } = await examine(workspace, { trailOnly: true });
+    if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
+    const { store, ledger, settings } = basis;
+    const sealer = await sealerFor(workspace, basis);
+    const member = sealer.identity.certificate.role === 'member';
+    const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => path.normalize('NFC'));
+    const selected = selection(paths, exactly !== undefined);
+
+    // A policy that is signed now decides what else is signed with it.
+    const texts = member ? readSettings(workspace, selected) : new Map<string, SettingsFile>();
+    const policyText = texts.get(POLICY)?.text;
+    const policy = policyText === undefined ? settings.policy : parsePolicy(policyText);
+    const evidence = folderEvidence(workspace, basis, policy, ledger);
+    const tracked = listTracked(workspace.tree, policy).filter(({ path }) => selected(path) && !texts.has(path));
+    const signedVersions = (path: string): unknown[] =>
+      ledger.history(path, 'normal').signatures.map(({ digest }) => digest);
+    const found = readTracked(workspace.tree, tracked, ({ path, version = '', outside }, bytes) => {
+      const { digest } = parseVersion(version);
+      if (!digest || outside || settings.config.capture === 'off' || signedVersions(path).includes(version)) return;
+      store.content.add(digest, bytes);
+    });
+    const states = judgeFiles(evidence, [...found, ...[...texts.values()].map(({ file }) => file)], selected);
+    if (!exactly) requireTracked(paths ?? [], states, policy);
+
+    const local = localPaths(workspace, found);
+    const isLocal = (file: FileState): boolean => (file.found ? local.has(file.path) : file.local);
+    const changed = states.filter((file) => file.state !== 'verified' || isLocal(file) !== file.local);
+    const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
+    const needMember = changed.filter((file) => file.class === 'critical' && !member);
+    if (paths && needMember.some(({ path }) => paths.includes(path)))
+      requireMember(sealer.identity, 'sign a critical file');
+    const left = new Set([...moved, ...needMember]);
+    const chosen = changed.filter((file) => !left.has(file));
+    for (const file of chosen) requireSignable(file);
+    const [ours, theirs] = [chosen.filter(isLocal), chosen.filter((file) => !isLocal(file))];
+    requireUnindexed(workspace, ours);
+
+    const sign = (from: Ledger | undefined, file: FileState, digest = file.version ?? null): Statement => {
+      const { path } = file;
+      const replaces = superseded(from, file);
+      return {
+        kind: 'sign',
+        data: { path, digest, replaces, text: texts.get(path)?.text, message } satisfies SignData,
+      };
+    };
+    // A file that has left the repository is signed as gone for the team, and as present for this folder.
+    const leaving = ours.filter((file) => !file.local && file.live.some(({ digest }) => digest !== null));
+    const shared = [...theirs.map((file) => sign(ledger, file)), ...leaving.map((file) => sign(ledger, file, null))];
+
+    await store.journal.close();
+    const { sealed, findings: damage } = await sealer.journal();
+    if (damage.length > 0) throw refusal(damage);
+    for (const part of chunks(shared, SIGNATURES_PER_SEGMENT)) sealed.push(await sealer.authority(part));
+    for (const part of chunks(ours, SIGNATURES_PER_SEGMENT))
+      await sealer.local(part.map((file) => sign(evidence.local?.ledger, file)));
+    if (ours.length > 0)
+      await store.local.changeSteps((steps) => steps.filter(([path]) => !ours.some((it) => it.path === path)));
+
+    const signed = chosen.map((file) => ({
+      path: file.path,
+      class: file.class,
+      change: changeOf(file),
+      local: isLocal(file),
+    }));
+    return { signed, needMember: needMember.map(({ path }) => path), moved: moved.map(({ path }) => path), sealed };
+  });
+}
+
+/** Whether a path is one of those given or, unless `exact`, lies under one. */
+function selection(paths: readonly string[] | undefined, exact: boolean): (path: string) => boolean {
+  const given = new Set(paths);
+  if (!paths || given.has('')) return () => true;
+  return (path) => {
+    for (let end = path.length; end > 0; end = exact ? 0 : path.lastIndexOf('/', end - 1)) {
+      if (given.has(path.slice(0, end))) return true;
+    }
+    return false;
+  };
+}
+
+interface SettingsFile {
+  file: FoundFile;
+  text: string;
+}
+
+/** The policy and the config, if they are to be signed. One that could not be put in force is refused. */
+function readSettings({ tree }: Workspace, selected: (path: string) => boolean): Map<string, SettingsFile> {
+  const paths = [POLICY, CONFIG].filter(selected);
+  const read = new Map<string, SettingsFile>();
+  const tracked = paths.map((path) => ({ path, source: path, outside: false, nested: false }));
+  readTracked(tree, tracked, (file, bytes) => {
+    const text = bytes.length <= LIMITS.settingsBytes ? settingsText(file.path, bytes) : undefined;
+    if (text !== undefined) read.set(file.path, { file, text });
+  });
+  for (const path of paths) {
+    const text = read.get(path)?.text;
+    if (text === undefined) {
+      const problem = `${path} must be a regular file of UTF-8 text, of at most ${formatBytes(LIMITS.settingsBytes)}`;
+      throw new MnemaError('bad-input', problem, `Save it as UTF-8, or put the signed one back: mnema restore ${path}`);
+    }
+    checkSettings(path, text);
+  }
+  return read;
+}
+
+export function checkSettings(path: string, text: string): void {
+  if (path === POLICY) parsePolicy(text);
+  else parseConfig(text, 'refuse');
+}
+
+function requireTracked(paths: readonly string[], states: readonly FileState[], policy: Policy): void {
+  const covered = new Set(
+    states.flatMap(({ path }) => path.split('/').map((_, index, names) => names.slice(0, index + 1).join('/'))),
+  );
+  const stray = paths.find((path) => path !== '' && !covered.has(path));
+  if (stray === undefined) return;
+  throw policy.classOf(stray)
+    ? new MnemaError('usage', `there is no tracked file at ${stray}`, 'See what is tracked: mnema status')
+    : new MnemaError('usage', `${stray} is not tracked`, `Add a pattern for it to ${POLICY}, then run: mnema record`);
+}
+
+function requireSignable(file: FileState): void {
+  if (file.version !== undefined && file.reason !== 'collision' && !(isSettings(file.path) && file.version === null))
+    return;
+  const words = describeFile({ ...file, state: 'unknown', reason: file.found?.problem ?? file.reason });
+  throw new MnemaError('bad-input', `nothing was signed: ${words?.message}`, words?.remedy ?? '');
+}
+
+function requireUnindexed({ repository }: Workspace, local: readonly FileState[]): void {
+  const [path] = repository?.indexed(local.filter(({ found }) => found).map((file) => file.path)) ?? [];
+  if (path === undefined) return;
+  throw new MnemaError(
+    'bad-input',
+    `nothing was signed: ${path} is in git, but what it leads to is not, so no clone could verify it`,
+    `Take the link out of git (git rm --cached ${pathArgument(path)}), or exclude it in ${POLICY}`,
+  );
+}
+
+/** A member's signature also replaces those of agents, which would count if the file became a normal one. */
+function superseded(ledger: Ledger | undefined, file: FileState): string[] {
+  const live = (fileClass: FileClass): string[] =>
+    liveSignatures(ledger?.history(file.path, fileClass).signatures ?? []).map(({ id }) => id);
+  return [...new Set([...live('critical'), ...live('normal')])];
+}
+
+function changeOf({ version, live }: FileState): SignedFile['change'] {
+  return version === null ? 'deleted' : live.some(({ digest }) => digest !== null) ? 'changed' : 'new';
+}

@@ -1,0 +1,177 @@
+/** Putting trail files back, byte for byte. Repairs are deliberate, and are logged as events. */
+import { join } from 'node:path';
+import { sha256 } from '#crypto';
+import { attestationBody, signAttestation } from '../auth/attestation.ts';
+import { sameBytes, utf8 } from '../base/bytes.ts';
+import { chunks } from '../base/collections.ts';
+import { MnemaError } from '../base/errors.ts';
+import { attestationPath, CONFIG, GIT_SETTINGS, POLICY, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
+import { LIMITS } from '../base/limits.ts';
+import { readOne } from '../base/tree.ts';
+import { encodeDraft, hasValidMac } from '../chain/event.ts';
+import type { RepairData } from '../chain/kinds.ts';
+import { readEvent, splitLines } from '../chain/lines.ts';
+import { CHECKPOINT } from '../chain/segment.ts';
+import { writeFile } from '../store/files.ts';
+import { existsInFolder, writeInFolder } from '../store/folder.ts';
+import type { ProjectStore } from '../store/project-store.ts';
+import { cloudsFiles, type Finding } from '../verify/findings.ts';
+import { removedSubject } from '../verify/removal.ts';
+import { type Examination, examine, expectedProject } from './examine.ts';
+import { refusal } from './glance.ts';
+import { keyOfBatch } from './pending.ts';
+import { sealerFor, whileSealing } from './seal.ts';
+import { type Spare, Spares } from './spares.ts';
+import type { Survey } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+import { Writer } from './writer.ts';
+
+const PATHS_PER_EVENT = 1000;
+
+export interface Repaired {
+  restored: string[];
+  /** The folder where damaged bytes were kept. */
+  keptAside?: string;
+  /** Whether the repair is in the journal or the trail. A stranger's cannot be. */
+  logged: boolean;
+}
+
+/** Restores what is missing or damaged, as far as the machine's copies and git's objects allow. */
+export async function repair(workspace: Workspace): Promise<Repaired> {
+  const restored = new Set<string>();
+  let keptAside: string | undefined;
+  // A segment that comes back can name parents that are missing too.
+  for (let before = -1; before < restored.size; ) {
+    before = restored.size;
+    const current = workspace.fresh();
+    const examination = await examine(current, { trailOnly: true });
+    const { basis } = examination;
+    if (!basis) break;
+    const keepAside = (path: string, bytes: Uint8Array): void => {
+      keptAside = join(basis.store.folder, 'damaged');
+      writeFile(join(keptAside, `${sha256(bytes).slice(0, 16)}-${path.slice(path.lastIndexOf('/') + 1)}`), bytes);
+    };
+    await basis.store.folderLock().hold(() => {
+      for (const [path, data] of sparesFor(current, examination, basis)) {
+        const bytes = typeof data === 'string' ? utf8(data) : data;
+        const damaged = readOne(current.tree, path, LIMITS.segmentBytes);
+        // What cannot be read cannot be kept aside, so it is left for its owner to delete.
+        if (damaged ? sameBytes(damaged, bytes) : existsInFolder(current.root, path)) continue;
+        if (damaged) keepAside(path, damaged);
+        writeInFolder(current.root, path, bytes);
+        restored.add(path);
+      }
+    });
+    for (const name of await salvageJournal(basis, examination.findings, keepAside)) restored.add(`journal/${name}`);
+  }
+  return { restored: [...restored], keptAside, logged: await logRepair(workspace.fresh(), [...restored]) };
+}
+
+function* sparesFor(workspace: Workspace, { findings, basis }: Examination, survey: Survey): Generator<Spare> {
+  // A project key that certifies nobody is damaged. One that does is another project's, and is left alone.
+  const { keyring } = survey.trail;
+  const expected = expectedProject(workspace, basis?.history);
+  const foreign = expected !== undefined && expected.id !== keyring.project.id;
+  if (expected && (foreign ? keyring.certificates.length === 0 : findings.some(({ code }) => code === 'bad-project'))) {
+    yield [PROJECT_KEY, expected.text];
+  }
+  if (foreign && (keyring.certificates.length === 0 || survey.trust.finding)) return;
+  yield* Object.entries(GIT_SETTINGS).filter(([path]) => !existsInFolder(workspace.root, path));
+  // An edited policy or config is drift, for its owner to judge. One that is gone is a missing trail file.
+  for (const [path, texts] of [
+    [POLICY, basis?.settings.texts.policy],
+    [CONFIG, basis?.settings.texts.config],
+  ] as const) {
+    if (texts?.[0] !== undefined && !findings.some(cloudsFiles) && !existsInFolder(workspace.root, path))
+      yield [path, texts[0]];
+  }
+  const spares = new Spares(workspace, survey);
+  for (const finding of findings) yield* sparesForFinding(spares, finding);
+}
+
+function* sparesForFinding(spares: Spares, finding: Finding): Generator<Spare> {
+  const name = segmentOfPath(finding.where);
+  if (finding.code === 'removed' && finding.what === 'segment') {
+    for (const subject of finding.subjects) yield* spares.segment(subject.slice(removedSubject('').length));
+  } else if (finding.code === 'untrusted-key') yield* spares.certificatesOf(finding.key);
+  if (name) yield* spares.segment(name);
+  else yield* spares.keyFile(finding.where);
+}
+
+/** Every line of a damaged batch that still has its MAC is appended again, before the batch goes. */
+async function salvageJournal(
+  { store, keys }: Survey,
+  findings: readonly Finding[],
+  keepAside: (path: string, bytes: Uint8Array) => void,
+): Promise<string[]> {
+  const damaged = new Set(findings.filter(({ code }) => code === 'journal-damaged').map(({ where }) => where));
+  if (damaged.size === 0) return [];
+  const { journal } = store;
+  return store.sealLock().hold(async () => {
+    await journal.close();
+    const batches = journal.closedBatches().filter(({ path }) => damaged.has(path));
+    for (const batch of batches) {
+      const bytes = journal.read(batch);
+      const key = keyOfBatch(batch, keys);
+      keepAside(batch.name, bytes);
+      const events = [...splitLines(bytes)].flatMap((line) => {
+        const event = readEvent(line);
+        return key && event && event.kind !== CHECKPOINT && hasValidMac(line, event, key) ? [event] : [];
+      });
+      const distinct = [...new Map(events.map((event) => [event.mac, event])).values()];
+      if (key && distinct.length > 0) await journal.append(distinct.map(encodeDraft), key, Number.POSITIVE_INFINITY);
+      journal.remove(batch.name);
+    }
+    return batches.map(({ name }) => name);
+  });
+}
+
+/** Appends the repair and seals it if the trail now allows. Returns whether it is on the record. */
+export async function logRepair(workspace: Workspace, paths: readonly string[]): Promise<boolean> {
+  if (paths.length === 0) return false;
+  let logged = false;
+  try {
+    const writer = await Writer.open(workspace);
+    for (const part of chunks(paths, PATHS_PER_EVENT))
+      await writer.append({ kind: 'repair', data: { paths: part } satisfies RepairData });
+    logged = true;
+    await writer.seal();
+  } catch (error) {
+    if (!(error instanceof MnemaError)) throw error;
+  }
+  return logged;
+}
+
+/** Signs again where an attestation is lost, and only bytes that equal this machine's own copy. */
+export async function reattest(workspace: Workspace): Promise<{ attested: string[]; refused: string[] }> {
+  const result = await whileSealing(workspace, async () => {
+    const { basis, findings } = await examine(workspace, { trailOnly: true });
+    if (!basis) throw refusal(findings);
+    const { store, trail } = basis;
+    const { signer } = (await sealerFor(workspace, basis)).identity;
+    const attested: string[] = [];
+    const refused: string[] = [];
+    for (const { name, status, inspection } of trail.segments) {
+      const { segment, attestation } = inspection;
+      if (status === 'accepted' || !('unreadable' in attestation) || attestation.unreadable !== 'missing') continue;
+      if (
+        segment &&
+        'root' in segment &&
+        segment.key === signer.key.fingerprint &&
+        isOwnCopy(store, name, inspection.digest)
+      ) {
+        const text = await signAttestation(signer, attestationBody(store.project, Number.parseInt(name, 10), segment));
+        await store.folderLock().hold(() => writeInFolder(workspace.root, attestationPath(name), text));
+        attested.push(name);
+      } else refused.push(name);
+    }
+    return { attested, refused };
+  });
+  await logRepair(workspace.fresh(), result.attested.map(attestationPath));
+  return result;
+}
+
+function isOwnCopy(store: ProjectStore, name: string, digest: string): boolean {
+  const copy = store.copies.segment(name);
+  return copy !== undefined && digest.startsWith(`${sha256(copy)}:`);
+}

@@ -1,0 +1,53 @@
+import type { GraphNode } from '../chain/graph.ts';
+import { isBreak } from '../verify/findings.ts';
+import { appendKey, identityFor } from './credentials.ts';
+import { glance, refusal } from './glance.ts';
+import { atRest } from './rest.ts';
+import { type Sealed, Sealer } from './sealer.ts';
+import type { Survey } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+
+/** Runs an operation that seals, alone in its working folder. It fails at once without the secret. */
+export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Value>): Promise<Value> {
+  appendKey(workspace);
+  return workspace.store().sealLock().hold(work);
+}
+
+export async function sealerFor(
+  workspace: Workspace,
+  { store, trail, trust }: Survey,
+  heads: readonly GraphNode[] = trail.graph.heads(),
+): Promise<Sealer> {
+  const unsettled =
+    trust.finding ?? trail.findings.find(({ code }) => code === 'rival-rotations' || code === 'newer-format');
+  if (unsettled) throw refusal([unsettled]);
+  return new Sealer(workspace, store, await identityFor(workspace, store, trail), trail.keyring, heads);
+}
+
+/** Seals everything that is pending. On a trail that is seen to be broken the events stay pending. */
+export async function sealJournal(workspace: Workspace): Promise<Sealed[]> {
+  return whileSealing(workspace, async () => {
+    await workspace.store().journal.close();
+    return sealClosedBatches(workspace);
+  });
+}
+
+/** Seals the batches that are full, unless another process is at it. */
+export async function sealBacklog(workspace: Workspace): Promise<Sealed[]> {
+  return (
+    (await workspace
+      .store()
+      .sealLock()
+      .holdIfFree(() => sealClosedBatches(workspace))) ?? []
+  );
+}
+
+async function sealClosedBatches(workspace: Workspace): Promise<Sealed[]> {
+  const { journal } = workspace.store();
+  const seen = await atRest(workspace, () => (journal.closedBatches().length > 0 ? glance(workspace) : undefined));
+  if (!seen) return [];
+  if (seen.findings.some(isBreak)) throw refusal(seen.findings);
+  const { sealed, findings } = await (await sealerFor(workspace, seen)).journal();
+  if (findings.length > 0) throw refusal(findings);
+  return sealed;
+}

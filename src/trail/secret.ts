@@ -1,0 +1,145 @@
+/** Handing the project's secret on, and taking it in. */
+import { hex } from '@scure/base';
+import { random } from '#crypto';
+import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
+import { decodeEnvelope, type Envelope, encodeEnvelope } from '../auth/envelope.ts';
+import { seedSigner } from '../auth/signer.ts';
+import { sameBytes } from '../base/bytes.ts';
+import { MnemaError } from '../base/errors.ts';
+import { FORMAT, NAME_DIGITS } from '../base/layout.ts';
+import { hmacKey } from '../chain/event.ts';
+import { ensureSigningKey, readSigningKey, type StoredIdentity } from '../store/secrets.ts';
+import {
+  certifyMachine,
+  heldProjectKey,
+  identityFor,
+  mayWrite,
+  otherProject,
+  requireMember,
+  rotationNotHere,
+  staleSecret,
+} from './credentials.ts';
+import { glance, refusal } from './glance.ts';
+import { atRest } from './rest.ts';
+import { pinProject, type Survey } from './survey.ts';
+import type { Workspace } from './workspace.ts';
+
+/** The project key in force, or why this machine cannot use it. */
+export async function requireProjectKey(
+  workspace: Workspace,
+  { store, trail, trust }: Survey,
+  action: string,
+): Promise<Uint8Array> {
+  if (trust.finding) throw refusal([trust.finding]);
+  requireMember(await identityFor(workspace, store, trail), action);
+  const projectKey = heldProjectKey(workspace, store, trail);
+  if (!projectKey) throw staleSecret();
+  return projectKey;
+}
+
+/** A member's envelope or, given a name, one for an agent: a new key of its own, and no project key. */
+export async function exportSecret(workspace: Workspace, agent?: string): Promise<string> {
+  const seen = await atRest(workspace, () => glance(workspace));
+  const {
+    store,
+    trail: { keyring },
+    keys,
+  } = seen;
+  const projectKey = await requireProjectKey(workspace, seen, 'export the secret');
+  const inOrder = [keyring.project, ...keyring.endorsed.values(), keyring.current].map(({ hmac }) => hmac);
+  const held = inOrder
+    .filter((it, index) => inOrder.lastIndexOf(it) === index)
+    .flatMap((it) => keys.find(({ fingerprint }) => fingerprint === it) ?? []);
+  const common = { v: FORMAT, project: store.project, hmac: held.map(({ bytes }) => hex.encode(bytes)) } as const;
+  if (agent === undefined) return encodeEnvelope({ ...common, role: 'member', projectKey: hex.encode(projectKey) });
+
+  const actor = agent.trim();
+  if (actor === '' || actor.length > 256)
+    throw new MnemaError('usage', "an agent's name has 1 to 256 characters", 'For instance: --agent ci-bot');
+  const seed = random(32);
+  const certificate = await issueCertificate(seedSigner(projectKey), {
+    project: store.project,
+    key: seedSigner(seed).key,
+    actor,
+    role: 'agent',
+  });
+  store.knowledge.addCertificate(certificate);
+  return encodeEnvelope({ ...common, role: 'agent', key: hex.encode(seed), certificate: certificate.text });
+}
+
+/** Keys are only ever added to the machine's home. Importing also trusts the envelope's project by name. */
+export async function importSecret(workspace: Workspace, text: string): Promise<Certificate> {
+  const envelope = decodeEnvelope(text);
+  const claimed = workspace.claimedProject();
+  if (claimed && claimed.id !== envelope.project) throw otherProject(envelope, claimed.id);
+  const seen = await atRest(workspace, () => glance(workspace, envelope.project));
+  const { store, trail } = seen;
+
+  const keys = envelope.hmac.map((key) => hmacKey(hex.decode(key)));
+  const [founding] = keys;
+  const [held] = store.secrets.hmacKeys();
+  if (founding?.fingerprint !== trail.keyring.project.hmac) {
+    throw new MnemaError(
+      'bad-input',
+      "the envelope's HMAC key is not the one that project.pub names",
+      'Ask a member to export the secret again',
+    );
+  }
+  if (held && !sameBytes(held, founding.bytes)) {
+    throw new MnemaError(
+      'not-allowed',
+      `this machine holds a different secret for the project, in ${store.folder}`,
+      'Move hmac.key out of that folder if it is not needed, then import again',
+    );
+  }
+  const hmac = trail.keyring.current.hmac;
+  if (!keys.some(({ fingerprint }) => fingerprint === hmac)) throw staleSecret();
+
+  const { certificate, key } = await identityFrom(workspace, seen, envelope);
+  await store.secrets.add(
+    keys.map(({ bytes }) => bytes),
+    envelope.role === 'member' ? hex.decode(envelope.projectKey) : undefined,
+  );
+  store.knowledge.addCertificate(certificate);
+  store.secrets.saveIdentity({ certificate: certificate.text, key, hmac });
+  pinProject(workspace, { project: store.project, named: true }, 'replace');
+  return certificate;
+}
+
+async function identityFrom(
+  workspace: Workspace,
+  { store, trail }: Survey,
+  envelope: Envelope,
+): Promise<{ certificate: Certificate; key: StoredIdentity['key'] }> {
+  const stored = store.secrets.identity();
+  const own =
+    stored && readSigningKey(workspace.home, stored.key.file) ? openCertificate(stored.certificate) : undefined;
+  const standing = stored && own && mayWrite(trail, own) ? { certificate: own, key: stored.key } : undefined;
+  if (envelope.role === 'member') {
+    if (standing?.certificate.role === 'member') return standing;
+    const projectKey = hex.decode(envelope.projectKey);
+    if (seedSigner(projectKey).key.fingerprint !== trail.keyring.current.key.fingerprint) throw rotationNotHere();
+    return certifyMachine(workspace, trail, projectKey);
+  }
+
+  const certificate = openCertificate(envelope.certificate);
+  if (!certificate || !trail.keyring.issued(certificate)) throw rotationNotHere();
+  if (!mayWrite(trail, certificate)) {
+    throw new MnemaError(
+      'not-allowed',
+      `the key of ${certificate.actor} in this envelope was revoked`,
+      'Ask a member for a new envelope',
+    );
+  }
+  if (standing && (standing.certificate.role === 'member' || standing.certificate.actor !== certificate.actor)) {
+    const { actor, role } = standing.certificate;
+    throw new MnemaError(
+      'not-allowed',
+      `this machine holds a different secret for the project, that of ${actor} (${role})`,
+      'Give the agent a MNEMA_HOME of its own, or pass it the envelope in MNEMA_SECRET',
+    );
+  }
+  const file = `agent_${certificate.key.fingerprint.slice(0, NAME_DIGITS)}`;
+  await ensureSigningKey(workspace.home, file, hex.decode(envelope.key));
+  return { certificate, key: { file } };
+}

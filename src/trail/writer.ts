@@ -1,0 +1,182 @@
+import { MnemaError, messageOf } from '../base/errors.ts';
+import { isRecord, nestsTooDeeply } from '../base/json.ts';
+import { formatBytes, LIMITS } from '../base/limits.ts';
+import { encodeDraft, type HmacKey } from '../chain/event.ts';
+import { AUTHORITY_KINDS } from '../chain/kinds.ts';
+import { CHECKPOINT } from '../chain/segment.ts';
+import type { Config } from '../memory/config.ts';
+import { appendKey } from './credentials.ts';
+import { sealBacklog, sealJournal } from './seal.ts';
+import type { Sealed } from './sealer.ts';
+import { settingsInForce } from './settings.ts';
+import type { Workspace } from './workspace.ts';
+
+export interface EventInput {
+  kind: string;
+  /** It goes into the repository as it is, so it must hold nothing private. */
+  data?: Record<string, unknown>;
+  actor?: string;
+  agent?: string;
+  session?: string;
+}
+
+/** Proof that an event is on disk. Its `mac` stays the same when it is sealed. */
+export interface Receipt {
+  seq: number;
+  mac: string;
+}
+
+/** An event that has been checked and encoded, and only lacks its place in the journal. */
+export type Prepared = string & { readonly prepared: unique symbol };
+
+interface Waiting {
+  drafts: readonly Prepared[];
+  resolve(receipts: Receipt[]): void;
+  reject(error: unknown): void;
+}
+
+/** After a seal has failed by itself, the next waits this long. */
+const RETRY_MS = 5000;
+
+/** Appends to the journal. Appends that arrive together share one lock and one sync. */
+export class Writer {
+  readonly config: Config;
+  private readonly workspace: Workspace;
+  private key: HmacKey;
+  private waiting: Waiting[] = [];
+  private flushing: Promise<void> = Promise.resolve();
+  private sealing?: Promise<void>;
+  private noSealBefore = 0;
+  private timer?: NodeJS.Timeout;
+  private clock = { now: 0, text: '' };
+
+  private constructor(workspace: Workspace, key: HmacKey, config: Config) {
+    this.workspace = workspace;
+    this.key = key;
+    this.config = config;
+  }
+
+  static async open(workspace: Workspace): Promise<Writer> {
+    const key = appendKey(workspace);
+    return new Writer(workspace, key, (await settingsInForce(workspace)).config);
+  }
+
+  /** Resolves once the event is on disk. */
+  async append(event: EventInput): Promise<Receipt> {
+    const [receipt] = await this.appendAll([this.prepare(event)]);
+    if (!receipt) throw new Error('the journal gave no receipt');
+    return receipt;
+  }
+
+  /** Throws for an event that cannot be written, before anything is. */
+  prepare({ kind, data = {}, actor = this.workspace.actor(), agent, session }: EventInput): Prepared {
+    const refuse = (problem: string): never => {
+      throw new MnemaError('bad-input', `the event ${problem}`, 'Correct it and append it again');
+    };
+    if (typeof kind !== 'string' || kind === '' || typeof actor !== 'string')
+      refuse('needs a kind and an actor that are text');
+    if (kind === CHECKPOINT || AUTHORITY_KINDS.includes(kind))
+      refuse(`is of kind "${kind}", which only a seal can write`);
+    if (typeof (agent ?? '') !== 'string' || typeof (session ?? '') !== 'string')
+      refuse('has an agent or a session that is not text');
+    if (!isRecord(data) || typeof data.toJSON === 'function') refuse('has data that is not a plain object');
+    let draft = '';
+    try {
+      draft = encodeDraft({
+        at: this.now(),
+        kind,
+        actor,
+        agent: agent ?? undefined,
+        session: session ?? undefined,
+        data,
+      });
+    } catch (error) {
+      refuse(`has data that is not JSON: ${messageOf(error)}`);
+    }
+    if (3 * draft.length > LIMITS.eventBytes && Buffer.byteLength(draft) > LIMITS.eventBytes) {
+      throw new MnemaError(
+        'limit',
+        `the event is larger than ${formatBytes(LIMITS.eventBytes)}`,
+        'Log a digest in place of large content',
+      );
+    }
+    // The limit is on the whole line, of which the draft lacks the braces.
+    if (draft.length > LIMITS.jsonDepth && nestsTooDeeply(`{${draft.padEnd(2 * LIMITS.jsonDepth)}}`)) {
+      throw new MnemaError('limit', `the event nests deeper than ${LIMITS.jsonDepth} levels`, 'Flatten its data');
+    }
+    return draft as Prepared;
+  }
+
+  /** Appends events next to each other, in order. */
+  appendAll(drafts: readonly Prepared[]): Promise<Receipt[]> {
+    return new Promise((resolve, reject) => {
+      if (this.waiting.push({ drafts, resolve, reject }) > 1) return;
+      this.flushing = this.flushing.then(() => new Promise(setImmediate)).then(() => this.flush());
+    });
+  }
+
+  /** Seals all that is pending in this folder. */
+  async seal(): Promise<Sealed[]> {
+    await this.settle();
+    return sealJournal(this.workspace.fresh());
+  }
+
+  /** Waits for the appends and the seal that are under way, and leaves the rest pending. */
+  async settle(): Promise<void> {
+    await this.flushing;
+    await this.sealing;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+  }
+
+  private async flush(): Promise<void> {
+    const group = this.waiting;
+    this.waiting = [];
+    try {
+      const { journal } = this.workspace.store();
+      const appended = await journal.append(
+        group.flatMap(({ drafts }) => drafts),
+        this.key,
+        this.config.sealEveryEvents,
+      );
+      let offset = 0;
+      for (const { drafts, resolve } of group) {
+        resolve(appended.tips.slice(offset, offset + drafts.length));
+        offset += drafts.length;
+      }
+      const dueIn = appended.openedAt + this.config.sealEveryMinutes * 60_000 - Date.now();
+      if (appended.backlog || dueIn <= 0) this.sealByItself(dueIn <= 0);
+      else this.timer ??= setTimeout(() => this.sealByItself(true), dueIn).unref();
+    } catch (error) {
+      for (const { reject } of group) reject(error);
+    }
+  }
+
+  /** A failure here loses nothing and stops no append: the events stay pending, and `seal` says why. */
+  private sealByItself(openBatchToo: boolean): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.sealing || Date.now() < this.noSealBefore) return;
+    const seal = async (): Promise<void> => {
+      const workspace = this.workspace.fresh();
+      if (openBatchToo) await workspace.store().journal.close();
+      await sealBacklog(workspace);
+      this.key = appendKey(workspace);
+    };
+    this.sealing = new Promise(setImmediate)
+      .then(seal)
+      .catch(() => {
+        this.noSealBefore = Date.now() + RETRY_MS;
+      })
+      .finally(() => {
+        this.sealing = undefined;
+      });
+  }
+
+  /** Formatting the time costs as much as a MAC, and many events share a millisecond. */
+  private now(): string {
+    const now = Date.now();
+    if (now !== this.clock.now) this.clock = { now, text: new Date(now).toISOString() };
+    return this.clock.text;
+  }
+}
