@@ -1,0 +1,43 @@
+import type { Command } from './command.ts';
+
+/** Every command, in the order of the help. Each is loaded only when it is run. */
+export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
+  init: async () => (await import('./commands/init.ts')).init,
+  'policy-init': async () => (await import('./commands/init.ts')).policyInit,
+  record: async () => (await import('./commands/record.ts')).record,
+  status: async () => (await import('./commands/verify.ts')).status,
+  verify: async () => (await import('./commands/verify.ts')).verify,
+  doctor: async () => (await import('./commands/doctor.ts')).doctor,
+
+  'memory sign': async () => (await import('./commands/record.ts')).record,
+  'memory verify': async () => (await import('./commands/verify.ts')).memoryVerify,
+
+  'audit verify': async () => (await import('./commands/verify.ts')).auditVerify,
+  'audit checkpoint': async () => (await import('./commands/audit.ts')).checkpoint,
+  'audit reattest': async () => (await import('./commands/audit.ts')).reattest,
+  'audit accept': async () => (await import('./commands/audit.ts')).accept,
+
+  'project id': async () => (await import('./commands/project.ts')).id,
+  'project trust': async () => (await import('./commands/project.ts')).trust,
+  'project secret export': async () => (await import('./commands/project.ts')).secretExport,
+  'project secret import': async () => (await import('./commands/project.ts')).secretImport,
+  'project secret rotate': async () => (await import('./commands/keys.ts')).rotate,
+
+  'keys list': async () => (await import('./commands/keys.ts')).list,
+  'keys revoke': async () => (await import('./commands/keys.ts')).revoke,
+};
+
+/** What the commands that share their first words have in common. */
+export const GROUPS: Readonly<Record<string, string>> = {
+  memory: 'Sign and verify tracked files',
+  audit: 'Work on the trail itself',
+  project: "The project's id and secret",
+  'project secret': 'Hand on, take in or replace the secret',
+  keys: 'Who may sign',
+  hooks: 'The git hooks',
+  agent: 'Set an agent host up',
+  signer: 'The isolated signer',
+};
+
+/** Entries that programs call, often: they take fixed arguments, skip the option parser, and have their own exit codes. */
+export const HOOK_ENTRIES: Readonly<Record<string, () => Promise<(args: string[]) => Promise<number>>>> = {};

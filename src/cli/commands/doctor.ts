@@ -1,0 +1,33 @@
+import { toReport } from '../../report/report.ts';
+import { advise } from '../../trail/advice.ts';
+import { examine } from '../../trail/examine.ts';
+import type { Workspace } from '../../trail/workspace.ts';
+import { command, flag } from '../command.ts';
+import { err, out, type Terminal } from '../terminal.ts';
+import { checkOptions, checks, show } from './verify.ts';
+
+async function fix(workspace: Workspace, terminal: Terminal): Promise<void> {
+  const { repair } = await import('../../trail/repair.ts');
+  const { restored, keptAside, logged } = await repair(workspace);
+  for (const path of restored) terminal.say('good', `put back ${path}`);
+  if (keptAside) terminal.say('note', `the damaged bytes are kept in ${keptAside}`);
+  if (restored.length === 0) terminal.say('note', 'there was nothing that could be put back');
+  else if (!logged) terminal.say('note', 'this machine cannot write to the trail, so the repair is not logged');
+}
+
+export const doctor = command({
+  summary: 'Verify strictly, check the set-up, and give the remedy for each problem',
+  operands: '[folder]',
+  options: { fix: flag('Put back missing or damaged trail files'), ...checks },
+  examples: [
+    ['mnema doctor', 'Are the memory and its trail as they were signed?'],
+    ['mnema doctor --fix', "Restore trail files from this machine's copies and from git"],
+  ],
+  async run(context, flags, [folder]) {
+    const options = checkOptions(flags);
+    if (flags.fix) await fix(context.open(folder), flags.json ? err : out);
+    const workspace = context.open(folder);
+    const examination = await examine(workspace, options);
+    return show({ ...toReport(examination), advice: await advise(workspace, examination) }, flags.json, true);
+  },
+});

@@ -1,0 +1,74 @@
+import { resolve } from 'node:path';
+import { LIMITS } from '../../base/limits.ts';
+import { projectIds, trustProject } from '../../trail/project.ts';
+import { exportSecret, importSecret } from '../../trail/secret.ts';
+import { decryptIfNeeded, encrypt } from '../age.ts';
+import { command, flag, json, text } from '../command.ts';
+import { EXIT } from '../exit.ts';
+import { readStandardInput } from '../input.ts';
+import { err, out } from '../terminal.ts';
+
+export const id = command({
+  summary: 'Print the project id, which others give to --trust',
+  options: { json },
+  examples: [['mnema project id', 'Print it, to send by a channel other than the repository']],
+  async run(context, flags) {
+    const ids = await projectIds(context.open());
+    if (flags.json) out.json({ id: ids.project, rotation: ids.rotation, trusted: ids.trusted });
+    else out.line(ids.project);
+    if (ids.trusted) return undefined;
+    err.problem('bad', {
+      message: 'this is not the project that this machine trusts here',
+      remedy: 'See what happened: mnema doctor',
+    });
+    return EXIT.broken;
+  },
+});
+
+export const trust = command({
+  summary: 'Trust a project, or one of two rival rotations, by its id',
+  operands: '<id>',
+  examples: [['mnema project trust <id>', 'Pin this folder and its remote to the id that a member gave you']],
+  async run(context, _, [given = '']) {
+    const { project, rotation } = await trustProject(context.open(), given);
+    out.say('good', `trusting project ${project}${rotation ? `, through rotation ${rotation}` : ''}`);
+    return undefined;
+  },
+});
+
+export const secretExport = command({
+  summary: "Print the project's secret as an envelope, for a teammate or an agent",
+  options: {
+    agent: text('Make a key for an agent of this name: it may log events and sign normal files only'),
+    to: { ...text('Encrypt to an age recipient'), array: true, conflicts: 'passphrase' },
+    passphrase: flag('Encrypt with a passphrase, from the terminal or MNEMA_PASSPHRASE'),
+  },
+  examples: [
+    ['mnema project secret export --to age1…', 'For a teammate, encrypted'],
+    ['mnema project secret export --agent ci-bot', 'For a container, as MNEMA_SECRET'],
+  ],
+  async run(context, flags) {
+    const envelope = await exportSecret(context.open(), flags.agent);
+    out.write(flags.to || flags.passphrase ? await encrypt(envelope, flags.to ?? []) : `${envelope}\n`);
+    return undefined;
+  },
+});
+
+export const secretImport = command({
+  summary: 'Take in an envelope from stdin, so that this machine can write',
+  options: {
+    identity: { ...text('The age key file that opens an encrypted envelope'), alias: 'i' },
+    passphrase: { ...flag('Not needed: an envelope that has a passphrase asks for it'), hidden: true },
+    hooks: { ...flag('Install the git hooks (--no-hooks to leave them out)'), default: true },
+  },
+  examples: [['mnema project secret import < envelope.txt', 'Join the project from a clone']],
+  async run(context, flags) {
+    const workspace = context.open();
+    if (process.stdin.isTTY) err.line('Paste the envelope, then press Enter and Ctrl-D:');
+    const input = await readStandardInput(LIMITS.envelopeBytes);
+    const envelope = await decryptIfNeeded(input, flags.identity && resolve(context.folder, flags.identity));
+    const { actor, role, project } = await importSecret(workspace, envelope);
+    out.say('good', `this machine now writes as ${actor} (${role}) to project ${project}`);
+    return undefined;
+  },
+});

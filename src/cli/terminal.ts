@@ -1,0 +1,108 @@
+/** How everything that the command says looks. */
+import { styleText } from 'node:util';
+import { visible } from '../base/visible.ts';
+import type { Words } from '../report/wording.ts';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'unsure' | 'note';
+type Style = 'green' | 'red' | 'yellow' | 'magenta' | 'cyan' | 'dim' | 'bold';
+
+/** Each tone has its own mark, so that none depends on colour. */
+const TONES: Record<Tone, [mark: string, style: Style]> = {
+  good: ['✓', 'green'],
+  bad: ['✗', 'red'],
+  warn: ['!', 'yellow'],
+  unsure: ['?', 'magenta'],
+  note: ['·', 'dim'],
+};
+
+export class Terminal {
+  private readonly stream: () => NodeJS.WriteStream;
+
+  constructor(stream: () => NodeJS.WriteStream) {
+    this.stream = stream;
+  }
+
+  get isTerminal(): boolean {
+    return this.stream().isTTY === true && process.env.TERM !== 'dumb';
+  }
+
+  /** `text` must be safe to show already. */
+  paint(style: Style, text: string): string {
+    return this.isTerminal && !process.env.NO_COLOR ? styleText(style, text, { validateStream: false }) : text;
+  }
+
+  /** Writes exactly this. Anything that someone else wrote must have passed through `visible`. */
+  write(text: string): boolean {
+    clearProgress();
+    return this.stream().write(text);
+  }
+
+  line(text = ''): void {
+    this.write(`${visible(text)}\n`);
+  }
+
+  say(tone: Tone, text: string): void {
+    this.write(this.marked(tone, text));
+  }
+
+  marked(tone: Tone, text: string): string {
+    const [mark, style] = TONES[tone];
+    return `${this.paint(style, mark)} ${visible(text)}\n`;
+  }
+
+  /** What is wrong, then what to do about it. */
+  problem(tone: Tone, { message, remedy }: Words): void {
+    this.write(`${this.marked(tone, message)}${remedy ? `  ${visible(remedy)}\n` : ''}`);
+  }
+
+  table(rows: readonly (readonly string[])[], toneOf?: (row: number) => Tone): void {
+    const cells = rows.map((row) => row.map(visible));
+    const widths = (cells[0] ?? []).map((_, column) =>
+      cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+    );
+    const lines = cells.map((row) =>
+      row
+        .map((cell, column) => (column === row.length - 1 ? cell : cell.padEnd(widths[column] ?? 0)))
+        .join('  ')
+        .trimEnd(),
+    );
+    this.write(lines.map((line, row) => (toneOf ? this.marked(toneOf(row), line) : `${line}\n`)).join(''));
+  }
+
+  json(value: unknown): void {
+    this.write(`${safeJson(value, 2)}\n`);
+  }
+}
+
+/** JSON in which what a terminal would act on, or hide, is escaped. It parses to the same value. */
+export function safeJson(value: unknown, indent?: number): string {
+  const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value, null, indent).replace(
+    /[\u007f-\u009f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
+    escapeUnit,
+  );
+}
+
+export const out = new Terminal(() => process.stdout);
+export const err = new Terminal(() => process.stderr);
+
+const PATIENCE_MS = 1000;
+const FRAME_MS = 100;
+const BAR_WIDTH = 24;
+let nextFrame = PATIENCE_MS;
+let barShown = false;
+
+/** A bar on the terminal, once a command has run for a second. */
+export function showProgress(done: number, total: number, what = 'segments'): void {
+  const now = process.uptime() * 1000;
+  if (now < nextFrame || !err.isTerminal) return;
+  nextFrame = now + FRAME_MS;
+  const filled = Math.round((BAR_WIDTH * done) / Math.max(total, done, 1));
+  process.stderr.write(`\r${'█'.repeat(filled)}${'░'.repeat(BAR_WIDTH - filled)} ${done}/${total} ${what}\u001b[K`);
+  barShown = true;
+}
+
+export function clearProgress(): void {
+  if (barShown) process.stderr.write('\r\u001b[K');
+  barShown = false;
+}
