@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
+import { fastStart, writeBytecode } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -12,22 +13,17 @@ const require = createRequire(import.meta.url);
 const manifest = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 
 /** Small libraries that most commands need go into the command's bundle, where they load faster. */
-const BUNDLED = ['yargs', 'valibot', 'picomatch', '@scure/base', '@noble/ed25519', '@noble/hashes'];
+const BUNDLED = [
+  'yargs',
+  'valibot',
+  'picomatch',
+  '@scure/base',
+  '@noble/ed25519',
+  '@noble/hashes',
+  'fs-native-extensions',
+];
 const packageOf = (id) => /^(@[^/]+\/)?[^/]+/.exec(id)?.[0];
 const isDependency = (id) => Object.hasOwn(manifest.dependencies, packageOf(id) ?? '');
-
-/** `string-width` takes 25 ms to set itself up, and yargs needs it for help only. */
-const lazyStringWidth = {
-  name: 'lazy-string-width',
-  async resolveId(id, importer) {
-    if (id !== 'string-width' || importer?.startsWith('\0lazy:')) return null;
-    return `\0lazy:${(await this.resolve(id, importer, { skipSelf: true })).id}`;
-  },
-  load(id) {
-    if (!id.startsWith('\0lazy:')) return null;
-    return `export default (text) => require(${JSON.stringify(id.slice('\0lazy:'.length))}).default(text);`;
-  },
-};
 
 const subpaths = Object.values(manifest.exports).flatMap(({ types, default: file }) =>
   types ? [[/(\w+)\.js$/.exec(file)[1], types.replace('./dist/types', 'src').replace('.d.ts', '.ts')]] : [],
@@ -35,18 +31,19 @@ const subpaths = Object.values(manifest.exports).flatMap(({ types, default: file
 
 fs.rmSync('dist', { recursive: true, force: true });
 await build([
+  { input: 'src/cli/launcher.ts', platform: 'node', output: { file: manifest.bin.mnema, format: 'cjs' } },
   {
-    input: { mnema: 'src/cli/main.ts', 'inspect-worker': 'src/trail/inspect-worker.ts' },
+    input: { main: 'src/cli/main.ts', 'inspect-worker': 'src/trail/inspect-worker.ts' },
     platform: 'node',
     external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)),
-    plugins: [lazyStringWidth],
+    plugins: fastStart,
     // yargs has one `import.meta.resolve`, in a config file feature that mnema does not use.
     checks: { emptyImportMeta: false },
     output: {
       dir: 'dist/cli',
       format: 'cjs',
-      entryFileNames: '[name].cjs',
-      chunkFileNames: '[name]-[hash].cjs',
+      entryFileNames: '[name].chunk.js',
+      chunkFileNames: '[name]-[hash].chunk.js',
       comments: { legal: true },
     },
   },
@@ -57,6 +54,7 @@ await build([
     output: { dir: 'dist/lib', format: 'esm' },
   },
 ]);
+writeBytecode('dist/cli');
 fs.chmodSync(manifest.bin.mnema, 0o755);
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
 execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { systemCode } from '../base/errors.ts';
 import { HOOK_ENTRIES } from './commands.ts';
 import { EXIT, reportFailure } from './exit.ts';

@@ -20,8 +20,11 @@ export function parsePolicy(text: string): Policy {
   const rules = parseRules(text);
   if (rules.critical.length + rules.normal.length === 0) rules.critical.push(EVERY_MARKDOWN_FILE);
   const [critical, normal, excluded] = [matcher(rules.critical), matcher(rules.normal), matcher(rules.excluded)];
-  const reach = [...rules.critical, ...rules.normal].map((glob) => `${picomatch.scan(glob).base.toLowerCase()}/`);
-  const anywhere = reach.some((base) => base === '/' || base.includes('\\'));
+  // The folders before a pattern's first special character.
+  const reach = [...rules.critical, ...rules.normal].map(
+    (glob) => `${glob.replace(/(^|\/)[^/]*[*?[{\\].*/s, '').toLowerCase()}/`,
+  );
+  const anywhere = reach.includes('/');
   const reaches = (folder: string): boolean => reach.some((base) => base.startsWith(folder) || folder.startsWith(base));
   return {
     classOf(path) {
@@ -86,11 +89,18 @@ function parseGlob(written: string, refuse: (problem: string, remedy: string) =>
   return glob.replace(/[()|+^$"]/g, '\\$&');
 }
 
+/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. */
+const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
+
 /** A pattern that names a folder takes in all that is under it. */
 function matcher(globs: readonly string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const options = { dot: true, noextglob: true, nonegate: true, fastpaths: false };
-  const sources = globs.map((glob) => picomatch.makeRe(`${glob}/**`, options).source);
+  const sources = globs.map((glob) => {
+    const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
+    if (plain) return `${anyDepth ? '(?:^|/)' : '^'}${plain.replaceAll('.', '\\.')}/`;
+    return picomatch.makeRe(`${glob}/**`, options).source;
+  });
   const pattern = new RegExp(sources.join('|'), 'is');
   return (path) => pattern.test(`${path}/`);
 }

@@ -20,7 +20,11 @@ IDENTITY.md
 .mcp.json
 .claude/settings.json
 skills/
-.claude/{rules,skills,commands,agents,hooks}/
+.claude/rules/
+.claude/skills/
+.claude/commands/
+.claude/agents/
+.claude/hooks/
 .cursor/rules/
 .github/copilot-instructions.md
 .github/instructions/

@@ -90,7 +90,8 @@ export class Inspector {
   private startThread(): { worker: Worker; port: MessagePort } {
     const { port1, port2 } = new MessageChannel();
     const workerData = { port: port2, keys: this.keys.map(({ bytes }) => new Uint8Array(bytes)) };
-    const worker = new Worker(packageFile('dist/cli/inspect-worker.cjs'), {
+    const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {
+      argv: ['--as-inspect-worker'],
       workerData,
       transferList: [port2],
       execArgv: [],
