@@ -19,6 +19,15 @@ export const LIMITS = {
   /** Entries that one scan visits through symbolic links to folders. */
   entriesBeyondLinks: 100_000,
   envelopeBytes: 64 * KiB,
+  /** Files, links and the folders that their paths imply. */
+  bundleEntries: 200_000,
+  bundleLinks: 2000,
+  /** The line that describes one entry of a bundle, and all those lines together. */
+  bundleLineBytes: 4 * KiB,
+  bundleIndexBytes: 16 * MiB,
+  bundlePathDepth: 64,
+  /** Key files are all held in memory at once. */
+  bundleKeyBytes: 32 * MiB,
 } as const;
 
 export function formatBytes(bytes: number): string {

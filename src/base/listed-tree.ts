@@ -2,13 +2,25 @@ import { childPath, type Entry, type EntryType, type Link, type Tree } from './t
 
 const MAX_LINK_HOPS = 40;
 
+/** What it takes to follow a link without a file system. */
+export interface Shape {
+  typeOf(path: string): EntryType | undefined;
+  targetOf(link: string): string;
+}
+
 /** The shape of a tree that is known as a flat list of paths, as git and bundles give it. */
-export class Listing implements Pick<Tree, 'list' | 'follow'> {
+export class Listing implements Shape, Pick<Tree, 'list' | 'follow'> {
+  readonly targetOf: (path: string) => string;
   private readonly folders = new Map<string, Entry[]>([['', []]]);
-  private readonly targetOf: (path: string) => string;
+  private readonly types = new Map<string, EntryType>();
 
   constructor(targetOf: (path: string) => string) {
     this.targetOf = targetOf;
+  }
+
+  /** How many entries there are, with the folders that paths imply. */
+  get size(): number {
+    return this.types.size;
   }
 
   add(path: string, type: EntryType): void {
@@ -16,6 +28,7 @@ export class Listing implements Pick<Tree, 'list' | 'follow'> {
     const folder = slash === -1 ? '' : path.slice(0, slash);
     const entry = { name: path.slice(slash + 1), type };
     const entries = this.folders.get(folder);
+    if (!this.types.has(path)) this.types.set(path, type);
     if (entries) entries.push(entry);
     else {
       this.folders.set(folder, [entry]);
@@ -23,36 +36,44 @@ export class Listing implements Pick<Tree, 'list' | 'follow'> {
     }
   }
 
+  typeOf(path: string): EntryType | undefined {
+    return this.types.get(path);
+  }
+
   list(folder: string): Entry[] {
     return this.folders.get(folder) ?? [];
   }
 
-  /** Resolves one component at a time, as the kernel does, so that `..` after a link means the same. */
   follow(path: string): Link {
-    const target = this.targetOf(path);
-    const ahead = path.split('/');
-    const resolved: string[] = [];
-    let type: EntryType = 'folder';
-    for (let hops = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
-      if (type !== 'folder') return { target, leavesFolder: false };
-      if (name === '' || name === '.') continue;
-      if (name === '..') {
-        if (resolved.pop() === undefined) return { target, leavesFolder: true };
-        continue;
-      }
-      const folder = resolved.join('/');
-      const entry = this.list(folder).find((candidate) => candidate.name === name);
-      if (!entry || hops > MAX_LINK_HOPS) return { target, leavesFolder: false };
-      if (entry.type === 'link') {
-        const next = this.targetOf(childPath(folder, name));
-        if (next.startsWith('/')) return { target, leavesFolder: true };
-        ahead.unshift(...next.split('/'));
-        hops++;
-      } else {
-        resolved.push(name);
-        type = entry.type;
-      }
-    }
-    return { target, end: { path: resolved.join('/'), type }, leavesFolder: false };
+    return followLink(this, path);
   }
+}
+
+/** Resolves one component at a time, as the kernel does, so that `..` after a link means the same. */
+export function followLink(shape: Shape, path: string): Link {
+  const target = shape.targetOf(path);
+  const ahead = path.split('/');
+  const resolved: string[] = [];
+  let type: EntryType = 'folder';
+  for (let hops = 0, name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    if (type !== 'folder') return { target, leavesFolder: false };
+    if (name === '' || name === '.') continue;
+    if (name === '..') {
+      if (resolved.pop() === undefined) return { target, leavesFolder: true };
+      continue;
+    }
+    const here = childPath(resolved.join('/'), name);
+    const found = shape.typeOf(here);
+    if (!found || hops > MAX_LINK_HOPS) return { target, leavesFolder: false };
+    if (found === 'link') {
+      const next = shape.targetOf(here);
+      if (next.startsWith('/')) return { target, leavesFolder: true };
+      ahead.unshift(...next.split('/'));
+      hops++;
+    } else {
+      resolved.push(name);
+      type = found;
+    }
+  }
+  return { target, end: { path: resolved.join('/'), type }, leavesFolder: false };
 }

@@ -117,6 +117,11 @@ export function describeFinding(finding: Finding): Words {
         message: `the journal ${where} is damaged at line ${finding.line}`,
         remedy: 'Save its sound events: mnema doctor --fix',
       };
+    case 'unnamed-project':
+      return {
+        message: 'no project id was given to trust, and anyone can make a bundle that agrees with itself',
+        remedy: 'Get the id from a member, by another way than the bundle came, and give it as --trust or on the page',
+      };
     case 'unattested':
       return {
         message: `${where} has no attestation, so nothing in it counts`,

@@ -20,6 +20,7 @@ type Details =
   | { code: 'project-replaced'; former: string; actual: string }
   | { code: 'rival-rotations'; rotations: string[] }
   | { code: 'journal-damaged'; line: number }
+  | { code: 'unnamed-project' }
   | { code: 'unattested' }
   | { code: 'unreadable' }
   | { code: 'newer-format'; format: number }
@@ -37,6 +38,7 @@ export type FindingCode = Finding['code'];
 
 /** These say that something could not be checked. Every other code says that the trail is broken. */
 const UNCHECKED: ReadonlySet<FindingCode> = new Set([
+  'unnamed-project',
   'unattested',
   'unreadable',
   'newer-format',

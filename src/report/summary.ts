@@ -1,0 +1,75 @@
+/** The words and tones of a whole report, shared by the terminal and the pages. */
+import { plural } from '../base/visible.ts';
+import { isDrift } from '../memory/state.ts';
+import { isBreak } from '../verify/findings.ts';
+import type { Verdict } from '../verify/outcome.ts';
+import type { FileReport, FindingReport, Report, SegmentReport } from './report.ts';
+
+export type Tone = 'good' | 'bad' | 'warn' | 'unsure' | 'note';
+
+export const VERDICT_TONES: Record<Verdict, Tone> = { intact: 'good', drift: 'warn', unknown: 'unsure', broken: 'bad' };
+
+export const SEGMENT_TONES: Record<SegmentReport['status'], Tone> = {
+  attested: 'good',
+  unattested: 'unsure',
+  parked: 'note',
+  accepted: 'warn',
+  broken: 'bad',
+  missing: 'bad',
+};
+
+export const HMAC = {
+  checked: 'HMAC checked',
+  'partly-checked': 'HMAC only partly checked: this machine lacks a newer secret',
+  'not-checked': 'HMAC not checked: this machine has no secret',
+};
+
+const TRUST = {
+  name: 'trusted by the id that you gave',
+  folder: 'pinned to this folder',
+  remote: 'pinned to this git remote',
+  'first-use': "taken on first use: compare it with a member's `mnema project id`",
+};
+
+export function fileTone(file: Pick<FileReport, 'state' | 'class'>): Tone {
+  return file.state === 'verified' ? 'good' : file.state === 'unknown' ? 'unsure' : isDrift(file) ? 'bad' : 'warn';
+}
+
+export function findingTone(finding: Pick<FindingReport, 'code'>): Tone {
+  return isBreak(finding) ? 'bad' : 'unsure';
+}
+
+export function stateOf({ state, reason }: Pick<FileReport, 'state' | 'reason'>): string {
+  return reason ? `${state}: ${reason}` : state;
+}
+
+export function describeTrust({ trust, findings }: Report): string {
+  return !trust || findings.some(({ code }) => code === 'project-mismatch') ? 'not trusted' : TRUST[trust];
+}
+
+/** What follows the verdict's own word. */
+export function describeVerdict({ verdict, findings, files, events }: Report): string {
+  const attested = `${plural(events.attested, 'event')} attested`;
+  const count = (state: FileReport['state']): number => files.filter((file) => file.state === state).length;
+  const unreviewed = count('unreviewed') > 0 ? `, ${count('unreviewed')} unreviewed` : '';
+  if (verdict === 'broken') return plural(findings.length, 'finding');
+  if (verdict === 'unknown') return 'not everything could be checked';
+  if (verdict === 'drift')
+    return `${plural(files.filter(isDrift).length, 'file')} not as signed; the trail is intact, ${attested}`;
+  return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${unreviewed}, ` : ''}${attested}`;
+}
+
+/** What stays visible in every report, though it is no finding. */
+export function describeRecord({ accepted, repairs, parked, events }: Report): string[] {
+  const { pending, orphans } = events;
+  return [
+    ...accepted.map(
+      ({ finding, code, reason, by, at }) =>
+        `${by} accepted finding ${finding} (${code}) on ${at.slice(0, 10)}: ${reason}`,
+    ),
+    ...repairs.map(({ paths, by, at }) => `${by} repaired ${plural(paths.length, 'trail file')} on ${at.slice(0, 10)}`),
+    ...parked.map((name) => `segment ${name} is parked: it follows segments that are on another branch`),
+    ...(pending ? [`${plural(pending, 'event')} pending, not attested yet. Seal now: mnema audit checkpoint`] : []),
+    ...(orphans ? [`${plural(orphans, 'orphan')}: intents that have no result. See them: mnema log --orphans`] : []),
+  ];
+}
