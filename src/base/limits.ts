@@ -19,6 +19,11 @@ export const LIMITS = {
   /** Entries that one scan visits through symbolic links to folders. */
   entriesBeyondLinks: 100_000,
   envelopeBytes: 64 * KiB,
+  ingestLineBytes: MiB,
+  ingestFieldCharacters: 4096,
+  /** What is kept of a payload. Even as JSON escapes it fits into an event. */
+  payloadCharacters: 32 * KiB,
+  redactPatterns: 100,
   /** Files, links and the folders that their paths imply. */
   bundleEntries: 200_000,
   bundleLinks: 2000,

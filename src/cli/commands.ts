@@ -8,6 +8,7 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   status: async () => (await import('./commands/verify.ts')).status,
   verify: async () => (await import('./commands/verify.ts')).verify,
   doctor: async () => (await import('./commands/doctor.ts')).doctor,
+  ingest: async () => (await import('./commands/ingest.ts')).ingest,
 
   'memory sign': async () => (await import('./commands/record.ts')).record,
   'memory verify': async () => (await import('./commands/verify.ts')).memoryVerify,

@@ -1,7 +1,6 @@
-import fs from 'node:fs';
 import yargs, { type Argv, type Options } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
-import { packageFile } from '../store/home.ts';
+import { packageVersion } from '../store/home.ts';
 import { type Command, text } from './command.ts';
 import { COMMANDS, GROUPS } from './commands.ts';
 import { Context } from './context.ts';
@@ -113,13 +112,12 @@ async function overview(args: readonly string[], group: string): Promise<number>
     }
     return into;
   };
-  const { version }: { version: string } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8'));
   const all = register(parser(args, group), '')
     .usage('mnema <command>\n\nA tamper-evident trail of what changed in the memory of AI agents')
     .completion('completion', 'Print the script that completes commands in bash or zsh')
     .example('mnema init && mnema record', 'Start a trail and sign the tracked files')
     .epilogue(EXIT_CODES)
-    .version(version)
+    .version(packageVersion())
     .recommendCommands()
     .strict();
   const parsed = await all.parseAsync();

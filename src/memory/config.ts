@@ -2,19 +2,28 @@ import * as v from 'valibot';
 import { MnemaError } from '../base/errors.ts';
 import { isRecord, parseJson } from '../base/json.ts';
 import { CONFIG } from '../base/layout.ts';
+import { LIMITS } from '../base/limits.ts';
 
 function wholeNumber(least: number, most: number): v.GenericSchema<number> {
   const range = `must be a whole number from ${least} to ${most}`;
   return v.pipe(v.number(range), v.integer(range), v.minValue(least, range), v.maxValue(most, range));
 }
 
+const PATTERNS = `must be a list of at most ${LIMITS.redactPatterns} patterns of at most ${LIMITS.patternLength} characters`;
+const Patterns = v.pipe(
+  v.array(v.pipe(v.string(PATTERNS), v.maxLength(LIMITS.patternLength, PATTERNS)), PATTERNS),
+  v.maxLength(LIMITS.redactPatterns, PATTERNS),
+);
+
 const Config = v.object({
   /** The journal is sealed when it holds this many events… */
   sealEveryEvents: v.optional(wholeNumber(1, 20_000), 5000),
   /** …or when its first event is this old. */
   sealEveryMinutes: v.optional(wholeNumber(1, 10_080), 60),
-  /** Where content is kept: nowhere, in the machine's home, or in the trail as well. */
+  /** Where content is kept: nowhere, in the machine's home, or there with payloads in the trail instead. */
   capture: v.optional(v.picklist(['off', 'local', 'shared'], 'must be "off", "local" or "shared"'), 'local'),
+  /** What to take out of payloads beside the common formats of keys: regular expressions, in RE2's syntax. */
+  redact: v.optional(Patterns, []),
 });
 export type Config = v.InferOutput<typeof Config>;
 
@@ -45,9 +54,10 @@ export function parseConfig(text: string, unknownSettings: 'refuse' | 'ignore' =
 
 const CAPTURE_ORDER: readonly Config['capture'][] = ['off', 'local', 'shared'];
 
-/** After a merge several configs can be signed at once. The newest applies, and the most private `capture`. */
+/** After a merge several configs can be signed at once. The newest applies, with the privacy of all. */
 export function combineConfigs(configs: readonly Config[]): Config {
   const newest = configs.at(-1) ?? DEFAULT_CONFIG;
   const capture = CAPTURE_ORDER.find((level) => configs.some((config) => config.capture === level));
-  return { ...newest, capture: capture ?? newest.capture };
+  const redact = [...new Set(configs.flatMap((config) => config.redact))];
+  return { ...newest, capture: capture ?? newest.capture, redact };
 }

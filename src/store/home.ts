@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -14,4 +15,9 @@ export function projectHome(home: string, project: string): string {
 /** A file that ships in the package. The source and both builds stand two folders below its root. */
 export function packageFile(path: string): string {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+}
+
+export function packageVersion(): string {
+  const { version }: { version: string } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8'));
+  return version;
 }

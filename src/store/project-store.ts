@@ -8,6 +8,7 @@ import { Journal } from './journal.ts';
 import { KnowledgeStore } from './knowledge.ts';
 import { LocalFiles } from './local-files.ts';
 import { Lock } from './lock.ts';
+import { PayloadStore } from './payloads.ts';
 import { LoosePins } from './pins.ts';
 import { ProjectSecrets } from './secrets.ts';
 
@@ -20,6 +21,7 @@ export class ProjectStore {
   /** The segments that were sealed on this machine. */
   readonly copies: SegmentCopies;
   readonly content: ContentStore;
+  readonly payloads: PayloadStore;
   readonly cache: () => InspectionCache;
 
   /** The part that is the working folder's alone. */
@@ -35,6 +37,7 @@ export class ProjectStore {
     this.knowledge = new KnowledgeStore(this.folder);
     this.copies = new SegmentCopies(join(this.folder, 'segments'));
     this.content = new ContentStore(this.folder);
+    this.payloads = new PayloadStore(this.folder);
     this.cache = once(() => new InspectionCache(this.folder));
     this.stateFolder = join(this.folder, 'folders', place);
     this.journal = new Journal(join(this.stateFolder, 'journal'));

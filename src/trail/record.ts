@@ -17,6 +17,7 @@ import { requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
 import { folderEvidence, localPaths } from './files.ts';
 import { refusal } from './glance.ts';
+import { Redactor } from './redactor.ts';
 import { sealerFor, whileSealing } from './seal.ts';
 import type { Sealed, Statement } from './sealer.ts';
 import { settingsText } from './settings.ts';
@@ -165,7 +166,7 @@ function readSettings({ tree }: Workspace, selected: (path: string) => boolean):
 
 export function checkSettings(path: string, text: string): void {
   if (path === POLICY) parsePolicy(text);
-  else parseConfig(text, 'refuse');
+  else new Redactor(parseConfig(text, 'refuse').redact);
 }
 
 function requireTracked(paths: readonly string[], states: readonly FileState[], policy: Policy): void {

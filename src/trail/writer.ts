@@ -5,7 +5,9 @@ import { encodeDraft, type HmacKey } from '../chain/event.ts';
 import { AUTHORITY_KINDS } from '../chain/kinds.ts';
 import { CHECKPOINT } from '../chain/segment.ts';
 import type { Config } from '../memory/config.ts';
+import type { KeptPayload } from '../store/payloads.ts';
 import { appendKey } from './credentials.ts';
+import { Capture } from './payloads.ts';
 import { sealBacklog, sealJournal } from './seal.ts';
 import type { Sealed } from './sealer.ts';
 import { settingsInForce } from './settings.ts';
@@ -15,6 +17,8 @@ export interface EventInput {
   kind: string;
   /** It goes into the repository as it is, so it must hold nothing private. */
   data?: Record<string, unknown>;
+  /** What a call carried. The trail gets its keyed digest, and `capture` says where it goes, redacted and capped. */
+  payload?: unknown;
   actor?: string;
   agent?: string;
   session?: string;
@@ -27,7 +31,10 @@ export interface Receipt {
 }
 
 /** An event that has been checked and encoded, and only lacks its place in the journal. */
-export type Prepared = string & { readonly prepared: unique symbol };
+export interface Prepared {
+  readonly draft: string;
+  readonly kept?: KeptPayload;
+}
 
 interface Waiting {
   drafts: readonly Prepared[];
@@ -43,6 +50,7 @@ export class Writer {
   readonly config: Config;
   private readonly workspace: Workspace;
   private key: HmacKey;
+  private capture?: Capture;
   private waiting: Waiting[] = [];
   private flushing: Promise<void> = Promise.resolve();
   private sealing?: Promise<void>;
@@ -69,7 +77,7 @@ export class Writer {
   }
 
   /** Throws for an event that cannot be written, before anything is. */
-  prepare({ kind, data = {}, actor = this.workspace.actor(), agent, session }: EventInput): Prepared {
+  prepare({ kind, data = {}, payload, actor = this.workspace.actor(), agent, session }: EventInput): Prepared {
     const refuse = (problem: string): never => {
       throw new MnemaError('bad-input', `the event ${problem}`, 'Correct it and append it again');
     };
@@ -80,16 +88,13 @@ export class Writer {
     if (typeof (agent ?? '') !== 'string' || typeof (session ?? '') !== 'string')
       refuse('has an agent or a session that is not text');
     if (!isRecord(data) || typeof data.toJSON === 'function') refuse('has data that is not a plain object');
+    const event = { at: this.now(), kind, actor, agent: agent ?? undefined, session: session ?? undefined, data };
+    this.capture ??= new Capture(this.config, this.key);
+    const { data: logged, kept } = this.capture.split(event, payload);
+    event.data = logged;
     let draft = '';
     try {
-      draft = encodeDraft({
-        at: this.now(),
-        kind,
-        actor,
-        agent: agent ?? undefined,
-        session: session ?? undefined,
-        data,
-      });
+      draft = encodeDraft(event);
     } catch (error) {
       refuse(`has data that is not JSON: ${messageOf(error)}`);
     }
@@ -104,7 +109,7 @@ export class Writer {
     if (draft.length > LIMITS.jsonDepth && nestsTooDeeply(`{${draft.padEnd(2 * LIMITS.jsonDepth)}}`)) {
       throw new MnemaError('limit', `the event nests deeper than ${LIMITS.jsonDepth} levels`, 'Flatten its data');
     }
-    return draft as Prepared;
+    return { draft, kept };
   }
 
   /** Appends events next to each other, in order. */
@@ -133,9 +138,11 @@ export class Writer {
     const group = this.waiting;
     this.waiting = [];
     try {
-      const { journal } = this.workspace.store();
+      const { journal, payloads } = this.workspace.store();
+      const events = group.flatMap(({ drafts }) => drafts);
+      payloads.add(events.flatMap(({ kept }) => kept ?? []));
       const appended = await journal.append(
-        group.flatMap(({ drafts }) => drafts),
+        events.map(({ draft }) => draft),
         this.key,
         this.config.sealEveryEvents,
       );
@@ -162,6 +169,7 @@ export class Writer {
       if (openBatchToo) await workspace.store().journal.close();
       await sealBacklog(workspace);
       this.key = appendKey(workspace);
+      this.capture = undefined;
     };
     this.sealing = new Promise(setImmediate)
       .then(seal)

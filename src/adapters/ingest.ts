@@ -1,0 +1,95 @@
+/** The `ingest` protocol: JSON lines in, and for each an answer out, in order, once its event is on disk. */
+import { exactText, LINE_FEED } from '../base/bytes.ts';
+import { MnemaError, messageOf } from '../base/errors.ts';
+import { formatBytes, LIMITS } from '../base/limits.ts';
+import type { Prepared, Writer } from '../trail/writer.ts';
+import { parseEnvelope } from './ingest-envelope.ts';
+
+/** The version of the envelope. Producers compare it with the one that they were written for. */
+export const SCHEMA_VERSION = '1.0.0';
+
+export type Answer =
+  | { ok: true; type: string; call_id: string; seq: number; event_hash: string }
+  | { ok: false; error: { code: string; message: string } };
+
+/** A line, or undefined for one that was too long to hold. */
+type Line = Uint8Array | undefined;
+type Accepted = { type: string; call: string; event: Prepared };
+
+/** The answers to the lines that have arrived together, which share one sync. Blank lines get none. */
+export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): AsyncGenerator<Answer[]> {
+  let number = 0;
+  for await (const lines of arrivingLines(input)) {
+    const read = lines.flatMap((line) => readLine(line, ++number, writer) ?? []);
+    if (read.length > 0) yield await append(read, writer);
+  }
+}
+
+function readLine(line: Line, number: number, writer: Writer): Accepted | Answer | undefined {
+  try {
+    const text = textOf(line);
+    if (text === '') return undefined;
+    const event = parseEnvelope(text);
+    return { type: event.kind, call: event.data.call_id, event: writer.prepare(event) };
+  } catch (error) {
+    if (!(error instanceof MnemaError)) throw error;
+    return refusal(error.code, `line ${number}: ${error.message}. ${error.remedy}`);
+  }
+}
+
+/** Trimming takes a byte order mark and a carriage return too. */
+function textOf(line: Line): string {
+  if (!line) throw new MnemaError('limit', `it is longer than ${formatBytes(LIMITS.ingestLineBytes)}`, 'Send less');
+  const text = exactText(line);
+  if (text === undefined) throw new MnemaError('bad-input', 'it is not UTF-8', 'Send UTF-8');
+  return text.trim();
+}
+
+async function append(read: readonly (Accepted | Answer)[], writer: Writer): Promise<Answer[]> {
+  const events = read.flatMap((it) => ('event' in it ? it.event : []));
+  let failure: unknown;
+  const receipts = await (events.length > 0 ? writer.appendAll(events) : Promise.resolve([])).catch((error) => {
+    failure = error;
+    return [];
+  });
+  let next = 0;
+  return read.map((it) => {
+    if (!('event' in it)) return it;
+    const receipt = receipts[next++];
+    if (!receipt) return refusal('not-written', `the event could not be written: ${messageOf(failure)}`);
+    return { ok: true, type: it.type, call_id: it.call, seq: receipt.seq, event_hash: receipt.mac };
+  });
+}
+
+function refusal(code: string, message: string): Answer {
+  return { ok: false, error: { code, message } };
+}
+
+/** The lines that each chunk completes. Of a line past the limit nothing is held. */
+async function* arrivingLines(input: AsyncIterable<Buffer>): AsyncGenerator<Line[]> {
+  let parts: Buffer[] = [];
+  let length = 0;
+  const hold = (part: Buffer): void => {
+    length += part.length;
+    if (length > LIMITS.ingestLineBytes) parts = [];
+    else parts.push(part);
+  };
+  const take = (): Line => {
+    const line = parts.length > 1 ? Buffer.concat(parts) : parts[0];
+    parts = [];
+    length = 0;
+    return line;
+  };
+  for await (const chunk of input) {
+    const lines: Line[] = [];
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
+      hold(chunk.subarray(start, end));
+      lines.push(take());
+      start = end + 1;
+    }
+    if (start < chunk.length) hold(chunk.subarray(start));
+    yield lines;
+  }
+  if (length > 0) yield [take()];
+}

@@ -1,0 +1,75 @@
+/** A payload is what a call carried. Its event gets a keyed digest; `capture` says where the payload itself goes. */
+import { hex } from '@scure/base';
+import { hmacWith } from '#crypto';
+import { parseJson } from '../base/json.ts';
+import type { Draft, Event, HmacKey } from '../chain/event.ts';
+import type { Config } from '../memory/config.ts';
+import type { KeptPayload } from '../store/payloads.ts';
+import { heldHmacKeys } from './credentials.ts';
+import { Redactor } from './redactor.ts';
+import { scrub } from './scrub.ts';
+import type { Workspace } from './workspace.ts';
+
+type PayloadDigester = (call: unknown, json: string) => string;
+
+/**
+ * The digest's key is derived, so no digest is ever the MAC of an event, and every event starts
+ * with `{`, so no MAC is that key. The call's id goes in so that equal payloads do not show as equal.
+ */
+function payloadDigester(key: HmacKey): PayloadDigester {
+  const mac = hmacWith(hex.decode(key.mac('mnema payload key')));
+  return (call, json) => mac(`${typeof call === 'string' ? call : ''}\n${json}`);
+}
+
+/** Decides, for a writer, what of a call goes into the trail and what stays in the machine's home. */
+export class Capture {
+  private readonly level: Config['capture'];
+  private readonly redactor: Redactor;
+  private readonly digester: PayloadDigester;
+
+  constructor({ capture, redact }: Config, key: HmacKey) {
+    this.level = capture;
+    this.redactor = new Redactor(redact);
+    this.digester = payloadDigester(key);
+  }
+
+  /** The event's data as the trail gets it, and the payload to keep, if any. */
+  split({ at, kind, actor, data: given }: Draft, payload: unknown): { data: Draft['data']; kept?: KeptPayload } {
+    const isCall = kind === 'intent' || kind === 'result';
+    if (!isCall && payload === undefined) return { data: given };
+    const data = { ...given };
+    if (isCall && typeof data.path === 'string') data.path = this.redactor.redact(data.path);
+    if (isCall && typeof data.purpose === 'string') data.purpose = this.redactor.redact(data.purpose);
+    if (payload === undefined) return { data };
+    const clean = scrub(payload, this.redactor);
+    const json = JSON.stringify(clean);
+    const digest = this.digester(data.call_id, json);
+    data.payload_digest = digest;
+    if (this.level === 'shared') data.payload = clean;
+    const path = typeof data.path === 'string' ? data.path : undefined;
+    return { data, kept: this.level === 'local' ? { at, digest, actor, path, json } : undefined };
+  }
+}
+
+/**
+ * The payloads of a run of events, in no order and one at a time: those that the events carry, and
+ * those that this machine keeps and that match their digests. An event with neither is left out.
+ */
+export function* readPayloads<Logged extends Pick<Event, 'at' | 'data'>>(
+  workspace: Workspace,
+  events: Iterable<Logged>,
+): Generator<[event: Logged, payload: unknown]> {
+  const wanted: { at: string; digest: string; event: Logged }[] = [];
+  for (const event of events) {
+    const { payload, payload_digest: digest } = event.data;
+    if (payload !== undefined) yield [event, payload];
+    else if (typeof digest === 'string') wanted.push({ at: event.at, digest, event });
+  }
+  const project = wanted.length > 0 ? workspace.claimedProject() : undefined;
+  if (!project) return;
+  const store = workspace.storeOf(project.id);
+  const digesters = heldHmacKeys(workspace, store).map(payloadDigester).reverse();
+  for (const [{ digest, event }, json] of store.payloads.find(wanted)) {
+    if (digesters.some((digester) => digester(event.data.call_id, json) === digest)) yield [event, parseJson(json)];
+  }
+}
