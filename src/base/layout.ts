@@ -6,6 +6,7 @@ export const KEYS = `${TRAIL}/keys`;
 export const PROJECT_KEY = `${KEYS}/project.pub`;
 export const AUDIT = `${TRAIL}/audit`;
 export const ATTEST = `${AUDIT}/attest`;
+export const ANCHORS = `${AUDIT}/anchors`;
 
 /** The format that this release writes, and the newest that it reads. */
 export const FORMAT = 1;

@@ -14,6 +14,7 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   'memory verify': async () => (await import('./commands/verify.ts')).memoryVerify,
 
   'audit verify': async () => (await import('./commands/verify.ts')).auditVerify,
+  'audit export': async () => (await import('./commands/bundle.ts')).auditExport,
   'audit checkpoint': async () => (await import('./commands/audit.ts')).checkpoint,
   'audit reattest': async () => (await import('./commands/audit.ts')).reattest,
   'audit accept': async () => (await import('./commands/audit.ts')).accept,

@@ -1,9 +1,10 @@
 import { compareText, groupBy } from '../base/collections.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
+import type { Tree } from '../base/tree.ts';
 import { type FileHistory, judgeVersion, liveSignatures, type Reason, type Signature } from './history.ts';
 import type { Ledger } from './ledger.ts';
 import type { FileClass, Policy } from './policy.ts';
-import type { FoundFile } from './scan.ts';
+import { type FoundFile, listTracked, readTracked } from './scan.ts';
 import { formatVersion, parseVersion } from './version.ts';
 
 export interface FileState {
@@ -27,6 +28,10 @@ export interface FileEvidence {
   local?: { ledger: Ledger; indexed: ReadonlySet<string> };
   /** Whether the file system keeps the executable bit. Asked only where that bit alone differs. */
   keepsModes?: () => boolean;
+}
+
+export function scanFiles(tree: Tree, evidence: FileEvidence): FileState[] {
+  return judgeFiles(evidence, readTracked(tree, listTracked(tree, evidence.policy)));
 }
 
 /** The state of every tracked file that is there or ought to be. `only` narrows the latter. */

@@ -9,13 +9,12 @@ import { commitFiles, type GitFiles, GitTree } from '../git/git-tree.ts';
 import { everHadTrail, segmentNames } from '../git/history.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Ledger } from '../memory/ledger.ts';
-import { listTracked, readTracked } from '../memory/scan.ts';
-import { type FileEvidence, type FileState, judgeFiles } from '../memory/state.ts';
+import { scanFiles } from '../memory/state.ts';
 import { ifWritable } from '../store/files.ts';
 import { BranchPins } from '../store/pins.ts';
 import { findPlace, knownPlace, savePlace } from '../store/places.ts';
 import { countOrphans } from '../verify/contents.ts';
-import { type Finding, isBreak, type Witness } from '../verify/findings.ts';
+import { type Finding, isBreak, unavailableWitness, type Witness } from '../verify/findings.ts';
 import { readProject } from '../verify/keys.ts';
 import { listTrail } from '../verify/listing.ts';
 import { inLightOf, type Outcome } from '../verify/outcome.ts';
@@ -101,10 +100,6 @@ export function examineTree(
     ...examination,
     files: inLightOf(findings, scanFiles(tree, { policy: basis.settings.policy, ledger: basis.ledger })),
   };
-}
-
-export function scanFiles(tree: Tree, evidence: FileEvidence): FileState[] {
-  return judgeFiles(evidence, readTracked(tree, listTracked(tree, evidence.policy)));
 }
 
 export function requireRepository({ repository, root }: Workspace): Repository {
@@ -212,6 +207,6 @@ function unavailable(
     .filter((witness) => !asked.includes(witness) && !told(witness))
     .map((witness) => {
       const why = witness !== 'history' ? 'not-asked' : repository ? 'shallow' : 'no-git';
-      return { code: 'witness-unavailable', witness, why, where: witness, subjects: [] };
+      return unavailableWitness(witness, why);
     });
 }

@@ -65,6 +65,13 @@ export function unreadableFinding(path: string, { unreadable }: Unreadable): Fin
     : { code: 'unsafe-file', fault: unreadable, where: path, subjects: [`file:${path}:${unreadable}`] };
 }
 
+export function unavailableWitness(
+  witness: Witness,
+  why: Extract<Finding, { code: 'witness-unavailable' }>['why'],
+): Finding {
+  return { code: 'witness-unavailable', witness, why, where: witness, subjects: [] };
+}
+
 export function isAccepted({ subjects }: Finding, accepted: ReadonlySet<string>): boolean {
   return subjects.length > 0 && subjects.every((subject) => accepted.has(subject));
 }

@@ -96,9 +96,23 @@ export const memoryVerify = command({
 export const auditVerify = command({
   summary: 'Check the trail alone, from scratch, and show its coverage segment by segment',
   operands: '[folder]',
-  options: { rev, ...checks },
-  examples: [['mnema audit verify', 'Check every byte again, with no cache']],
+  options: {
+    rev,
+    bundle: {
+      ...text('Check a file that `mnema audit export` wrote, with no repository'),
+      conflicts: ['rev', 'verify-anchors'],
+    },
+    ...checks,
+  },
+  examples: [
+    ['mnema audit verify', 'Check every byte again, with no cache'],
+    ['mnema audit verify --bundle mnema.bundle --trust <id>', 'Check evidence as an outsider'],
+  ],
   async run(context, flags, [folder]) {
+    if (flags.bundle !== undefined) {
+      if (folder !== undefined) throw new MnemaError('usage', 'both a folder and a bundle are named', 'Leave one out');
+      return (await import('./bundle.ts')).showBundle(context, flags.bundle, checkOptions(flags), flags.json);
+    }
     const examination = await examineAt(context, folder, flags.rev, {
       ...checkOptions(flags),
       fromScratch: true,

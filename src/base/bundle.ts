@@ -1,0 +1,155 @@
+/**
+ * A bundle is a tree in one file. Its first line is `mnema-bundle 1` and its last is `end`. Between
+ * them each entry is a line of JSON: `{"path","link"}` for a symbolic link, or `{"path","size"}`,
+ * with `"executable":true` where that applies, followed by that many bytes and a line feed.
+ *
+ * The format vouches for nothing and has no member that the verifier does not judge. It is read in
+ * place, so a bundle of any size takes little memory, and no path in it ever reaches a file system.
+ */
+import * as v from 'valibot';
+import { exactText, LINE_FEED, utf8 } from './bytes.ts';
+import { MnemaError } from './errors.ts';
+import { parseAs } from './json.ts';
+import { KEYS } from './layout.ts';
+import { formatBytes, LIMITS } from './limits.ts';
+import { Listing } from './listed-tree.ts';
+import { type Entry, type FileContent, isSafePath, type Link, type Tree, type Unreadable } from './tree.ts';
+import { plural } from './visible.ts';
+
+const FIRST_LINE = 'mnema-bundle 1';
+const LAST_LINE = 'end';
+
+const Header = v.union([
+  v.strictObject({ path: v.string(), link: v.string() }),
+  v.strictObject({
+    path: v.string(),
+    size: v.pipe(v.number(), v.safeInteger(), v.minValue(0)),
+    executable: v.optional(v.literal(true)),
+  }),
+]);
+type Header = v.InferOutput<typeof Header>;
+
+export type BundleEntry = { path: string } & (FileContent | { link: string });
+
+/** A file that is read in pieces. What `read` returns is only valid until it is called again. */
+export interface ByteSource {
+  size: number;
+  read(offset: number, length: number): Uint8Array;
+}
+
+export function* encodeBundle(entries: Iterable<BundleEntry>): Generator<Uint8Array> {
+  const line = (header: Header): Uint8Array => utf8(`${JSON.stringify(header)}\n`);
+  yield utf8(`${FIRST_LINE}\n`);
+  for (const entry of entries) {
+    if ('link' in entry) yield line({ path: entry.path, link: entry.link });
+    else {
+      yield line({ path: entry.path, size: entry.bytes.length, executable: entry.executable || undefined });
+      yield entry.bytes;
+      yield Uint8Array.of(LINE_FEED);
+    }
+  }
+  yield utf8(`${LAST_LINE}\n`);
+}
+
+export class BundleTree implements Tree {
+  /** Where each file's bytes are. */
+  readonly files = new Map<string, { offset: number; size: number; executable: boolean }>();
+  private readonly links = new Map<string, string>();
+  private readonly listing = new Listing((path) => this.links.get(path) ?? '');
+  private readonly source: ByteSource;
+  private offset = 0;
+  private indexBytes = 0;
+  private keyBytes = 0;
+
+  /** Reads the entries' lines, and refuses a bundle that could be understood in more than one way. */
+  constructor(source: ByteSource) {
+    this.source = source;
+    checkFirstLine(this.nextLine());
+    for (let line = this.nextLine(); line !== LAST_LINE; line = this.nextLine()) {
+      const header = parseAs(Header, line ?? '');
+      if (!header) throw damaged(`it is cut short or unreadable near byte ${this.offset}`);
+      this.add(header);
+      this.checkLimits();
+    }
+    if (this.offset !== source.size) throw damaged('something follows its last line');
+  }
+
+  list(folder: string): Entry[] {
+    return this.listing.list(folder);
+  }
+
+  follow(path: string): Link {
+    return this.listing.follow(path);
+  }
+
+  *read(paths: readonly string[], limit: number): Generator<[string, FileContent | Unreadable]> {
+    for (const path of paths) {
+      const file = this.files.get(path);
+      if (!file) yield [path, { unreadable: this.listing.typeOf(path) ? 'not-a-file' : 'missing' }];
+      else if (file.size > limit) yield [path, { unreadable: 'too-large' }];
+      else yield [path, { bytes: this.source.read(file.offset, file.size), executable: file.executable }];
+    }
+  }
+
+  private nextLine(): string | undefined {
+    const ahead = this.source.read(this.offset, Math.min(LIMITS.bundleLineBytes, this.source.size - this.offset));
+    const end = ahead.indexOf(LINE_FEED);
+    if (end === -1) return undefined;
+    this.offset += end + 1;
+    this.indexBytes += end + 1;
+    return exactText(ahead.subarray(0, end));
+  }
+
+  private add(header: Header): void {
+    const { path } = header;
+    this.checkPath(path);
+    this.listing.add(path, 'link' in header ? 'link' : 'file');
+    if ('link' in header) {
+      this.links.set(path, header.link);
+      return;
+    }
+    const { size, executable = false } = header;
+    const end = this.offset + size;
+    if (end >= this.source.size || this.source.read(end, 1)[0] !== LINE_FEED)
+      throw damaged(`${path} is cut short, or not as long as its entry says`);
+    this.files.set(path, { offset: this.offset, size, executable });
+    if (path.startsWith(`${KEYS}/`)) this.keyBytes += size;
+    this.offset = end + 1;
+  }
+
+  private checkPath(path: string): void {
+    const names = path.split('/');
+    if (names.length > LIMITS.bundlePathDepth) throw pastLimit(`a path of more than ${LIMITS.bundlePathDepth} names`);
+    if (!isSafePath(path)) throw damaged(`the path "${path}" is not one inside a trail's folder`);
+    if (this.listing.typeOf(path)) throw damaged(`${path} stands in it twice`);
+    for (let depth = names.length - 1; depth > 0; depth--) {
+      const above = this.listing.typeOf(names.slice(0, depth).join('/'));
+      if (above === 'folder') return;
+      if (above) throw damaged(`${path} lies under something that is no folder`);
+    }
+  }
+
+  private checkLimits(): void {
+    const { bundleEntries, bundleLinks, bundleIndexBytes, bundleKeyBytes } = LIMITS;
+    if (this.listing.size > bundleEntries) throw pastLimit(`more than ${plural(bundleEntries, 'file')} and folders`);
+    if (this.links.size > bundleLinks) throw pastLimit(`more than ${plural(bundleLinks, 'link')}`);
+    if (this.indexBytes > bundleIndexBytes) throw pastLimit(`more than ${formatBytes(bundleIndexBytes)} of names`);
+    if (this.keyBytes > bundleKeyBytes) throw pastLimit(`more than ${formatBytes(bundleKeyBytes)} of keys`);
+  }
+}
+
+function checkFirstLine(line = ''): void {
+  if (line === FIRST_LINE) return;
+  if (line === `${FIRST_LINE}\r`) throw damaged('its line ends were converted on the way; send it as a binary file');
+  throw /^mnema-bundle ([2-9]|[1-9]\d+)$/.test(line)
+    ? new MnemaError('unchecked', 'the bundle is of a newer format than this release reads', 'Upgrade mnema')
+    : new MnemaError('bad-input', 'this file is not a bundle', 'A bundle is made with: mnema audit export');
+}
+
+function damaged(how: string): MnemaError {
+  return new MnemaError('bad-input', `the bundle is damaged: ${how}`, 'Ask for a new one, from: mnema audit export');
+}
+
+function pastLimit(what: string): MnemaError {
+  return new MnemaError('limit', `the bundle has ${what}`, 'Verify a clone of the repository instead');
+}

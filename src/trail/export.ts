@@ -1,0 +1,146 @@
+/** Evidence for outsiders: the trail's public part and the tracked files of one commit, as a bundle. */
+import fs from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { type BundleEntry, encodeBundle } from '../base/bundle.ts';
+import { MnemaError } from '../base/errors.ts';
+import { ANCHORS, attestationPath, isSettings, segmentPath } from '../base/layout.ts';
+import { LIMITS } from '../base/limits.ts';
+import { followLink } from '../base/listed-tree.ts';
+import { childPath, type Entry, isUnreadable, type Tree } from '../base/tree.ts';
+import { commitFiles, GitTree } from '../git/git-tree.ts';
+import { type BundleReport, verifyBundle } from '../report/verify-bundle.ts';
+import { pathInside } from '../store/disk-tree.ts';
+import { withFileSource } from '../store/file-source.ts';
+import { removeFile, withFile } from '../store/files.ts';
+import { cloudsFiles } from '../verify/findings.ts';
+import { listTrail } from '../verify/listing.ts';
+import { type Verdict, verdictOf } from '../verify/outcome.ts';
+import { type Examination, examine, examineCommit, requireRepository } from './examine.ts';
+import { refusal } from './glance.ts';
+import { atRest } from './rest.ts';
+import { realFolder, type Workspace } from './workspace.ts';
+
+export interface ExportOptions {
+  /** The default is HEAD, or the folder as it stands where there is no git. */
+  revision?: string;
+  /** Whether a file that is already there may be replaced. */
+  force?: boolean;
+}
+
+export interface Exported {
+  commit?: string;
+  /** What an outsider who trusts this project will see. */
+  report: BundleReport;
+}
+
+interface Source {
+  tree: Tree;
+  examination: Examination;
+  commit?: string;
+}
+
+const BEST_FIRST: readonly Verdict[] = ['intact', 'drift', 'unknown', 'broken'];
+
+export async function exportBundle(workspace: Workspace, file: string, options: ExportOptions = {}): Promise<Exported> {
+  realFolder(dirname(file));
+  if (!options.force && fs.lstatSync(file, { throwIfNoEntry: false }))
+    throw new MnemaError('usage', `${file} is already there`, 'Name another file, or replace it with --force');
+  const source = await sourceOf(workspace, options.revision);
+  const temporary = `${file}.${process.pid}.tmp`;
+  try {
+    const write = (fd: number): void => {
+      for (const bytes of encodeBundle(entriesOf(workspace, source))) fs.writeFileSync(fd, bytes);
+    };
+    await atRest(workspace, () => withFile(temporary, 'wx', write, 0o666));
+    const report = verifyAsOutsider(workspace, temporary, source.examination);
+    fs.renameSync(temporary, file);
+    return { commit: source.commit, report };
+  } finally {
+    removeFile(temporary);
+  }
+}
+
+async function sourceOf(workspace: Workspace, revision: string | undefined): Promise<Source> {
+  if (!workspace.repository && revision === undefined)
+    return { tree: workspace.tree, examination: await examine(workspace) };
+  const repository = requireRepository(workspace);
+  const commit = revision === undefined ? repository.state().head : repository.commit(revision);
+  const examination = commit && examineCommit(workspace, commit);
+  if (examination) return { tree: new GitTree(repository, commitFiles(repository, commit)), examination, commit };
+  throw new MnemaError(
+    'no-trail',
+    `no trail is committed in ${revision ?? 'HEAD'}, and a bundle holds committed files only`,
+    'Commit .mnema and the tracked files, then run this again',
+  );
+}
+
+/** A bundle has fewer witnesses than this machine. It must not be a way to make what they found go away. */
+function verifyAsOutsider({ options }: Workspace, file: string, examination: Examination): BundleReport {
+  const keyring = examination.trail?.keyring;
+  const trust = keyring && [keyring.project, ...keyring.rotations].map(({ id }) => id).join(',');
+  const report = withFileSource(file, (source) => verifyBundle(source, { trust, onProgress: options.onProgress }));
+  const { findings } = examination;
+  if (BEST_FIRST.indexOf(report.verdict) >= BEST_FIRST.indexOf(verdictOf(examination))) return report;
+  if (findings.length > 0) throw refusal(findings);
+  throw new MnemaError(
+    'unchecked',
+    'a bundle would hide a tracked file that is not as signed, because it cannot hold that file',
+    'See which: mnema verify',
+  );
+}
+
+function* entriesOf(workspace: Workspace, { tree, examination }: Source): Generator<BundleEntry> {
+  // A trail in doubt may have lost its policy, so it vouches for no file and names none to give away.
+  const inDoubt = examination.findings.some(cloudsFiles);
+  const tracked = examination.files
+    .flatMap(({ found }) => (found && !found.outside && (!inDoubt || isSettings(found.path)) ? found : []))
+    .filter(({ source = '' }) => tree !== workspace.tree || !isInHome(workspace, source));
+  const links = linksOnTheWay(tree, new Set(tracked.flatMap(({ path, entry = path }) => [path, entry])));
+  for (const [path, link] of links) yield { path, link };
+  const paths = new Set([...trailPaths(tree), ...tracked.flatMap(({ source }) => source ?? [])]);
+  for (const [path, file] of tree.read([...paths].sort(), LIMITS.trackedFileBytes))
+    if (!isUnreadable(file)) yield { path, ...file };
+}
+
+/** A trail's folder can hold the machine's home, as `~` does. */
+function isInHome({ root, home }: Workspace, path: string): boolean {
+  return fs.existsSync(home) && pathInside(realFolder(home), resolve(root, path)) !== undefined;
+}
+
+/** Only what the format gives a meaning: a stray file in the trail's folder is nobody's business. */
+function trailPaths(tree: Tree): string[] {
+  const { keyFiles, segments } = listTrail(tree);
+  const segmentFiles = segments.flatMap((name) => [segmentPath(name), attestationPath(name)]);
+  return [...keyFiles.keys(), ...segmentFiles, ...receiptsUnder(tree, '')];
+}
+
+/** It descends from the top, so that no link on the way is followed. */
+function receiptsUnder(tree: Tree, folder: string): string[] {
+  return entriesIn(tree, folder).flatMap(({ name, type }) => {
+    const path = childPath(folder, name);
+    const inside = path.startsWith(`${ANCHORS}/`);
+    if (type !== 'folder') return inside ? path : [];
+    return inside || `${ANCHORS}/`.startsWith(`${path}/`) ? receiptsUnder(tree, path) : [];
+  });
+}
+
+function entriesIn(tree: Tree, folder: string): Entry[] {
+  const entries = tree.list(folder);
+  return isUnreadable(entries) ? [] : entries;
+}
+
+/** Every link that is followed to reach one of these paths, tracked or not, with its text. */
+function linksOnTheWay(tree: Tree, paths: Iterable<string>): Map<string, string> {
+  const links = new Map<string, string>();
+  const folders = new Map<string, Map<string, Entry['type']>>();
+  const typeOf = (path: string): Entry['type'] | undefined => {
+    const folder = path.slice(0, Math.max(path.lastIndexOf('/'), 0));
+    const types =
+      folders.get(folder) ?? new Map(entriesIn(tree, folder).map(({ name, type }) => [childPath(folder, name), type]));
+    folders.set(folder, types);
+    if (types.get(path) === 'link') links.set(path, tree.follow(path).target);
+    return types.get(path);
+  };
+  for (const path of paths) followLink({ typeOf, targetOf: (link) => links.get(link) ?? '' }, path);
+  return links;
+}
