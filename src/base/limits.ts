@@ -33,6 +33,14 @@ export const LIMITS = {
   bundlePathDepth: 64,
   /** Key files are all held in memory at once. */
   bundleKeyBytes: 32 * MiB,
+  anchorProviders: 16,
+  /** An anchor's statement, a receipt, a file of certificates, or a provider's reply over HTTP. */
+  receiptBytes: 128 * KiB,
+  /** What one fetch from a witness or a remote may bring. */
+  fetchBytes: 64 * MiB,
+  networkSeconds: 20,
+  /** How much later than its anchor an event may be dated. A Bitcoin block's time alone can be two hours off. */
+  clockAllowanceHours: 3,
 } as const;
 
 export function formatBytes(bytes: number): string {

@@ -3,6 +3,7 @@ import { MnemaError } from '../base/errors.ts';
 import { isRecord, parseJson } from '../base/json.ts';
 import { CONFIG } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
+import { distinctProviders, ProviderConfig } from './providers.ts';
 
 function wholeNumber(least: number, most: number): v.GenericSchema<number> {
   const range = `must be a whole number from ${least} to ${most}`;
@@ -24,6 +25,17 @@ const Config = v.object({
   capture: v.optional(v.picklist(['off', 'local', 'shared'], 'must be "off", "local" or "shared"'), 'local'),
   /** What to take out of payloads beside the common formats of keys: regular expressions, in RE2's syntax. */
   redact: v.optional(Patterns, []),
+  anchors: v.optional(
+    v.pipe(
+      v.array(ProviderConfig, 'must be a list'),
+      v.maxLength(LIMITS.anchorProviders, `must list at most ${LIMITS.anchorProviders} providers`),
+    ),
+    [],
+  ),
+  /** The heads are stamped in the background once this many events have been sealed… */
+  anchorEveryEvents: v.optional(wholeNumber(1, 1_000_000), 1000),
+  /** …or at the first seal after this many hours. */
+  anchorEveryHours: v.optional(wholeNumber(1, 8760), 24),
 });
 export type Config = v.InferOutput<typeof Config>;
 
@@ -54,10 +66,11 @@ export function parseConfig(text: string, unknownSettings: 'refuse' | 'ignore' =
 
 const CAPTURE_ORDER: readonly Config['capture'][] = ['off', 'local', 'shared'];
 
-/** After a merge several configs can be signed at once. The newest applies, with the privacy of all. */
+/** After a merge several configs can be signed at once. The newest applies, with the privacy and the providers of all. */
 export function combineConfigs(configs: readonly Config[]): Config {
   const newest = configs.at(-1) ?? DEFAULT_CONFIG;
   const capture = CAPTURE_ORDER.find((level) => configs.some((config) => config.capture === level));
   const redact = [...new Set(configs.flatMap((config) => config.redact))];
-  return { ...newest, capture: capture ?? newest.capture, redact };
+  const anchors = distinctProviders(configs.flatMap((config) => config.anchors));
+  return { ...newest, capture: capture ?? newest.capture, redact, anchors };
 }

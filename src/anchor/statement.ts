@@ -1,0 +1,47 @@
+/** What a provider stamps: one line of JSON that says which heads a branch of a project had. */
+import * as v from 'valibot';
+import { sha256 } from '#crypto';
+import { Hex32, parseAs } from '../base/json.ts';
+import { FORMAT, NAME_DIGITS } from '../base/layout.ts';
+
+const ShortId = v.pipe(v.string(), v.regex(/^[0-9a-f]{16}$/));
+
+/** A branch and its heads, at one moment. */
+export const Position = v.object({
+  /** Null on a detached HEAD and in a folder with no git. */
+  branch: v.nullable(v.string()),
+  /** It is the default branch, whose anchors outlive its name. */
+  default: v.boolean(),
+  /** The heads are those of the remote branch, not of one working folder. */
+  pushed: v.boolean(),
+  /** Tells a branch that only one clone has from any other of the same name. */
+  birth: v.optional(ShortId),
+  /** Each is `<to>-<root>`. */
+  heads: v.pipe(v.array(v.pipe(v.string(), v.regex(/^[1-9]\d{0,14}-[0-9a-f]{64}$/))), v.minLength(1)),
+});
+export type Position = v.InferOutput<typeof Position>;
+
+export const AnchorStatement = v.object({
+  v: v.literal(FORMAT),
+  project: Hex32,
+  /** The id of the provider that it was made for. */
+  provider: ShortId,
+  ...Position.entries,
+  /** No two stamps share a statement, so no two folders write a file of one name, which would block a pull. */
+  nonce: v.pipe(v.string(), v.regex(/^[0-9a-f]{32}$/)),
+});
+export type AnchorStatement = v.InferOutput<typeof AnchorStatement>;
+
+export function statementText(statement: AnchorStatement): string {
+  return `${JSON.stringify(v.parse(AnchorStatement, statement))}\n`;
+}
+
+/** A statement has one valid spelling, so its text and its value stand for each other. */
+export function parseStatement(text: string): AnchorStatement | undefined {
+  const statement = parseAs(AnchorStatement, text);
+  return statement && statementText(statement) === text ? statement : undefined;
+}
+
+export function statementId(statement: AnchorStatement): string {
+  return sha256(statementText(statement)).slice(0, NAME_DIGITS);
+}
