@@ -1,0 +1,81 @@
+/**
+ * What the observers of one working folder share. It decides only who is credited with a change:
+ * if it is lost, changes go unattributed. So it is not synced, and a damaged one counts as none.
+ */
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { parseAs } from '../base/json.ts';
+import { readText, writeFile } from './files.ts';
+
+const Text = v.optional(v.string());
+const Flag = v.optional(v.boolean());
+const Version = v.nullable(v.string());
+
+const Known = v.object({
+  path: v.string(),
+  version: Version,
+  /** Where the content is, if a link leads there. */
+  source: Text,
+  /** Its inode, size and change time when it was read, if no later change can share them. */
+  stamp: Text,
+  /** The trail did not account for this version, or for one that it was made from. */
+  stray: Flag,
+  local: Flag,
+});
+export type Known = v.InferOutput<typeof Known>;
+
+const OpenCall = v.object({
+  id: v.string(),
+  operation: v.string(),
+  paths: v.optional(v.array(v.string())),
+  actor: Text,
+  agent: Text,
+  session: Text,
+  quiet: Flag,
+  openedAt: v.number(),
+  /** The digest of the policy that it opened under, and the paths that could not be read then. */
+  policy: v.string(),
+  unread: v.array(v.string()),
+  /** Git's stashes when it opened. */
+  stashes: v.array(v.string()),
+  /** It is known to have run: it was not refused. */
+  ran: Flag,
+  /** Its intent is in the journal. */
+  announced: Flag,
+});
+export type OpenCall = v.InferOutput<typeof OpenCall>;
+
+const HeldStep = v.object({
+  path: v.string(),
+  before: Version,
+  after: Version,
+  local: Flag,
+  /** The calls that were open. */
+  calls: v.array(OpenCall),
+});
+export type HeldStep = v.InferOutput<typeof HeldStep>;
+
+const Observations = v.object({
+  files: v.array(Known),
+  calls: v.array(OpenCall),
+  /** Steps that wait to learn whether a call that was open did run, and those behind them. */
+  held: v.array(HeldStep),
+  /** The digest of the policy under which every tracked file was last looked at. */
+  policy: Text,
+  git: v.optional(v.object({ commonDir: v.string(), mark: Text })),
+});
+export type Observations = v.InferOutput<typeof Observations>;
+
+/** Changes the observations, and saves them only if `change` succeeds. Callers hold the folder's observer lock. */
+export async function changeObservations<Value>(
+  stateFolder: string,
+  change: (observations: Observations) => Promise<Value>,
+): Promise<Value> {
+  const path = join(stateFolder, 'observations.json');
+  const before = readText(path) ?? '';
+  const observations = parseAs(Observations, before) ?? { files: [], calls: [], held: [] };
+  const value = await change(observations);
+  const after = JSON.stringify(observations);
+  if (after !== before) writeFile(path, after, { durable: false });
+  return value;
+}

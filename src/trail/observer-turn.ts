@@ -1,0 +1,164 @@
+import { sha256 } from '#crypto';
+import type { FileClass } from '../memory/policy.ts';
+import type { HeldStep, Known, Observations, OpenCall } from '../store/observations.ts';
+import type { WriteStep } from '../verify/contents.ts';
+import type { Settings } from '../verify/signed.ts';
+import type { Claim } from './account.ts';
+import { type Change, isWithin, sight } from './sight.ts';
+import type { Workspace } from './workspace.ts';
+import type { EventInput, Writer } from './writer.ts';
+
+/** A step as it was logged. With no `call` it is unattributed. */
+export interface LoggedStep extends Omit<HeldStep, 'calls'> {
+  call?: OpenCall;
+}
+
+/** A call whose host died never closes. Past this age, only its own end credits it with anything. */
+const CLAIM_MS = 30 * 60_000;
+const FORGET_MS = 24 * 60 * 60_000;
+
+/** One observer's turn at the observations. */
+export class Turn {
+  readonly observations: Observations;
+  /** The digest of the policy in force. */
+  readonly policy: string;
+  private readonly workspace: Workspace;
+  private readonly settings: Settings;
+  private readonly events: EventInput[] = [];
+  private readonly localSteps: LoggedStep[] = [];
+
+  constructor(workspace: Workspace, observations: Observations, settings: Settings) {
+    this.workspace = workspace;
+    this.observations = observations;
+    this.settings = settings;
+    this.policy = sha256(JSON.stringify(settings.texts.policy));
+    if (observations.policy !== this.policy)
+      observations.files = observations.files.filter(({ path }) => settings.policy.classOf(path));
+    observations.calls = observations.calls.filter(({ openedAt }) => Date.now() - openedAt < FORGET_MS);
+  }
+
+  /** The tracked files that a write to these paths would change, under each of their names. */
+  tracked(paths: readonly string[]): { path: string; class: FileClass }[] {
+    const reached = this.observations.files.filter((file) => file.version !== null && reaches(paths, file));
+    return [...new Set([...paths, ...reached.map(({ path }) => path)])].flatMap((path) => {
+      const fileClass = this.settings.policy.classOf(path);
+      return fileClass ? [{ path, class: fileClass }] : [];
+    });
+  }
+
+  /** Holds a step for each change, and returns the paths that could not be read. */
+  async look(named: readonly string[] | undefined, closing?: OpenCall): Promise<string[]> {
+    const { observations, workspace, settings } = this;
+    // Where links lead to tracked files, a write to one path can change others.
+    const paths =
+      observations.policy === this.policy && !observations.files.some((it) => it.source) ? named : undefined;
+    const known = new Map(observations.files.map((file) => [file.path, file]));
+    const keepContent = settings.config.capture !== 'off';
+    const { changes, unread } = sight(workspace, known, {
+      policy: settings.policy,
+      key: this.policy,
+      paths,
+      keepContent,
+    });
+    if (!paths) observations.policy = this.policy;
+    if (changes.length === 0) return unread;
+
+    await this.markLocal(changes);
+    const claims = changes.map((change): Claim => ({ ...change, calls: this.claimants(change, closing) }));
+    const doubtful = claims.filter(({ calls }) => !calls.some((call) => call.paths));
+    const steps =
+      doubtful.length > 0 ? await (await import('./account.ts')).accountFor(workspace, observations, doubtful) : [];
+    for (const { path, known: before, now, calls } of claims) {
+      known.set(path, now);
+      if (!calls.some((call) => call.paths)) continue;
+      now.stray = before?.stray;
+      steps.push({ path, before: before?.version ?? null, after: now.version, local: now.local, calls });
+    }
+    observations.held = observations.held.concat(steps);
+    observations.files = [...known.values()].filter(({ version, stray }) => version !== null || stray);
+    return unread;
+  }
+
+  /** Logs the held steps whose credit is settled, keeping each path's in order. */
+  release(): LoggedStep[] {
+    const { observations } = this;
+    const waiting = new Set<string>();
+    const released: LoggedStep[] = [];
+    const undecided = ({ id }: OpenCall): boolean => observations.calls.some((call) => call.id === id && isLive(call));
+    observations.held = observations.held.filter(({ calls, ...step }) => {
+      const call = calls.find((it) => it.ran && it.paths) ?? calls.find((it) => it.ran);
+      if (waiting.has(step.path) || (!call && calls.some(undecided))) return waiting.add(step.path);
+      const others = calls.filter((it) => it !== call && (it.ran || undecided(it))).map(({ id }) => id);
+      this.logStep(step, call, others);
+      released.push({ ...step, call });
+      return false;
+    });
+    return released;
+  }
+
+  /** A shell command's intent waits for its first step, so that one which changes nothing leaves no event. */
+  announce(call: OpenCall, path: string): void {
+    if (call.quiet || call.announced) return;
+    const copies = [call, ...this.observations.calls, ...this.observations.held.flatMap(({ calls }) => calls)];
+    for (const copy of copies) if (copy.id === call.id) copy.announced = true;
+    this.log('intent', call, { path });
+  }
+
+  end(call: OpenCall, outcome: string): void {
+    const step = this.observations.held.find(({ calls }) => calls.some(({ id }) => id === call.id));
+    if (step) this.announce(call, step.path);
+    this.observations.calls = this.observations.calls.filter((it) => it !== call);
+    if (call.announced) this.log('result', call, { path: this.tracked(call.paths ?? [])[0]?.path, outcome });
+  }
+
+  async write(): Promise<Writer | undefined> {
+    if (this.events.length === 0) return undefined;
+    const writer = await (await import('./writer.ts')).Writer.open(this.workspace);
+    await writer.appendAll(this.events.map((event) => writer.prepare(event)));
+    if (this.localSteps.length > 0) {
+      const added = this.localSteps.map(({ path, before, after }): WriteStep => [path, before, after]);
+      await this.workspace.store().local.changeSteps((steps) => steps.concat(added));
+    }
+    return writer;
+  }
+
+  private claimants({ path, known, now }: Change, closing: OpenCall | undefined): OpenCall[] {
+    return this.observations.calls.filter(
+      (call) =>
+        (call === closing || isLive(call)) &&
+        (!call.paths || reaches(call.paths, now) || (known !== undefined && reaches(call.paths, known))) &&
+        // It has no claim on what it did not see when it opened.
+        (known !== undefined || call.policy === this.policy) &&
+        !call.unread.some((outer) => isWithin(path, outer)),
+    );
+  }
+
+  private async markLocal(changes: readonly Change[]): Promise<void> {
+    const found = changes.flatMap((change) => change.found ?? []);
+    const local = (await import('./files.ts')).localPaths(this.workspace, found);
+    for (const { path, known, found, now } of changes)
+      now.local = (found ? local.has(path) : known?.local) || undefined;
+  }
+
+  private logStep(step: Omit<HeldStep, 'calls'>, call: OpenCall | undefined, others: readonly string[]): void {
+    if (!call) {
+      this.events.push({ kind: 'write', data: { ...step, unattributed: true } });
+      return;
+    }
+    this.announce(call, step.path);
+    this.log('write', call, { ...step, other_calls: others.length > 0 ? others : undefined });
+    if (step.local) this.localSteps.push(step);
+  }
+
+  private log(kind: string, { id, operation, actor, agent, session }: OpenCall, data: object): void {
+    this.events.push({ kind, actor, agent, session, data: { call_id: id, operation, ...data } });
+  }
+}
+
+function isLive({ openedAt }: OpenCall): boolean {
+  return Math.abs(Date.now() - openedAt) < CLAIM_MS;
+}
+
+function reaches(paths: readonly string[], { path, source = path }: Known): boolean {
+  return paths.some((outer) => isWithin(path, outer) || isWithin(source, outer));
+}
