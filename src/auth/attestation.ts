@@ -2,7 +2,7 @@ import * as v from 'valibot';
 import { Count, fit, Hex32 } from '../base/json.ts';
 import { FORMAT } from '../base/layout.ts';
 import { type Segment, Sort } from '../chain/segment.ts';
-import type { Signer } from './signer.ts';
+import type { Grounds, Signer } from './signer.ts';
 import { openStatement, signStatement } from './statement.ts';
 
 const Body = v.strictObject({
@@ -37,8 +37,8 @@ export function attestationBody(project: string, to: number, segment: Segment): 
   return { v: FORMAT, project, sort, to, count, parents, root };
 }
 
-export function signAttestation(signer: Signer, body: AttestationBody): Promise<string> {
-  return signStatement(signer, attestationNamespace(body.sort), body);
+export function signAttestation(signer: Signer, body: AttestationBody, grounds: Grounds): Promise<string> {
+  return signStatement(signer, attestationNamespace(body.sort), body, grounds);
 }
 
 export function openAttestation(text: string): Attestation | NewerAttestation | undefined {

@@ -6,7 +6,7 @@ import { type PublicKey, parsePublicKey } from './public-key.ts';
 import type { Signer } from './signer.ts';
 import { openStatement, signStatement } from './statement.ts';
 
-const NAMESPACE = 'mnema-certificate';
+export const CERTIFICATE_NAMESPACE = 'mnema-certificate';
 
 export const Role = v.picklist(['member', 'agent']);
 export type Role = v.InferOutput<typeof Role>;
@@ -29,13 +29,19 @@ export interface Certificate {
 
 export type Grant = Pick<Certificate, 'project' | 'key' | 'actor' | 'role'>;
 
+export function certificateBody({ project, key, actor, role }: Grant): object {
+  return v.parse(Body, { v: FORMAT, project, key: key.text, actor, role });
+}
+
+/** What a certificate's body grants, whoever signs it. */
+export function readGrant(value: unknown): Grant | undefined {
+  const body = fit(Body, value);
+  const key = body && parsePublicKey(body.key);
+  return key && { project: body.project, key, actor: body.actor, role: body.role };
+}
+
 export async function issueCertificate(issuer: Signer, grant: Grant): Promise<Certificate> {
-  const { project, key, actor, role } = grant;
-  const text = await signStatement(
-    issuer,
-    NAMESPACE,
-    v.parse(Body, { v: FORMAT, project, key: key.text, actor, role }),
-  );
+  const text = await signStatement(issuer, CERTIFICATE_NAMESPACE, certificateBody(grant));
   const certificate = openCertificate(text);
   if (!certificate) throw new Error('a certificate did not verify right after it was signed');
   return certificate;
@@ -43,12 +49,9 @@ export async function issueCertificate(issuer: Signer, grant: Grant): Promise<Ce
 
 /** A validly signed certificate. Whether its issuer counts is the keyring's question. */
 export function openCertificate(text: string): Certificate | undefined {
-  const statement = openStatement(text, [NAMESPACE]);
-  const body = fit(Body, statement?.body);
-  const key = body && parsePublicKey(body.key);
-  if (!statement || !body || !key) return undefined;
-  const { project, actor, role } = body;
-  return { id: statement.id, project, key, actor, role, issuer: statement.signer.fingerprint, text };
+  const statement = openStatement(text, [CERTIFICATE_NAMESPACE]);
+  const grant = readGrant(statement?.body);
+  return statement && grant && { id: statement.id, ...grant, issuer: statement.signer.fingerprint, text };
 }
 
 /** An actor as it stands in file names: safe on every file system, in either case. */

@@ -16,9 +16,19 @@ const common = {
   hmac: v.pipe(v.array(Hex32), v.minLength(1)),
 };
 
+/** How to reach an isolated signer. It holds no private key. */
+export const SignerLink = v.object({
+  address: v.string(),
+  token: Hex32,
+  /** Where the signer keeps its private keys, so that `doctor` can see that they are out of reach. */
+  keyFiles: v.array(v.string()),
+});
+export type SignerLink = v.InferOutput<typeof SignerLink>;
+
 const Envelope = v.variant('role', [
   v.object({ ...common, role: v.literal('member'), projectKey: Hex32 }),
   v.object({ ...common, role: v.literal('agent'), key: Hex32, certificate: v.string() }),
+  v.object({ ...common, role: v.literal('signer'), signer: SignerLink, certificate: v.string() }),
 ]);
 export type Envelope = v.InferOutput<typeof Envelope>;
 

@@ -2,11 +2,18 @@ import { ed25519PublicKey, ed25519Sign } from '#crypto';
 import { type PublicKey, publicKey } from './public-key.ts';
 import { armorSignature, signedData } from './sshsig.ts';
 
-/** A key that can sign, wherever its private half is kept. */
+/** What an attestation speaks of, for a signer that takes nobody's word for a root. */
+export interface Grounds {
+  segment: Uint8Array;
+  /** The files that it takes to show the segment to a person. */
+  evidence(): Promise<ReadonlyMap<string, Uint8Array>>;
+}
+
+/** A key that can sign, wherever its private half is kept: in a file, in ssh-agent or with the isolated signer. */
 export interface Signer {
   key: PublicKey;
   /** Returns an armored SSHSIG signature. */
-  sign(namespace: string, message: Uint8Array): Promise<string>;
+  sign(namespace: string, message: Uint8Array, grounds?: Grounds): Promise<string>;
 }
 
 export function seedSigner(seed: Uint8Array): Signer {

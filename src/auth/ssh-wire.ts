@@ -13,3 +13,16 @@ export function sshStrings(...fields: (Uint8Array | string)[]): Uint8Array {
   }
   return bytes;
 }
+
+/** The strings that fill `bytes` exactly, as views of it; undefined if they do not, or are more than `most`. */
+export function readSshStrings(bytes: Uint8Array, most: number): Uint8Array[] | undefined {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const strings: Uint8Array[] = [];
+  let offset = 0;
+  while (offset + 4 <= bytes.length && strings.length < most) {
+    const start = offset + 4;
+    offset = start + view.getUint32(offset);
+    strings.push(bytes.subarray(start, offset));
+  }
+  return offset === bytes.length ? strings : undefined;
+}

@@ -6,7 +6,7 @@ import { sha256 } from '#crypto';
 import { utf8 } from '../base/bytes.ts';
 import { parseJson } from '../base/json.ts';
 import type { PublicKey } from './public-key.ts';
-import type { Signer } from './signer.ts';
+import type { Grounds, Signer } from './signer.ts';
 import { verifySignature } from './sshsig.ts';
 
 export interface Statement {
@@ -21,9 +21,14 @@ export function statementLine(body: object): string {
   return `${JSON.stringify(body)}\n`;
 }
 
-export async function signStatement(signer: Signer, namespace: string, body: object): Promise<string> {
+export async function signStatement(
+  signer: Signer,
+  namespace: string,
+  body: object,
+  grounds?: Grounds,
+): Promise<string> {
   const line = statementLine(body);
-  return line + (await signer.sign(namespace, utf8(line)));
+  return line + (await signer.sign(namespace, utf8(line), grounds));
 }
 
 /** The statement, if its signature is valid in one of the namespaces. Nothing is parsed before that. */

@@ -10,6 +10,7 @@ export type ErrorCode =
   | 'busy'
   | 'git'
   | 'signer'
+  | 'declined'
   | 'broken-trail'
   | 'unchecked';
 

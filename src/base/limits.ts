@@ -41,6 +41,17 @@ export const LIMITS = {
   networkSeconds: 20,
   /** How much later than its anchor an event may be dated. A Bitcoin block's time alone can be two hours off. */
   clockAllowanceHours: 3,
+  signerRequestBytes: 32 * MiB,
+  signerEvidenceFiles: 10_000,
+  /** A caller that has been quiet may send two seconds' worth at once. */
+  signerRequestsPerSecond: 100,
+  /** How far the time of a request may be from the signer's clock. */
+  signerClockSeconds: 60,
+  /** What a person is asked to read at once, how many questions may wait, and how long each does. */
+  signerQuestionLines: 5000,
+  signerQuestionBytes: MiB,
+  signerQuestions: 8,
+  signerAnswerSeconds: 600,
 } as const;
 
 export function formatBytes(bytes: number): string {

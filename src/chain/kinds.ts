@@ -16,6 +16,8 @@ export const SignData = v.object({
   /** The content, for the policy and the config only. */
   text: v.optional(v.string()),
   message: v.optional(v.string()),
+  /** No person need have seen it, so it counts as an agent's signature whatever key attests it. */
+  unattended: v.optional(v.literal(true)),
 });
 export type SignData = v.InferOutput<typeof SignData>;
 

@@ -5,7 +5,7 @@ import { TRAIL } from '../base/layout.ts';
 import { pathInside } from '../store/disk-tree.ts';
 import { ifPresent } from '../store/files.ts';
 import { openWorkspace, realFolder, type Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
-import { showProgress } from './terminal.ts';
+import { err, showProgress } from './terminal.ts';
 
 /** Where a command runs, and as whom. */
 export class Context {
@@ -15,7 +15,7 @@ export class Context {
 
   constructor(folder: string | undefined, actor: string | undefined) {
     this.folder = realFolder(folder ?? '.');
-    this.options = { actor, onProgress: showProgress };
+    this.options = { actor, onProgress: showProgress, onWaiting: (why) => err.say('note', why) };
   }
 
   /** The trail at a folder that the user named, or else the nearest. */

@@ -12,6 +12,8 @@ import { PayloadStore } from './payloads.ts';
 import { LoosePins } from './pins.ts';
 import { ProjectSecrets } from './secrets.ts';
 
+const SEAL_LOCK = 'seal.lock';
+
 /** All that the machine's home holds for one project, as seen from one working folder. */
 export class ProjectStore {
   readonly project: string;
@@ -47,7 +49,11 @@ export class ProjectStore {
 
   /** Held from choosing a segment's parents until it is in the folder. Taken before `folderLock`. */
   sealLock(): Lock {
-    return new Lock(join(this.stateFolder, 'seal.lock'));
+    return new Lock(join(this.stateFolder, SEAL_LOCK));
+  }
+
+  withoutSealLock<Value>(wait: () => Promise<Value>): Promise<Value> {
+    return Lock.without(join(this.stateFolder, SEAL_LOCK), wait);
   }
 
   /** Held to add files to the trail, and to look at the trail, the journal and the pins at one moment. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { random } from '#crypto';
+import { SignerLink } from '../auth/envelope.ts';
 import { MnemaError } from '../base/errors.ts';
 import { Hex32 } from '../base/json.ts';
 import { listFolder, readState, readText, writeFile } from './files.ts';
@@ -15,7 +16,11 @@ export const MACHINE_KEY = 'machine';
 const StoredIdentity = v.object({
   certificate: v.string(),
   /** Where the certified key is. */
-  key: v.object({ file: v.pipe(v.string(), v.regex(/^\w+$/)) }),
+  key: v.union([
+    v.object({ file: v.pipe(v.string(), v.regex(/^\w+$/)) }),
+    v.object({ sshAgent: v.literal(true) }),
+    v.object({ signer: SignerLink }),
+  ]),
   /** The fingerprint of the HMAC key that new events take. */
   hmac: Hex32,
 });
@@ -60,12 +65,14 @@ export async function ensureSigningKey(home: string, name: string, seed: Uint8Ar
 }
 
 export class ProjectSecrets {
+  readonly projectKeyPath: string;
   private readonly home: string;
   private readonly folder: string;
 
   constructor(home: string, project: string) {
     this.home = home;
     this.folder = projectHome(home, project);
+    this.projectKeyPath = join(this.folder, 'project.key');
   }
 
   hmacKeys(): Uint8Array[] {
@@ -73,12 +80,12 @@ export class ProjectSecrets {
   }
 
   projectKeys(): Uint8Array[] {
-    return readKeys(join(this.folder, 'project.key'));
+    return readKeys(this.projectKeyPath);
   }
 
   async add(hmacKeys: readonly Uint8Array[], projectKey?: Uint8Array): Promise<void> {
     await addKeys(this.home, join(this.folder, 'hmac.key'), () => hmacKeys);
-    if (projectKey) await addKeys(this.home, join(this.folder, 'project.key'), () => [projectKey]);
+    if (projectKey) await addKeys(this.home, this.projectKeyPath, () => [projectKey]);
   }
 
   identity(): StoredIdentity | undefined {

@@ -1,7 +1,8 @@
 /** What this machine holds of a project's secret, from its home or from `MNEMA_SECRET`. */
 import { hex } from '@scure/base';
 import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
-import { decodeEnvelope, type Envelope } from '../auth/envelope.ts';
+import { decodeEnvelope, type Envelope, type SignerLink } from '../auth/envelope.ts';
+import type { PublicKey } from '../auth/public-key.ts';
 import { type Signer, seedSigner } from '../auth/signer.ts';
 import { MnemaError } from '../base/errors.ts';
 import { type HmacKey, hmacKey } from '../chain/event.ts';
@@ -24,6 +25,8 @@ export type Keys = Pick<JudgedTrail, 'keyring' | 'revocations'>;
 export interface Identity {
   certificate: Certificate;
   signer: Signer;
+  /** Set if the key is with an isolated signer. */
+  link?: SignerLink;
   /** The HMAC key in force. */
   hmac: HmacKey;
 }
@@ -37,7 +40,7 @@ export function environmentEnvelope({ env }: Workspace): Envelope | undefined {
   }
 }
 
-function envelopeFor(workspace: Workspace, store: ProjectStore): Envelope | undefined {
+export function envelopeFor(workspace: Workspace, store: ProjectStore): Envelope | undefined {
   const envelope = environmentEnvelope(workspace);
   return envelope?.project === store.project ? envelope : undefined;
 }
@@ -100,18 +103,30 @@ export function heldProjectKey(workspace: Workspace, store: ProjectStore, { keyr
   return seeds.find((seed) => seedSigner(seed).key.fingerprint === keyring.current.key.fingerprint);
 }
 
-/** Certifies this machine as a member. One whose key was revoked gets a new key. */
+type Certified = Pick<Identity, 'certificate' | 'signer'> & Pick<StoredIdentity, 'key'>;
+
+/** Certifies this machine as a member, with the key in ssh-agent if one is named. A revoked key file gets a successor. */
 export async function certifyMachine(
   workspace: Workspace,
   { keyring, revocations }: Keys,
   projectKey: Uint8Array,
-): Promise<{ certificate: Certificate; signer: Signer; key: StoredIdentity['key'] }> {
+  sshKey?: PublicKey,
+): Promise<Certified> {
+  const certify = async (signer: Signer, key: StoredIdentity['key']): Promise<Certified> => {
+    const grant = { project: keyring.project.id, key: signer.key, actor: workspace.actor(), role: 'member' } as const;
+    return { certificate: await issueCertificate(seedSigner(projectKey), grant), signer, key };
+  };
+  if (sshKey) {
+    if (revocations.cuts(sshKey.fingerprint))
+      throw new MnemaError('not-allowed', 'this SSH key was revoked in this project', 'Name another with --ssh-key');
+    const { requireInAgent, sshAgentSigner } = await import('./backends/ssh-agent.ts');
+    await requireInAgent(workspace.env, sshKey);
+    return certify(sshAgentSigner(workspace.env, sshKey), { sshAgent: true });
+  }
   for (let generation = 1; ; generation++) {
     const file = generation === 1 ? MACHINE_KEY : `${MACHINE_KEY}${generation}`;
     const signer = seedSigner(await ensureSigningKey(workspace.home, file));
-    if (revocations.cuts(signer.key.fingerprint)) continue;
-    const grant = { project: keyring.project.id, key: signer.key, actor: workspace.actor(), role: 'member' } as const;
-    return { certificate: await issueCertificate(seedSigner(projectKey), grant), signer, key: { file } };
+    if (!revocations.cuts(signer.key.fingerprint)) return certify(signer, { file });
   }
 }
 
@@ -123,12 +138,10 @@ export async function identityFor(workspace: Workspace, store: ProjectStore, key
   if (!hmac) throw staleSecret();
 
   const envelope = envelopeFor(workspace, store);
-  const { certificate, signer } = envelope
+  const { certificate, signer, link } = envelope
     ? await givenSigner(workspace, store, keys, envelope)
-    : storedSigner(workspace, store, hmac);
-  if (!certificate || certificate.key.fingerprint !== signer.key.fingerprint) {
-    throw new MnemaError('no-secret', "this machine's key does not match its certificate", IMPORT);
-  }
+    : await storedSigner(workspace, store, hmac);
+  if (certificate.key.fingerprint !== signer.key.fingerprint) throw uncertified();
   if (!keys.keyring.issued(certificate)) throw rotationNotHere();
   if (!mayWrite(keys, certificate)) {
     throw new MnemaError(
@@ -137,10 +150,20 @@ export async function identityFor(workspace: Workspace, store: ProjectStore, key
       IMPORT,
     );
   }
-  return { certificate, signer, hmac };
+  return { certificate, signer, link, hmac };
 }
 
-type Signing = { certificate?: Certificate; signer: Signer };
+type Signing = Omit<Identity, 'hmac'>;
+
+function uncertified(): MnemaError {
+  return new MnemaError('no-secret', "this machine's key does not match its certificate", IMPORT);
+}
+
+function ownCertificate(text: string): Certificate {
+  const certificate = openCertificate(text);
+  if (!certificate) throw uncertified();
+  return certificate;
+}
 
 async function givenSigner(
   workspace: Workspace,
@@ -149,20 +172,41 @@ async function givenSigner(
   envelope: Envelope,
 ): Promise<Signing> {
   if (envelope.role === 'agent') {
-    return { certificate: openCertificate(envelope.certificate), signer: seedSigner(hex.decode(envelope.key)) };
+    return { certificate: ownCertificate(envelope.certificate), signer: seedSigner(hex.decode(envelope.key)) };
   }
+  if (envelope.role === 'signer')
+    return signingWith(workspace, store, envelope.certificate, { signer: envelope.signer });
   const projectKey = heldProjectKey(workspace, store, keys);
   if (!projectKey) throw rotationNotHere();
   return certifyMachine(workspace, keys, projectKey);
 }
 
-function storedSigner(workspace: Workspace, store: ProjectStore, hmac: HmacKey): Signing {
+function storedSigner(workspace: Workspace, store: ProjectStore, hmac: HmacKey): Promise<Signing> {
   const identity = store.secrets.identity();
   if (!identity) throw noSecret(workspace, store);
-  const seed = readSigningKey(workspace.home, identity.key.file);
-  if (!seed) throw new MnemaError('no-secret', `${signingKeyPath(workspace.home, identity.key.file)} is gone`, IMPORT);
   if (identity.hmac !== hmac.fingerprint) store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
-  return { certificate: openCertificate(identity.certificate), signer: seedSigner(seed) };
+  return signingWith(workspace, store, identity.certificate, identity.key);
+}
+
+/** The one place where a back end is chosen. None is asked anything before it has to sign. */
+export async function signingWith(
+  workspace: Workspace,
+  store: ProjectStore,
+  certificateText: string,
+  key: StoredIdentity['key'],
+): Promise<Signing> {
+  const certificate = ownCertificate(certificateText);
+  if ('signer' in key) {
+    const { isolatedSigner } = await import('./backends/isolated.ts');
+    return { certificate, signer: isolatedSigner(workspace, store, key.signer, certificate.key), link: key.signer };
+  }
+  if ('sshAgent' in key) {
+    const { sshAgentSigner } = await import('./backends/ssh-agent.ts');
+    return { certificate, signer: sshAgentSigner(workspace.env, certificate.key) };
+  }
+  const seed = readSigningKey(workspace.home, key.file);
+  if (!seed) throw new MnemaError('no-secret', `${signingKeyPath(workspace.home, key.file)} is gone`, IMPORT);
+  return { certificate, signer: seedSigner(seed) };
 }
 
 export function requireMember({ certificate }: Pick<Identity, 'certificate'>, action: string): void {

@@ -4,6 +4,7 @@ import { random, sha256 } from '#crypto';
 import type { KeyFile } from '../auth/certificate.ts';
 import { Keyring } from '../auth/keyring.ts';
 import { newProject } from '../auth/project.ts';
+import type { PublicKey } from '../auth/public-key.ts';
 import { seedSigner } from '../auth/signer.ts';
 import { MnemaError } from '../base/errors.ts';
 import { AUDIT, CONFIG, GIT_SETTINGS, KEYS, POLICY, PROJECT_KEY, TRAIL } from '../base/layout.ts';
@@ -32,6 +33,8 @@ export interface InitOptions {
   force?: boolean;
   /** The policy's text, unless the folder has one already. The default fits the folder. */
   policy?: string;
+  /** A key in ssh-agent, to be the machine key. */
+  sshKey?: PublicKey;
 }
 
 export interface Initialised {
@@ -57,6 +60,7 @@ export function init(workspace: Workspace, options: InitOptions = {}): Promise<I
       workspace,
       { keyring, revocations: new Revocations([], keyring) },
       projectKey,
+      options.sshKey,
     );
     const store = workspace.storeOf(project.id);
     await store.secrets.add([hmac.bytes], projectKey);

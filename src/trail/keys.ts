@@ -11,7 +11,7 @@ import { hmacKey } from '../chain/event.ts';
 import { Graph } from '../chain/graph.ts';
 import type { RevokeData, RotateData } from '../chain/kinds.ts';
 import type { JudgedSegment } from '../verify/trail.ts';
-import { mayWrite } from './credentials.ts';
+import { mayWrite, requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
 import { glance, refusal } from './glance.ts';
 import { atRest } from './rest.ts';
@@ -115,7 +115,6 @@ function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[]
     const { basis, findings } = await examine(workspace, { trailOnly: true });
     if (!basis) throw refusal(findings);
     const { store, trail } = basis;
-    const projectKey = await requireProjectKey(workspace, basis, 'revoke keys or rotate the secret');
     const keys = describeKeys(basis);
     const revoked = choose(keys);
     const isRevoked = (key: string): boolean => revoked.some(({ fingerprint }) => fingerprint === key);
@@ -139,6 +138,7 @@ function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[]
       basis,
       new Graph(trail.attested.filter(({ root }) => !cutRoots.has(root))).heads(),
     );
+    requireMember(sealer.identity, 'revoke keys or rotate the secret');
     const own = sealer.identity.certificate;
     if (isRevoked(own.key.fingerprint)) {
       throw new MnemaError(
@@ -165,6 +165,7 @@ function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[]
       return change;
     }
 
+    const projectKey = await requireProjectKey(workspace, basis, 'revoke a member or rotate the secret');
     const survives = (it: Certificate): boolean => mayWrite(trail, it) && !isRevoked(it.key.fingerprint);
     const retiring = certificates.filter((it) => trail.keyring.counts(it) && !survives(it));
     const [seed, hmac] = [random(32), hmacKey(random(32))];

@@ -11,7 +11,7 @@ import { type FileClass, type Policy, parsePolicy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked } from '../memory/scan.ts';
 import { type FileState, judgeFiles } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
-import { describeFile } from '../report/wording.ts';
+import { describeFile, type Words } from '../report/wording.ts';
 import { cloudsFiles } from '../verify/findings.ts';
 import { requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
@@ -50,10 +50,23 @@ export interface Recorded {
   /** Paths of `exactly` that were at another version, and were left alone. */
   moved: string[];
   sealed: Sealed[];
+  /** Why the isolated signer left `needMember` unsigned. */
+  declined?: Words;
 }
 
 /** Signs the present state of tracked files, after sealing what is pending. It refuses on a broken trail. */
 export async function record(workspace: Workspace, options: RecordOptions = {}): Promise<Recorded> {
+  try {
+    return await recordOnce(workspace, options);
+  } catch (error) {
+    if (!(error instanceof MnemaError) || error.code !== 'declined') throw error;
+    // Where nobody approves at the isolated signer, what an agent may sign is still signed.
+    const recorded = await recordOnce(workspace.fresh(), options, error);
+    return { ...recorded, declined: { message: error.message, remedy: error.remedy } };
+  }
+}
+
+async function recordOnce(workspace: Workspace, options: RecordOptions, declined?: MnemaError): Promise<Recorded> {
   const { message, exactly } = options;
   if (message !== undefined && message.length > LONGEST_MESSAGE) {
     throw new MnemaError('limit', `the message is longer than ${LONGEST_MESSAGE} characters`, 'Shorten it');
@@ -63,7 +76,7 @@ export async function record(workspace: Workspace, options: RecordOptions = {}):
     if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
     const { store, ledger, settings } = basis;
     const sealer = await sealerFor(workspace, basis);
-    const member = sealer.identity.certificate.role === 'member';
+    const member = sealer.identity.certificate.role === 'member' && !declined;
     const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => path.normalize('NFC'));
     const selected = selection(paths, exactly !== undefined);
 
@@ -88,8 +101,10 @@ export async function record(workspace: Workspace, options: RecordOptions = {}):
     const changed = states.filter((file) => file.state !== 'verified' || isLocal(file) !== file.local);
     const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
     const needMember = changed.filter((file) => file.class === 'critical' && !member);
-    if (paths && needMember.some(({ path }) => paths.includes(path)))
+    if (paths && needMember.some(({ path }) => paths.includes(path))) {
+      if (declined) throw declined;
       requireMember(sealer.identity, 'sign a critical file');
+    }
     const left = new Set([...moved, ...needMember]);
     const chosen = changed.filter((file) => !left.has(file));
     for (const file of chosen) requireSignable(file);
@@ -99,9 +114,10 @@ export async function record(workspace: Workspace, options: RecordOptions = {}):
     const sign = (from: Ledger | undefined, file: FileState, digest = file.version ?? null): Statement => {
       const { path } = file;
       const replaces = superseded(from, file);
+      const unattended = sealer.identity.link && file.class === 'normal' ? true : undefined;
       return {
         kind: 'sign',
-        data: { path, digest, replaces, text: texts.get(path)?.text, message } satisfies SignData,
+        data: { path, digest, replaces, text: texts.get(path)?.text, message, unattended } satisfies SignData,
       };
     };
     // A file that has left the repository is signed as gone for the team, and as present for this folder.

@@ -21,6 +21,7 @@ import { type Examination, examine, expectedProject } from './examine.ts';
 import { refusal } from './glance.ts';
 import { keyOfBatch } from './pending.ts';
 import { sealerFor, whileSealing } from './seal.ts';
+import { groundsOf } from './sealer.ts';
 import { type Spare, Spares } from './spares.ts';
 import type { Survey } from './survey.ts';
 import type { Workspace } from './workspace.ts';
@@ -154,13 +155,10 @@ export async function reattest(workspace: Workspace): Promise<{ attested: string
     for (const { name, status, inspection } of trail.segments) {
       const { segment, attestation } = inspection;
       if (status === 'accepted' || !('unreadable' in attestation) || attestation.unreadable !== 'missing') continue;
-      if (
-        segment &&
-        'root' in segment &&
-        segment.key === signer.key.fingerprint &&
-        isOwnCopy(store, name, inspection.digest)
-      ) {
-        const text = await signAttestation(signer, attestationBody(store.project, Number.parseInt(name, 10), segment));
+      const copy = ownCopy(store, name, inspection.digest);
+      if (copy && segment && 'root' in segment && segment.key === signer.key.fingerprint) {
+        const body = attestationBody(store.project, Number.parseInt(name, 10), segment);
+        const text = await signAttestation(signer, body, groundsOf(workspace, copy, inspection.contents));
         await store.folderLock().hold(() => writeInFolder(workspace.root, attestationPath(name), text));
         attested.push(name);
       } else refused.push(name);
@@ -171,7 +169,7 @@ export async function reattest(workspace: Workspace): Promise<{ attested: string
   return result;
 }
 
-function isOwnCopy(store: ProjectStore, name: string, digest: string): boolean {
+function ownCopy(store: ProjectStore, name: string, digest: string): Uint8Array | undefined {
   const copy = store.copies.segment(name);
-  return copy !== undefined && digest.startsWith(`${sha256(copy)}:`);
+  return copy && digest.startsWith(`${sha256(copy)}:`) ? copy : undefined;
 }

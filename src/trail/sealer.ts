@@ -3,6 +3,7 @@ import { attestationBody, signAttestation } from '../auth/attestation.ts';
 import { certificateFiles, type KeyFile } from '../auth/certificate.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import { rotationPath } from '../auth/rotation.ts';
+import type { Grounds } from '../auth/signer.ts';
 import { utf8 } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { segmentName } from '../base/layout.ts';
@@ -15,7 +16,7 @@ import { existsInFolder } from '../store/folder.ts';
 import { type Delivery, finishDelivery, postDelivery } from '../store/outbox.ts';
 import { pinOf } from '../store/pins.ts';
 import type { ProjectStore } from '../store/project-store.ts';
-import { ContentsReader } from '../verify/contents.ts';
+import { type Contents, ContentsReader } from '../verify/contents.ts';
 import type { Finding } from '../verify/findings.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { heldHmacKeys, type Identity } from './credentials.ts';
@@ -43,6 +44,12 @@ interface Attested extends Sealed, GraphNode {
   bytes: Uint8Array;
   attestation: string;
   inspection: Inspection;
+}
+
+export function groundsOf(workspace: Workspace, segment: Uint8Array, contents: Contents | undefined): Grounds {
+  const evidence: Grounds['evidence'] = async () =>
+    (await import('./backends/evidence.ts')).gatherEvidence(workspace, contents?.signs ?? []);
+  return { segment, evidence };
 }
 
 /** Turns events into segments, each following the last. Whoever makes one holds the store's seal lock. */
@@ -150,9 +157,10 @@ export class Sealer {
     const segment = readSegment(bytes, [key], (event) => (reader.add(event, sort) ? undefined : 'data'));
     if ('fault' in segment) return segment;
     const body = attestationBody(this.store.project, toAfter(parents, segment.count), segment);
-    const attestation = await signAttestation(signer, body);
+    const contents = reader.contents();
+    const attestation = await signAttestation(signer, body, groundsOf(this.workspace, bytes, contents));
     const digest = `${sha256(bytes)}:${sha256(attestation)}`;
-    const inspection = { digest, attestation: { ...body, key: segment.key }, segment, contents: reader.contents() };
+    const inspection = { digest, attestation: { ...body, key: segment.key }, segment, contents };
     return { ...body, name: segmentName(body.to, body.root), events: body.count, bytes, attestation, inspection };
   }
 

@@ -3,7 +3,8 @@ import { hex } from '@scure/base';
 import { random } from '#crypto';
 import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
 import { decodeEnvelope, type Envelope, encodeEnvelope } from '../auth/envelope.ts';
-import { seedSigner } from '../auth/signer.ts';
+import type { PublicKey } from '../auth/public-key.ts';
+import { type Signer, seedSigner } from '../auth/signer.ts';
 import { sameBytes } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { FORMAT, NAME_DIGITS } from '../base/layout.ts';
@@ -31,33 +32,52 @@ export async function requireProjectKey(
   action: string,
 ): Promise<Uint8Array> {
   if (trust.finding) throw refusal([trust.finding]);
-  requireMember(await identityFor(workspace, store, trail), action);
+  const identity = await identityFor(workspace, store, trail);
+  requireMember(identity, action);
+  if (identity.link) {
+    throw new MnemaError(
+      'not-allowed',
+      `it takes the project key to ${action}, and that never leaves the signer at ${identity.link.address}`,
+      "Run this as the signer's user, in a clone of its own, or on another member's machine",
+    );
+  }
   const projectKey = heldProjectKey(workspace, store, trail);
   if (!projectKey) throw staleSecret();
   return projectKey;
 }
 
-/** A member's envelope or, given a name, one for an agent: a new key of its own, and no project key. */
-export async function exportSecret(workspace: Workspace, agent?: string): Promise<string> {
-  const seen = await atRest(workspace, () => glance(workspace));
-  const {
-    store,
-    trail: { keyring },
-    keys,
-  } = seen;
-  const projectKey = await requireProjectKey(workspace, seen, 'export the secret');
+/** The project key as a signer of certificates, here or with the isolated signer. */
+async function certifier(workspace: Workspace, seen: Survey): Promise<Signer> {
+  const { store, trail, trust } = seen;
+  const link = trust.finding ? undefined : (await identityFor(workspace, store, trail)).link;
+  if (!link) return seedSigner(await requireProjectKey(workspace, seen, 'export the secret'));
+  return (await import('./backends/isolated.ts')).isolatedSigner(workspace, store, link, trail.keyring.current.key);
+}
+
+/** What every envelope holds. */
+export function envelopeBasis({ store, trail: { keyring }, keys }: Survey): Pick<Envelope, 'v' | 'project' | 'hmac'> {
   const inOrder = [keyring.project, ...keyring.endorsed.values(), keyring.current].map(({ hmac }) => hmac);
   const held = inOrder
     .filter((it, index) => inOrder.lastIndexOf(it) === index)
     .flatMap((it) => keys.find(({ fingerprint }) => fingerprint === it) ?? []);
-  const common = { v: FORMAT, project: store.project, hmac: held.map(({ bytes }) => hex.encode(bytes)) } as const;
-  if (agent === undefined) return encodeEnvelope({ ...common, role: 'member', projectKey: hex.encode(projectKey) });
+  return { v: FORMAT, project: store.project, hmac: held.map(({ bytes }) => hex.encode(bytes)) };
+}
+
+/** A member's envelope or, given a name, one for an agent: a new key of its own, and no project key. */
+export async function exportSecret(workspace: Workspace, agent?: string): Promise<string> {
+  const seen = await atRest(workspace, () => glance(workspace));
+  const { store } = seen;
+  const common = envelopeBasis(seen);
+  if (agent === undefined) {
+    const projectKey = await requireProjectKey(workspace, seen, 'export the secret');
+    return encodeEnvelope({ ...common, role: 'member', projectKey: hex.encode(projectKey) });
+  }
 
   const actor = agent.trim();
   if (actor === '' || actor.length > 256)
     throw new MnemaError('usage', "an agent's name has 1 to 256 characters", 'For instance: --agent ci-bot');
   const seed = random(32);
-  const certificate = await issueCertificate(seedSigner(projectKey), {
+  const certificate = await issueCertificate(await certifier(workspace, seen), {
     project: store.project,
     key: seedSigner(seed).key,
     actor,
@@ -68,7 +88,7 @@ export async function exportSecret(workspace: Workspace, agent?: string): Promis
 }
 
 /** Keys are only ever added to the machine's home. Importing also trusts the envelope's project by name. */
-export async function importSecret(workspace: Workspace, text: string): Promise<Certificate> {
+export async function importSecret(workspace: Workspace, text: string, sshKey?: PublicKey): Promise<Certificate> {
   const envelope = decodeEnvelope(text);
   const claimed = workspace.claimedProject();
   if (claimed && claimed.id !== envelope.project) throw otherProject(envelope, claimed.id);
@@ -95,7 +115,7 @@ export async function importSecret(workspace: Workspace, text: string): Promise<
   const hmac = trail.keyring.current.hmac;
   if (!keys.some(({ fingerprint }) => fingerprint === hmac)) throw staleSecret();
 
-  const { certificate, key } = await identityFrom(workspace, seen, envelope);
+  const { certificate, key } = await identityFrom(workspace, seen, envelope, sshKey);
   await store.secrets.add(
     keys.map(({ bytes }) => bytes),
     envelope.role === 'member' ? hex.decode(envelope.projectKey) : undefined,
@@ -110,16 +130,25 @@ async function identityFrom(
   workspace: Workspace,
   { store, trail }: Survey,
   envelope: Envelope,
+  sshKey: PublicKey | undefined,
 ): Promise<{ certificate: Certificate; key: StoredIdentity['key'] }> {
   const stored = store.secrets.identity();
-  const own =
-    stored && readSigningKey(workspace.home, stored.key.file) ? openCertificate(stored.certificate) : undefined;
+  const usable =
+    stored && ('file' in stored.key ? readSigningKey(workspace.home, stored.key.file) : 'sshAgent' in stored.key);
+  const own = usable ? openCertificate(stored.certificate) : undefined;
   const standing = stored && own && mayWrite(trail, own) ? { certificate: own, key: stored.key } : undefined;
   if (envelope.role === 'member') {
-    if (standing?.certificate.role === 'member') return standing;
+    if (standing?.certificate.role === 'member' && !sshKey) return standing;
     const projectKey = hex.decode(envelope.projectKey);
     if (seedSigner(projectKey).key.fingerprint !== trail.keyring.current.key.fingerprint) throw rotationNotHere();
-    return certifyMachine(workspace, trail, projectKey);
+    return certifyMachine(workspace, trail, projectKey, sshKey);
+  }
+  if (sshKey) {
+    throw new MnemaError(
+      'usage',
+      "only a member's envelope can certify an SSH key, and this one names a key of its own",
+      'Leave out --ssh-key',
+    );
   }
 
   const certificate = openCertificate(envelope.certificate);
@@ -131,6 +160,7 @@ async function identityFrom(
       'Ask a member for a new envelope',
     );
   }
+  if (envelope.role === 'signer') return { certificate, key: { signer: envelope.signer } };
   if (standing && (standing.certificate.role === 'member' || standing.certificate.actor !== certificate.actor)) {
     const { actor, role } = standing.certificate;
     throw new MnemaError(

@@ -26,6 +26,8 @@ export interface WorkspaceOptions {
   env?: NodeJS.ProcessEnv;
   /** Called as segments are read. */
   onProgress?: (done: number, total: number) => void;
+  /** Called before a wait that may take as long as a person does. */
+  onWaiting?: (why: string) => void;
 }
 
 /** A trail's folder, with its repository and the machine's home. Every operation starts from one. */

@@ -42,7 +42,8 @@ export function addSignatures(
   { root, certificate, contents }: Pick<SoundSegment, 'root' | 'certificate' | 'contents'>,
 ): void {
   for (const sign of contents.signs ?? []) {
-    ledger.addSignature({ ...sign, segment: root, signer: certificate.actor, role: certificate.role });
+    const role = sign.unattended ? 'agent' : certificate.role;
+    ledger.addSignature({ ...sign, segment: root, signer: certificate.actor, role });
   }
 }
 

@@ -4,6 +4,7 @@ import { init as initTrail, writeStarterPolicy } from '../../trail/init.ts';
 import { realFolder, Workspace } from '../../trail/workspace.ts';
 import { command, flag } from '../command.ts';
 import type { Context } from '../context.ts';
+import { sshKey, sshKeyOption } from '../ssh-key.ts';
 import { out } from '../terminal.ts';
 
 /** Exactly this folder, whether or not a trail lies above it. */
@@ -17,11 +18,15 @@ export const init = command({
   options: {
     hooks: { ...flag('Install the git hooks (--no-hooks to leave them out)'), default: true },
     force: flag('Start a new project in place of the trail that is here, if its secret is lost'),
+    'ssh-key': sshKeyOption,
   },
   examples: [['mnema init && mnema record', 'Start a trail here, and sign the files that it tracks']],
   async run(context, flags, [folder]) {
     const workspace = exactly(context, folder);
-    const { project, keptAside } = await initTrail(workspace, { force: flags.force });
+    const { project, keptAside } = await initTrail(workspace, {
+      force: flags.force,
+      sshKey: await sshKey(context, flags['ssh-key']),
+    });
     out.say('good', `started a trail in ${workspace.root}`);
     out.line(`  project ${project}`);
     if (keptAside) out.say('note', `the trail that it replaces is kept in ${keptAside}`);

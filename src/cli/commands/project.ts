@@ -6,6 +6,7 @@ import { decryptIfNeeded, encrypt } from '../age.ts';
 import { command, flag, json, text } from '../command.ts';
 import { EXIT } from '../exit.ts';
 import { readStandardInput } from '../input.ts';
+import { sshKey, sshKeyOption } from '../ssh-key.ts';
 import { err, out } from '../terminal.ts';
 
 export const id = command({
@@ -59,15 +60,17 @@ export const secretImport = command({
   options: {
     identity: { ...text('The age key file that opens an encrypted envelope'), alias: 'i' },
     passphrase: { ...flag('Not needed: an envelope that has a passphrase asks for it'), hidden: true },
+    'ssh-key': sshKeyOption,
     hooks: { ...flag('Install the git hooks (--no-hooks to leave them out)'), default: true },
   },
   examples: [['mnema project secret import < envelope.txt', 'Join the project from a clone']],
   async run(context, flags) {
     const workspace = context.open();
+    const key = await sshKey(context, flags['ssh-key']);
     if (process.stdin.isTTY) err.line('Paste the envelope, then press Enter and Ctrl-D:');
     const input = await readStandardInput(LIMITS.envelopeBytes);
     const envelope = await decryptIfNeeded(input, flags.identity && resolve(context.folder, flags.identity));
-    const { actor, role, project } = await importSecret(workspace, envelope);
+    const { actor, role, project } = await importSecret(workspace, envelope, key);
     out.say('good', `this machine now writes as ${actor} (${role}) to project ${project}`);
     return undefined;
   },

@@ -4,12 +4,17 @@ import { command, json, text } from '../command.ts';
 import { EXIT } from '../exit.ts';
 import { err, out } from '../terminal.ts';
 
-export function printRecorded({ signed, needMember }: Recorded): void {
+export function printRecorded({ signed, needMember, declined }: Recorded): void {
   out.table(
     signed.map((file) => [`  ${file.change}`, file.class, `${file.path}${file.local ? ' (this folder only)' : ''}`]),
   );
   if (signed.length > 0) out.say('good', `signed ${plural(signed.length, 'file')}`);
   else if (needMember.length === 0) out.say('good', 'nothing to sign: no tracked file has changed');
+  if (declined) {
+    for (const path of needMember) err.say('bad', `${path} is critical, and was not signed`);
+    err.problem('bad', declined);
+    return;
+  }
   for (const path of needMember) {
     err.problem('bad', {
       message: `${path} is critical, and an agent's key may not sign it`,
