@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
+import { buildPages } from './build-pages.mjs';
 import { fastStart, writeBytecode } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
@@ -54,6 +55,7 @@ await build([
     output: { dir: 'dist/lib', format: 'esm' },
   },
 ]);
+await buildPages();
 writeBytecode('dist/cli');
 fs.chmodSync(manifest.bin.mnema, 0o755);
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');

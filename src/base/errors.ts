@@ -36,3 +36,8 @@ export function systemCode(error: unknown): string | undefined {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** What went wrong and what to do, for a page. `otherwise` is the remedy for an error that brings none. */
+export function problemOf(error: unknown, otherwise: string): { message: string; remedy: string } {
+  return { message: messageOf(error), remedy: error instanceof MnemaError ? error.remedy : otherwise };
+}

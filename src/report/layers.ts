@@ -1,0 +1,60 @@
+/** What a report says of each of the three layers. */
+import { plural } from '../base/visible.ts';
+import { type FindingCode, isBreak } from '../verify/findings.ts';
+import type { FindingReport, Report } from './report.ts';
+import { HMAC } from './summary.ts';
+
+export const LAYERS = ['chain', 'authenticity', 'anchors'] as const;
+type LayerName = (typeof LAYERS)[number];
+
+export interface Layer {
+  /** `off` is for what was never set up. */
+  result: 'fine' | 'failed' | 'unchecked' | 'off';
+  detail: string;
+}
+
+export type Layers = Record<LayerName, Layer>;
+
+/** A finding that is not named here counts against the chain and authenticity both. */
+const CONCERNS: Partial<Record<FindingCode, readonly LayerName[]>> = {
+  removed: ['chain'],
+  'journal-damaged': ['chain'],
+  'witness-unavailable': ['chain'],
+  'bad-attestation': ['authenticity'],
+  'bad-key': ['authenticity'],
+  'untrusted-key': ['authenticity'],
+  'revoked-key': ['authenticity'],
+  'project-mismatch': ['authenticity'],
+  'project-replaced': ['authenticity'],
+  'rival-rotations': ['authenticity'],
+  'unnamed-project': ['authenticity'],
+  unattested: ['authenticity'],
+  'bad-settings': [],
+};
+
+function concerns({ code, witness }: FindingReport, layer: LayerName): boolean {
+  if (witness === 'anchors' || code.includes('anchor')) return layer === 'anchors';
+  return (CONCERNS[code] ?? ['chain', 'authenticity']).includes(layer);
+}
+
+/** `anchors` is what holds for that layer unless a finding speaks against it. */
+export function layersOf(report: Report, anchors: Layer): Layers {
+  const judge = (layer: LayerName, otherwise: Layer): Layer => {
+    const findings = report.findings.filter((finding) => concerns(finding, layer));
+    if (findings.length === 0) return otherwise;
+    const codes = [...new Set(findings.map(({ code }) => code))].join(', ');
+    return {
+      result: findings.some(isBreak) ? 'failed' : 'unchecked',
+      detail: `${plural(findings.length, 'finding')}: ${codes}`,
+    };
+  };
+  const linked = `${plural(report.events.attested, 'event')} linked; witnesses asked: ${report.witnesses.join(', ')}`;
+  const chain = judge('chain', { result: 'fine', detail: linked });
+  const unread = report.findings.some(({ code }) => code === 'bad-attestation');
+  return {
+    // What is wrong with an attestation is reported first, and then its segment's lines are not judged.
+    chain: unread && chain.result === 'fine' ? { result: 'unchecked', detail: 'A segment was not judged' } : chain,
+    authenticity: judge('authenticity', { result: 'fine', detail: `Signed by certified keys; ${HMAC[report.hmac]}` }),
+    anchors: judge('anchors', anchors),
+  };
+}

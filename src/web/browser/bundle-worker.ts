@@ -1,0 +1,37 @@
+/** Verifies a bundle off the page's thread, reading the file in pieces. */
+import { problemOf } from '../../base/errors.ts';
+import { type BundleReport, verifyBundle } from '../../report/verify-bundle.ts';
+import type { Words } from '../../report/wording.ts';
+
+export interface Job {
+  file: Blob;
+  trust?: string;
+}
+
+export type Answer = { progress: [done: number, total: number] } | { report: BundleReport } | { failure: Words };
+
+declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
+
+/** A read costs about the same up to this size, so small files come out of one. */
+const WINDOW = 64 * 1024;
+
+function verify({ file, trust }: Job): Answer {
+  const reader = new FileReaderSync();
+  let start = 0;
+  let window = new Uint8Array();
+  const read = (offset: number, length: number): Uint8Array => {
+    if (offset < start || offset + length > start + window.length) {
+      start = offset;
+      window = new Uint8Array(reader.readAsArrayBuffer(file.slice(start, start + Math.max(length, WINDOW))));
+    }
+    return window.subarray(offset - start, offset - start + length);
+  };
+  const onProgress = (done: number, total: number): void => postMessage({ progress: [done, total] } satisfies Answer);
+  try {
+    return { report: verifyBundle({ size: file.size, read }, { trust, onProgress }) };
+  } catch (error) {
+    return { failure: problemOf(error, 'Choose the file again') };
+  }
+}
+
+addEventListener('message', ({ data }: MessageEvent<Job>) => postMessage(verify(data)));
