@@ -25,6 +25,9 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   'project secret import': async () => (await import('./commands/project.ts')).secretImport,
   'project secret rotate': async () => (await import('./commands/keys.ts')).rotate,
 
+  'hooks install': async () => (await import('./commands/hooks.ts')).install,
+  'hooks uninstall': async () => (await import('./commands/hooks.ts')).uninstall,
+
   'keys list': async () => (await import('./commands/keys.ts')).list,
   'keys revoke': async () => (await import('./commands/keys.ts')).revoke,
 };
@@ -42,4 +45,6 @@ export const GROUPS: Readonly<Record<string, string>> = {
 };
 
 /** Entries that programs call, often: they take fixed arguments, skip the option parser, and have their own exit codes. */
-export const HOOK_ENTRIES: Readonly<Record<string, () => Promise<(args: string[]) => Promise<number>>>> = {};
+export const HOOK_ENTRIES: Readonly<Record<string, () => Promise<(args: string[]) => Promise<number>>>> = {
+  'git-hook': async () => (await import('./git-hook.ts')).gitHook,
+};

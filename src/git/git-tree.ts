@@ -72,6 +72,10 @@ export class GitTree implements Tree {
     return this.regular(path)?.oid;
   }
 
+  isExecutable(path: string): boolean {
+    return this.files.get(path)?.mode === EXECUTABLE;
+  }
+
   *read(paths: readonly string[], limit: number): Generator<[string, FileContent | Unreadable]> {
     const blobs = readBlobs(
       this.repository,
@@ -84,7 +88,7 @@ export class GitTree implements Tree {
       const bytes: Uint8Array | Unreadable = file
         ? blobs.next().value
         : { unreadable: there ? 'not-a-file' : 'missing' };
-      yield [path, isUnreadable(bytes) ? bytes : { bytes, executable: file?.mode === EXECUTABLE }];
+      yield [path, isUnreadable(bytes) ? bytes : { bytes, executable: this.isExecutable(path) }];
     }
   }
 

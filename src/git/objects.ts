@@ -1,12 +1,16 @@
-import { hash } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { LINE_FEED } from '../base/bytes.ts';
 import type { Unreadable } from '../base/tree.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
-/** The id that git gives a blob with this text, in a repository whose ids look like `sample`. */
-export function blobId(text: string, sample: string): string {
-  return hash(sample.length === 40 ? 'sha1' : 'sha256', `blob ${Buffer.byteLength(text)}\0${text}`);
+/** The id that git gives a blob with this content, in a repository whose ids look like `sample`. */
+export function blobId(content: string | Uint8Array, sample: string): string {
+  const hash = createHash(sample.length === 40 ? 'sha1' : 'sha256');
+  return hash
+    .update(`blob ${Buffer.byteLength(content)}\0`)
+    .update(content)
+    .digest('hex');
 }
 
 /** How much is asked of git at a time. */

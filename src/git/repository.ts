@@ -109,12 +109,14 @@ export class Repository {
     return main && `refs/remotes/${main}/${name}`;
   }
 
+  /** The commit that a name leads to, through tags. Undefined if it is not here, or leads to none. */
+  findCommit(name: string): string | undefined {
+    return records(this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${name}^{commit}`]), '\n')[0];
+  }
+
   /** The commit that a user named. */
   commit(revision: string): string {
-    const [commit] = records(
-      this.ask(['rev-parse', '--verify', '--quiet', '--end-of-options', `${revision}^{commit}`]),
-      '\n',
-    );
+    const commit = this.findCommit(revision);
     if (commit) return commit;
     throw new MnemaError(
       'usage',

@@ -26,9 +26,14 @@ export function contentDigest(path: string, bytes: Uint8Array): string {
   return sha256(canonicalContent(path, bytes));
 }
 
+/** The one thing about a path that its content's digest depends on. */
+export function isScriptName(path: string): boolean {
+  return /\.sh$/i.test(path);
+}
+
 /** In text, CRLF counts as LF. In a script it changes what runs, and in binary data it is data. */
 export function canonicalContent(path: string, bytes: Uint8Array): Uint8Array {
-  const script = (bytes[0] === 0x23 && bytes[1] === 0x21) || /\.sh$/i.test(path);
+  const script = (bytes[0] === 0x23 && bytes[1] === 0x21) || isScriptName(path);
   if (script || !bytes.includes(CARRIAGE_RETURN) || bytes.includes(0)) return bytes;
   const text = new Uint8Array(bytes.length);
   let length = 0;

@@ -2,6 +2,7 @@
 import { MnemaError } from '../base/errors.ts';
 import { GIT_SETTINGS, PROJECT_KEY } from '../base/layout.ts';
 import { plural, shellWord } from '../base/visible.ts';
+import { hasHooks, hooksProblem } from '../git/hooks.ts';
 import type { Advice } from '../report/report.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { identityFor } from './credentials.ts';
@@ -12,7 +13,7 @@ export type Basis = NonNullable<Examination['basis']>;
 
 type Adviser = (workspace: Workspace, basis: Basis, examination: Examination) => Advice[] | Promise<Advice[]>;
 
-const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, nothingTracked];
+const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, gitHooks, nothingTracked];
 
 export async function advise(workspace: Workspace, examination: Examination): Promise<Advice[]> {
   const { basis } = examination;
@@ -63,6 +64,12 @@ function gitSettings({ repository, root }: Workspace): Advice[] {
       remedy: 'Find the rule: git check-ignore -v .mnema',
     },
   ];
+}
+
+/** A machine that only verifies, as in CI, has nothing to seal and needs none. */
+function gitHooks({ repository }: Workspace, { keys }: Basis): Advice[] {
+  const problem = repository && (keys.length > 0 || hasHooks(repository)) && hooksProblem(repository);
+  return problem ? [{ code: 'hooks', ...problem }] : [];
 }
 
 function nothingTracked(_: Workspace, __: Basis, { files, findings }: Examination): Advice[] {

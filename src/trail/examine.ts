@@ -51,8 +51,10 @@ interface Subject {
   tree: Tree;
   /** The commits whose trail it must contain, with their trail files. */
   ancestors: Map<string, GitFiles>;
-  /** Set for the working folder, which alone has a journal, pins and parked segments. */
+  /** Set for the working folder, which alone has a journal and pins. */
   committed?: ReadonlySet<string>;
+  /** Set where segments can be parked: in the working folder, and in a commit that is being made. */
+  isUncommitted?: (name: string) => boolean;
 }
 
 /** Verifies the working folder. */
@@ -62,7 +64,11 @@ export async function examine(workspace: Workspace, options: ExamineOptions = {}
     const head = repository?.state().head;
     const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();
     const committed = segmentNames(ancestors.get(head ?? '')?.keys() ?? []);
-    return examineTrail(workspace, { tree, ancestors, committed }, options);
+    return examineTrail(
+      workspace,
+      { tree, ancestors, committed, isUncommitted: (name) => !committed.has(name) },
+      options,
+    );
   });
   const { basis, findings } = examination;
   if (!findings.some((finding) => finding.code === 'bad-project' && finding.fault === 'missing')) {
@@ -92,8 +98,9 @@ export function examineTree(
   tree: GitTree,
   ancestors: Map<string, GitFiles>,
   options: ExamineOptions = {},
+  isUncommitted?: Subject['isUncommitted'],
 ): Examination {
-  const examination = examineTrail(workspace, { tree, ancestors }, options);
+  const examination = examineTrail(workspace, { tree, ancestors, isUncommitted }, options);
   const { basis, findings } = examination;
   if (!basis || options.trailOnly) return examination;
   return {
@@ -109,14 +116,14 @@ export function requireRepository({ repository, root }: Workspace): Repository {
 
 function examineTrail(
   workspace: Workspace,
-  { tree, ancestors, committed }: Subject,
+  { tree, ancestors, committed, isUncommitted }: Subject,
   options: ExamineOptions,
 ): Examination {
   const { repository } = workspace;
   const listing = listTrail(tree);
   const history =
     repository &&
-    new History(repository, ancestors, options.fromScratch ? undefined : historyFolder(workspace, repository));
+    new History(repository, ancestors, options.fromScratch ? undefined : cloneCache(workspace, repository));
   const claimed = readProject(listing);
   // With no project key, the one that ought to be here still shows what else is gone.
   const project = 'id' in claimed ? claimed : expectedProject(workspace, history);
@@ -124,7 +131,7 @@ function examineTrail(
   if (!project) return { witnesses: [], findings: [...findings, ...listing.findings], files: [], pending: 0 };
 
   const { copies } = workspace.storeOf(project.id);
-  const mayPark = repository && committed && ((name: string) => !committed.has(name) && copies.has(name));
+  const mayPark = repository && isUncommitted && ((name: string) => isUncommitted(name) && copies.has(name));
   const surveyed = survey(workspace, tree, listing, project, {
     cache: options.fromScratch ? 'none' : 'content',
     trust: options.trust,
@@ -191,7 +198,7 @@ function cloneId({ home }: Workspace, repository: Repository): string {
   return `${place.id}-${sha256(repository.prefix).slice(0, 8)}`;
 }
 
-function historyFolder(workspace: Workspace, repository: Repository): string {
+export function cloneCache(workspace: Workspace, repository: Repository): string {
   return join(workspace.home, 'cache', cloneId(workspace, repository));
 }
 

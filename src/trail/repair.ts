@@ -68,7 +68,7 @@ export async function repair(workspace: Workspace): Promise<Repaired> {
   return { restored: [...restored], keptAside, logged: await logRepair(workspace.fresh(), [...restored]) };
 }
 
-function* sparesFor(workspace: Workspace, { findings, basis }: Examination, survey: Survey): Generator<Spare> {
+export function* sparesFor(workspace: Workspace, { findings, basis }: Examination, survey: Survey): Generator<Spare> {
   // A project key that certifies nobody is damaged. One that does is another project's, and is left alone.
   const { keyring } = survey.trail;
   const expected = expectedProject(workspace, basis?.history);

@@ -6,6 +6,7 @@ import { command, flag } from '../command.ts';
 import type { Context } from '../context.ts';
 import { sshKey, sshKeyOption } from '../ssh-key.ts';
 import { out } from '../terminal.ts';
+import { offerHooks } from './hooks.ts';
 
 /** Exactly this folder, whether or not a trail lies above it. */
 function exactly(context: Context, folder = '.'): Workspace {
@@ -32,6 +33,7 @@ export const init = command({
     if (keptAside) out.say('note', `the trail that it replaces is kept in ${keptAside}`);
     if (flags.force) out.say('note', `everyone who has a clone must now run: mnema project trust ${project}`);
     out.say('note', `its keys are in ${workspace.home}. Keep a copy of the secret: mnema project secret export`);
+    if (flags.hooks) await offerHooks(workspace);
     out.line(`Next: see what is tracked with \`mnema status\` (${POLICY} decides), and sign it with \`mnema record\`.`);
     return undefined;
   },

@@ -72,6 +72,7 @@ export const secretImport = command({
     const envelope = await decryptIfNeeded(input, flags.identity && resolve(context.folder, flags.identity));
     const { actor, role, project } = await importSecret(workspace, envelope, key);
     out.say('good', `this machine now writes as ${actor} (${role}) to project ${project}`);
+    if (flags.hooks) await (await import('./hooks.ts')).offerHooks(workspace);
     return undefined;
   },
 });

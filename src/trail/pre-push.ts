@@ -1,0 +1,53 @@
+/** The pre-push hook: each pushed tip is judged from git's objects, as the successor of the remote's. */
+import { PROJECT_KEY } from '../base/layout.ts';
+import { commitFiles, type GitFiles } from '../git/git-tree.ts';
+import { boundary, type RefUpdate } from '../git/push.ts';
+import { cloudsFiles, type Finding } from '../verify/findings.ts';
+import { Gate, isBeforeAnyTrail, type Objections, soundBasis, trailPart } from './gate.ts';
+import { trailFilesAt } from './history-witness.ts';
+import type { Workspace } from './workspace.ts';
+
+const BRANCHES = 'refs/heads/';
+
+/** Of the tip itself; or what the remote branch would lose; or that its tip is not here to compare with. */
+export type PushRefusal = { ref: string } & (Objections | { lost: Finding[] } | { unseen: string });
+
+/** `remote` is its name, or its address if it has none. */
+export function prePush(workspace: Workspace, remote: string, updates: readonly RefUpdate[]): PushRefusal[] {
+  const gate = new Gate(workspace);
+  return updates.flatMap((update) => judgeUpdate(gate, remote, update) ?? []);
+}
+
+function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefUpdate): PushRefusal | undefined {
+  const { repository } = gate;
+  const tip = pushed && repository.findCommit(pushed);
+  if (!tip) return undefined;
+  const files = commitFiles(repository, tip);
+  const trailFiles = trailPart(files);
+  const own = new Map([[tip, trailFiles]]);
+  const examination = gate.examine(trailFiles, own);
+  const basis = soundBasis(examination);
+  if (!basis && !isBeforeAnyTrail(trailFiles, examination))
+    return { ref, findings: examination.findings.filter(cloudsFiles), drift: [] };
+
+  const before = replaced && repository.findCommit(replaced);
+  if (replaced && ref.startsWith(BRANCHES)) {
+    if (!before && (basis || wasSeenWithTrail(gate, remote, ref))) return { ref, unseen: replaced };
+    const lost = before && !repository.isAncestor(before, tip) ? losses(gate, trailFiles, own, before) : [];
+    if (lost.length > 0) return { ref, lost };
+  }
+  if (!basis) return undefined;
+  const drift = gate.addedDrift(gate.tree(files), basis, before ? [before] : boundary(repository, tip, remote));
+  return drift.length > 0 ? { ref, findings: [], drift } : undefined;
+}
+
+/** The history witness misses them once the remote's tip counts as an ancestor. */
+function losses(gate: Gate, trailFiles: GitFiles, own: Map<string, GitFiles>, before: string): Finding[] {
+  const examination = gate.examine(trailFiles, new Map([...own, ...trailFilesAt(gate.repository, [before])]));
+  return isBeforeAnyTrail(trailFiles, examination) ? [] : examination.findings.filter(cloudsFiles);
+}
+
+function wasSeenWithTrail({ repository }: Gate, remote: string, branch: string): boolean {
+  const seen = repository.findCommit(`refs/remotes/${remote}/${branch.slice(BRANCHES.length)}`);
+  return seen !== undefined && commitFiles(repository, seen, PROJECT_KEY).size > 0;
+}

@@ -1,0 +1,168 @@
+/** Choosing the trail files of the commit that is being made. Nothing here writes to the index. */
+import { certificateFiles } from '../auth/certificate.ts';
+import { rotationPath } from '../auth/rotation.ts';
+import { KEYS, PROJECT_KEY, segmentOfPath, segmentPath } from '../base/layout.ts';
+import { type GitFiles, indexFiles } from '../git/git-tree.ts';
+import { segmentNames } from '../git/history.ts';
+import type { Repository } from '../git/repository.ts';
+import { type IndexChange, parentCommits } from '../git/staging.ts';
+import type { FileState } from '../memory/state.ts';
+import { cloudsFiles } from '../verify/findings.ts';
+import { removedSubject } from '../verify/removal.ts';
+import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
+import type { Basis } from './advice.ts';
+import type { Examination } from './examine.ts';
+import { type Gate, isBeforeAnyTrail, type Objections, soundBasis, trailPart } from './gate.ts';
+import { trailFilesAt } from './history-witness.ts';
+import { shorterRun } from './run-search.ts';
+import { filesOfSegment, SETTINGS_FILES, unstagedFiles, unstagedReceipts } from './unstaged.ts';
+
+export interface Choice extends IndexChange {
+  /** Sound segments that wait for a later commit. */
+  heldBack: string[];
+  /** The files that they would have made drift. */
+  waitingFor: FileState[];
+}
+
+const NOTHING: Choice = { add: [], remove: [], heldBack: [], waitingFor: [] };
+
+export class Proposal {
+  /** Of the staged trail with all that the working folder could add to it. */
+  readonly examination: Examination;
+  readonly repository: Repository;
+  private readonly gate: Gate;
+  private readonly staged: GitFiles;
+  private readonly stagedTrail: GitFiles;
+  private readonly unstaged: GitFiles;
+  private readonly whole: GitFiles;
+  private readonly parents: Map<string, GitFiles>;
+  private readonly committed: ReadonlySet<string>;
+
+  constructor(gate: Gate, indexFile: string | undefined) {
+    this.gate = gate;
+    this.repository = gate.repository;
+    this.parents = trailFilesAt(gate.repository, parentCommits(gate.repository));
+    this.committed = segmentNames([...this.parents.values()].flatMap((files) => [...files.keys()]));
+    this.staged = indexFiles(gate.repository, indexFile);
+    this.stagedTrail = trailPart(this.staged);
+    this.unstaged = unstagedFiles(gate, this.stagedTrail);
+    this.whole = new Map([...this.stagedTrail, ...this.unstaged]);
+    this.examination = gate.examine(this.whole, this.parents, (name) => !this.committed.has(name));
+  }
+
+  readonly isStaged = (path: string): boolean => this.stagedTrail.has(path);
+
+  /** Whether the commit is to have no trail: it is on a branch from before `init`, or git ignores the trail. */
+  hasNoTrail(): boolean {
+    if (isBeforeAnyTrail(this.whole, this.examination)) return true;
+    const isFirst = this.unstaged.has(PROJECT_KEY) && !this.isInParent(PROJECT_KEY);
+    return isFirst && this.repository.ignored([PROJECT_KEY]).size > 0;
+  }
+
+  /** The longest run of new segments that adds no drift, or what is wrong if there is none. */
+  choose(): Choice | Objections {
+    const { basis, findings } = this.examination;
+    if (this.hasNoTrail()) return { ...NOTHING, remove: this.leftOver() };
+    if (!basis) return { findings, drift: [] };
+    const owed = new Set(basis.history?.files(({ path }) => this.isNew(path)).map(({ path }) => path));
+    const unfit = this.unfit(basis.trail, owed);
+    const run = this.optional(basis, owed, unfit);
+
+    let longest: Objections | undefined;
+    for (let length: number | undefined = run.length; length !== undefined; ) {
+      const heldBack = run.slice(length).map(({ name }) => name);
+      const files = this.without(new Set([...unfit, ...heldBack]), basis.trail, owed);
+      const outcome = this.judge(files);
+      longest ??= outcome;
+      if (!outcome.basis) break;
+      if (outcome.drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: longest.drift };
+      length = shorterRun(run.slice(0, length), outcome.drift, outcome.basis.ledger.reaches);
+    }
+    return longest ?? NOTHING;
+  }
+
+  private judge(files: GitFiles): Objections & { basis?: Basis } {
+    const { gate, parents } = this;
+    const examination = files.size === this.whole.size ? this.examination : gate.examine(files, parents);
+    const basis = soundBasis(examination);
+    if (!basis) return { findings: examination.findings.filter(cloudsFiles), drift: [] };
+    const settings = [...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path));
+    const tree = gate.tree(settings.length > 0 ? new Map([...this.staged, ...settings]) : this.staged);
+    return { findings: [], drift: gate.addedDrift(tree, basis, [...parents.keys()]), basis };
+  }
+
+  private isInParent(path: string): boolean {
+    return [...this.parents.values()].some((files) => files.has(path));
+  }
+
+  private isNew(path: string): boolean {
+    return this.unstaged.has(path) || (this.stagedTrail.has(path) && !this.isInParent(path));
+  }
+
+  /** Parked segments and their keys, which `git add -A` finds on a branch that has no trail. */
+  private leftOver(): string[] {
+    return [...this.stagedTrail.keys()].filter(
+      (path) => (segmentOfPath(path) || path.startsWith(`${KEYS}/`)) && !this.isInParent(path),
+    );
+  }
+
+  /** Parked segments, and unstaged ones that would break the trail. `owed` are paths that an ancestor holds. */
+  private unfit({ segments, holds, accepted }: JudgedTrail, owed: ReadonlySet<string>): Set<string> {
+    const names = new Set<string>();
+    const roots = new Set<string>();
+    const lacks = (root: string): boolean => roots.has(root) || !(holds(root) || accepted.has(removedSubject(root)));
+    for (const { name, status, authentic } of segments) {
+      const free = filesOfSegment(name).every((path) => !this.stagedTrail.has(path) && !owed.has(path));
+      const fits = status === 'accepted' || (status === 'attested' && !authentic?.parents.some(lacks));
+      if (status !== 'parked' && (fits || !free)) continue;
+      names.add(name);
+      if (authentic) roots.add(authentic.root);
+    }
+    return names;
+  }
+
+  /**
+   * The new segments that could wait, in order. These cannot, nor can what they follow: the trail's
+   * first, one that an ancestor holds, and another machine's that is staged, as after a squash.
+   */
+  private optional({ trail, store }: Basis, owed: ReadonlySet<string>, unfit: ReadonlySet<string>): JudgedSegment[] {
+    const fresh = trail.segments.filter(({ name }) => !this.committed.has(name) && !unfit.has(name));
+    const isDue = ({ name, sound }: JudgedSegment): boolean =>
+      !sound?.parents.length ||
+      owed.has(segmentPath(name)) ||
+      (this.stagedTrail.has(segmentPath(name)) && !store.copies.has(name));
+    const due = trail.graph.ancestry(fresh.filter(isDue).flatMap(({ sound }) => sound?.root ?? []));
+    return fresh.filter(({ sound }) => sound && !due.has(sound.root));
+  }
+
+  /** The whole trail but for these segments, and for new key files that what remains does not need. */
+  private without(names: ReadonlySet<string>, { segments, keyring }: JudgedTrail, owed: ReadonlySet<string>): GitFiles {
+    const keyFilesOf = (some: readonly JudgedSegment[]): string[] =>
+      [...new Set(some.flatMap(({ authentic }) => authentic?.key ?? []))]
+        .flatMap((key) => keyring.certificatesOf(key))
+        .flatMap((certificate) => certificateFiles(certificate, keyring.project).map(([path]) => path));
+    const kept = segments.filter(({ name }) => !names.has(name));
+    const rotations = [...keyring.endorsed.keys()].map(rotationPath);
+    const gains = kept.some(({ name }) => !this.committed.has(name));
+    const needed = new Set([PROJECT_KEY, ...owed, ...(gains ? [...keyFilesOf(kept), ...rotations] : [])]);
+    const left = segments.filter(({ name }) => names.has(name));
+    const theirs = new Set(left.length > 0 ? [...keyFilesOf(left), ...rotations] : []);
+
+    const files = new Map(this.whole);
+    for (const path of files.keys()) {
+      const spare = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
+      if (names.has(segmentOfPath(path) ?? '') || (spare && !needed.has(path))) files.delete(path);
+    }
+    return files;
+  }
+
+  private changeTo(files: GitFiles): IndexChange {
+    return {
+      add: [
+        ...[...this.unstaged.keys()].filter((path) => files.has(path)),
+        ...unstagedReceipts(this.gate.workspace, files),
+      ],
+      remove: [...this.stagedTrail.keys()].filter((path) => !files.has(path)),
+    };
+  }
+}
