@@ -1,6 +1,7 @@
 export { type ErrorCode, MnemaError } from './base/errors.ts';
 export type { Event } from './chain/event.ts';
 export type { FileReport, FindingReport, Report } from './report/report.ts';
+export { type AuditedCall, type CallContext, runWithContext } from './trail/audit.ts';
 export type { ExamineOptions as VerifyOptions } from './trail/examine.ts';
 export type { InitOptions } from './trail/init.ts';
 export type { Recorded, RecordOptions, SignedFile } from './trail/record.ts';

@@ -1,9 +1,7 @@
 import fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { TRAIL } from '../base/layout.ts';
-import { pathInside } from '../store/disk-tree.ts';
-import { ifPresent } from '../store/files.ts';
 import { openWorkspace, realFolder, type Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
 import { err, showProgress } from './terminal.ts';
 
@@ -32,20 +30,14 @@ export class Context {
     return { workspace, paths: paths.length > 0 && !paths.includes('') ? paths : undefined };
   }
 
-  /** A path as the trail names it. Links inside the trail's folder are part of the name; those above it are not. */
-  pathIn({ root }: Workspace, operand: string): string {
-    const ahead: string[] = [];
-    for (let path = resolve(this.folder, operand); ; path = dirname(path)) {
-      const inside = pathInside(root, path) ?? pathInside(root, ifPresent(() => fs.realpathSync.native(path)) ?? path);
-      if (inside !== undefined) return (pathInside(root, join(root, inside, ...ahead)) ?? inside).normalize('NFC');
-      if (path === dirname(path)) {
-        throw new MnemaError(
-          'usage',
-          `${operand} is outside the trail's folder, ${root}`,
-          'Name its trail with -C <folder>',
-        );
-      }
-      ahead.unshift(basename(path));
-    }
+  /** An operand as the trail names it. */
+  pathIn(workspace: Workspace, operand: string): string {
+    const path = workspace.pathOf(resolve(this.folder, operand));
+    if (path !== undefined) return path;
+    throw new MnemaError(
+      'usage',
+      `${operand} is outside the trail's folder, ${workspace.root}`,
+      'Name its trail with -C <folder>',
+    );
   }
 }

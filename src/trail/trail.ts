@@ -1,4 +1,5 @@
 import { type Report, toReport } from '../report/report.ts';
+import { type AuditedCall, audit } from './audit.ts';
 import { type ExamineOptions, examine } from './examine.ts';
 import { type InitOptions, init } from './init.ts';
 import { type Recorded, type RecordOptions, record } from './record.ts';
@@ -22,6 +23,14 @@ export class Trail {
   /** Resolves once the event is on disk, in the journal. Appends made together share one sync. */
   async append(event: EventInput): Promise<Receipt> {
     return (await this.writer()).append(event);
+  }
+
+  /**
+   * Runs `work` between an intent and a result, and gives back what it returns or throws. If the intent
+   * cannot be written, `work` does not run. A list of calls stands for a batch.
+   */
+  async audit<Value>(call: AuditedCall | AuditedCall[], work: () => Value): Promise<Awaited<Value>> {
+    return audit(this.workspace, await this.writer(), [call].flat(), work);
   }
 
   /** Seals what is pending into the trail. */

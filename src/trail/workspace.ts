@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { userInfo } from 'node:os';
-import { dirname, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { type Project, parseProject } from '../auth/project.ts';
 import { exactText } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
@@ -10,7 +10,7 @@ import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import { everHadTrail } from '../git/history.ts';
 import { isBareRepository, isWorkTreeTop, Repository, workTreeTop } from '../git/repository.ts';
-import { DiskTree } from '../store/disk-tree.ts';
+import { DiskTree, pathInside } from '../store/disk-tree.ts';
 import { ifPresent } from '../store/files.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { defaultHome } from '../store/home.ts';
@@ -61,6 +61,21 @@ export class Workspace {
       ? findPlace(this.home, this.root, PROJECT_KEY)
       : { id: '0'.repeat(32), path: this.root, inode: '', stamp: '' };
     return this.foundPlace;
+  }
+
+  /**
+   * A file as the trail names it; undefined if it is outside the folder. Links inside the folder are
+   * part of the name; those above it are not.
+   */
+  pathOf(file: string): string | undefined {
+    const { root } = this;
+    const ahead: string[] = [];
+    for (let path = resolve(root, file); ; path = dirname(path)) {
+      const inside = pathInside(root, path) ?? pathInside(root, ifPresent(() => fs.realpathSync.native(path)) ?? path);
+      if (inside !== undefined) return (pathInside(root, join(root, inside, ...ahead)) ?? inside).normalize('NFC');
+      if (path === dirname(path)) return undefined;
+      ahead.unshift(basename(path));
+    }
   }
 
   pinFolder(pin: TrustPin): void {
