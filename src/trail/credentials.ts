@@ -15,7 +15,7 @@ import {
   signingKeyPath,
 } from '../store/secrets.ts';
 import type { JudgedTrail } from '../verify/trail.ts';
-import type { Workspace } from './workspace.ts';
+import { notThePinned, type Workspace } from './workspace.ts';
 
 const IMPORT = 'Get the envelope from a member (mnema project secret export), then run: mnema project secret import';
 
@@ -84,8 +84,19 @@ export function appendKey(workspace: Workspace): HmacKey {
   const wanted = envelopeFor(workspace, store) ? undefined : store.secrets.identity()?.hmac;
   const key = keys.findLast(({ fingerprint }) => wanted === undefined || fingerprint === wanted);
   if (!key) throw noSecret(workspace, store);
-  if (!workspace.place.pin) workspace.pinFolder({ project: store.project, named: true });
+  if (!workspace.place.pin) pinOnFirstWrite(workspace, store);
   return key;
+}
+
+/**
+ * A machine can hold the secrets of several projects, so holding this one's does not show that it
+ * belongs in this folder. Only an envelope that is given for the run names the project.
+ */
+function pinOnFirstWrite(workspace: Workspace, store: ProjectStore): void {
+  const { project } = store;
+  const pin = envelopeFor(workspace, store) ? { project, named: true } : workspace.pinOfRemote();
+  if (pin && pin.project !== project) throw notThePinned('its git remote');
+  workspace.pinFolder(pin ?? { project, named: false });
 }
 
 export function mayWrite({ keyring, revocations }: Keys, certificate: Certificate): boolean {

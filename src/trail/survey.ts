@@ -44,7 +44,7 @@ export function survey(
   const store = workspace.storeOf(project.id);
   const keys = heldHmacKeys(workspace, store);
   const cache = options.cache === 'none' ? undefined : store.cache();
-  const named = namedIds(workspace, options, keys);
+  const named = namedIds(workspace, project, options, keys);
   const inspections = inspectAll(workspace, tree, listing.segments, keys, cache, options.cache === 'name');
   const remembered = store.knowledge.read();
   const known = { ...remembered, chosen: [...remembered.chosen, ...named] };
@@ -53,23 +53,18 @@ export function survey(
   cache?.save();
 
   const folder = workspace.place.pin;
-  const remote = folder || named.length > 0 ? undefined : pinOfRemote(workspace);
+  const remote = folder || named.length > 0 ? undefined : workspace.pinOfRemote();
   const trust = checkTrust(trail.keyring, { named, folder, remote });
   if (!trust.finding) ifWritable(() => remember(store, trail));
   return { store, trail, trust, keys };
 }
 
-function namedIds(workspace: Workspace, options: SurveyOptions, keys: readonly HmacKey[]): string[] {
+function namedIds(workspace: Workspace, project: Project, options: SurveyOptions, keys: readonly HmacKey[]): string[] {
   const given = options.trust ?? (workspace.env.MNEMA_TRUST?.trim() || undefined);
   if (given !== undefined) return parseIds(given);
   // A machine that is handed one project's secret does not meet another by first use.
-  const expected = keys.length === 0 && !workspace.place.pin ? environmentEnvelope(workspace)?.project : undefined;
-  return expected ? [expected] : [];
-}
-
-function pinOfRemote({ home, repository }: Workspace): TrustPin | undefined {
-  const remote = repository?.remoteKey();
-  return remote === undefined ? undefined : remotePin(home, remote);
+  const expected = workspace.place.pin ? undefined : environmentEnvelope(workspace)?.project;
+  return expected && (expected === project.id || keys.length === 0) ? [expected] : [];
 }
 
 /** Pins the folder and its remote to a project. A first use never replaces a pin. */

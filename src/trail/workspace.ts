@@ -14,9 +14,11 @@ import { DiskTree, pathInside } from '../store/disk-tree.ts';
 import { ifPresent } from '../store/files.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { defaultHome } from '../store/home.ts';
-import { findPlace, knownPlace, type Place, savePlace } from '../store/places.ts';
+import { findPlace, knownPlace, type Place, remotePin, savePlace } from '../store/places.ts';
 import { ProjectStore } from '../store/project-store.ts';
 import type { TrustPin } from '../verify/trust.ts';
+
+const SEE_DOCTOR = 'See what happened: mnema doctor';
 
 export interface WorkspaceOptions {
   /** The machine's home. The default is `MNEMA_HOME`, else `mnema` in the user's config folder. */
@@ -83,6 +85,12 @@ export class Workspace {
     savePlace(this.home, this.foundPlace);
   }
 
+  /** Undefined also where git cannot be asked. */
+  pinOfRemote(): TrustPin | undefined {
+    const remote = ifGitWorks(() => this.repository?.remoteKey());
+    return remote === undefined ? undefined : remotePin(this.home, remote);
+  }
+
   /** The project that the folder claims to be of, trusted or not. */
   claimedProject(): Project | undefined {
     const bytes = readOne(this.tree, PROJECT_KEY, LIMITS.certificateBytes);
@@ -101,9 +109,9 @@ export class Workspace {
     const pinned = this.place.pin?.project;
     // A write that is under way when its trail is deleted, or that follows a cut-off `init`, goes to the pinned project.
     const project = claimed ?? pinned;
-    if (project && (pinned === undefined || pinned === project)) return this.storeOf(project);
-    const problem = project ? 'is not the project that this folder is pinned to' : 'is missing or damaged';
-    throw new MnemaError('broken-trail', `${PROJECT_KEY} ${problem}`, 'See what happened: mnema doctor');
+    if (!project) throw new MnemaError('broken-trail', `${PROJECT_KEY} is missing or damaged`, SEE_DOCTOR);
+    if (pinned !== undefined && pinned !== project) throw notThePinned('this folder');
+    return this.storeOf(project);
   });
 
   readonly actor: () => string = once(() => {
@@ -114,14 +122,22 @@ export class Workspace {
   });
 }
 
-function gitEmail({ repository, root, env }: Workspace): string | undefined {
+export function notThePinned(holder: string): MnemaError {
+  return new MnemaError('broken-trail', `${PROJECT_KEY} is not the project that ${holder} is pinned to`, SEE_DOCTOR);
+}
+
+/** Appending needs no git. */
+function ifGitWorks<Value>(ask: () => Value): Value | undefined {
   try {
-    return (repository ?? new Repository(root, root, env)).config('user.email');
+    return ask();
   } catch (error) {
-    // Appending needs no git.
     if (error instanceof MnemaError) return undefined;
     throw error;
   }
+}
+
+function gitEmail({ repository, root, env }: Workspace): string | undefined {
+  return ifGitWorks(() => (repository ?? new Repository(root, root, env)).config('user.email'));
 }
 
 function loginName(env: NodeJS.ProcessEnv): string {
