@@ -36,67 +36,110 @@ export interface ClonePins {
 }
 
 export function askClonePins(trail: JudgedTrail, clone: ClonePins): Removal[] {
-  const { repository, committed } = clone;
-  const { branch, head = '' } = repository.state();
-  const whereabouts = new Whereabouts(repository);
-  const loose = clone.loose.read();
-  const looseCount = loose.size;
-
-  const changed = new Map<string, BranchPin>();
-  const pinOfBranch = (name: string): BranchPin => {
-    const pin = changed.get(name) ?? clone.branches.read(name);
-    // Only a missing segment makes it matter whether the branch is still the one that was pinned.
-    const matters = name !== branch || [...pin.segments.keys()].some((it) => isMissing(trail, it));
-    if (changed.has(name) || !matters || !whereabouts.isCreatedAnew(name, pin.tip)) return pin;
-    changed.set(name, { tip: '', segments: new Map() });
-    return pinOfBranch(name);
-  };
-  const moveTo = (other: { branch: string; tip: string }, pin: Pin): void => {
-    const { segments } = pinOfBranch(other.branch);
-    if (!segments.has(pin)) segments.set(pin, false);
-    changed.set(other.branch, { tip: other.tip, segments });
-  };
-
-  const own: BranchPin = branch ? pinOfBranch(branch) : { tip: '', segments: new Map() };
-  const setOwn = (pin: Pin, pushed: boolean | undefined): void => {
-    if (!branch || own.segments.get(pin) === pushed) return;
-    if (pushed === undefined) own.segments.delete(pin);
-    else own.segments.set(pin, pushed);
-    changed.set(branch, { tip: head, segments: own.segments });
-  };
-
-  // What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held.
-  const present = trail.attested.filter(({ name }) => committed.has(name)).map(pinOf);
-  const formerly = [...loose].filter((pin) => branch && isMissing(trail, pin) && whereabouts.wasOn(branch, pin));
-  for (const pin of branch ? [...present, ...formerly] : []) {
-    setOwn(pin, own.segments.get(pin) ?? false);
-    loose.delete(pin);
-  }
-  for (const [pin, pushed] of own.segments) if (!pushed && whereabouts.isPushed(pin)) setOwn(pin, true);
-
-  const removals: Removal[] = [];
-  for (const [pin, pushed] of [...own.segments].filter(([it]) => isMissing(trail, it))) {
-    const other = pushed ? undefined : whereabouts.otherTipWith(pin);
-    if (other) {
-      moveTo(other, pin);
-      setOwn(pin, undefined);
-    } else if (pushed || !whereabouts.isStashed(pin)) removals.push(removal(pin, 'branch-moved'));
-  }
-  for (const pin of [...loose].filter((it) => isMissing(trail, it))) {
-    let other = whereabouts.otherTipWith(pin);
-    if (!other && whereabouts.isStashed(pin)) continue;
-    other ??= whereabouts.otherBranches().find((it) => whereabouts.wasOn(it.branch, pin));
-    if (other) moveTo(other, pin);
-    // What was committed, but on no branch that still exists, was given up with its branch.
-    if (other || whereabouts.wasOn('HEAD', pin)) loose.delete(pin);
-    else removals.push(removal(pin, 'never-committed'));
-  }
-
-  ifWritable(() => {
-    for (const [name, pin] of changed) clone.branches.save(name, pin);
-    if (loose.size !== looseCount) clone.loose.save(loose);
-  });
+  const review = new Review(trail, clone);
+  review.pinToBranch();
+  const removals = [...review.missingFromBranch(), ...review.missingFromFolder()];
+  ifWritable(() => review.save());
   return removals;
+}
+
+/** One look at a clone's pins, which moves each to where git now has its segment. */
+class Review {
+  private readonly trail: JudgedTrail;
+  private readonly clone: ClonePins;
+  private readonly whereabouts: Whereabouts;
+  /** Undefined on a detached HEAD, which has no pin. */
+  private readonly branch?: string;
+  private readonly own: BranchPin['segments'];
+  private readonly loose: Set<Pin>;
+  private readonly looseBefore: number;
+  private readonly changed = new Map<string, BranchPin>();
+
+  constructor(trail: JudgedTrail, clone: ClonePins) {
+    this.trail = trail;
+    this.clone = clone;
+    this.whereabouts = new Whereabouts(clone.repository);
+    this.branch = clone.repository.state().branch;
+    this.own = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
+    this.loose = clone.loose.read();
+    this.looseBefore = this.loose.size;
+  }
+
+  /** What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held. */
+  pinToBranch(): void {
+    const { branch, whereabouts, own } = this;
+    if (!branch) return;
+    const present = this.trail.attested.filter(({ name }) => this.clone.committed.has(name)).map(pinOf);
+    const formerly = this.missing(this.loose).filter((pin) => whereabouts.wasOn(branch, pin));
+    for (const pin of [...present, ...formerly]) {
+      if (!own.has(pin)) this.setOwn(pin, false);
+      this.loose.delete(pin);
+    }
+    for (const [pin, pushed] of own) {
+      if (!pushed && whereabouts.isPushed(pin, isMissing(this.trail, pin))) this.setOwn(pin, true);
+    }
+  }
+
+  missingFromBranch(): Removal[] {
+    return this.missing(this.own.keys()).flatMap((pin) => {
+      if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
+      const other = this.whereabouts.otherTipWith(pin);
+      if (!other) return this.whereabouts.isStashed(pin) ? [] : [removal(pin, 'branch-moved')];
+      this.moveTo(other, pin);
+      this.setOwn(pin, undefined);
+      return [];
+    });
+  }
+
+  missingFromFolder(): Removal[] {
+    const { whereabouts } = this;
+    return this.missing(this.loose).flatMap((pin) => {
+      let other = whereabouts.otherTipWith(pin);
+      if (!other && whereabouts.isStashed(pin)) return [];
+      other ??= whereabouts.otherBranches().find((it) => whereabouts.wasOn(it.branch, pin));
+      if (other) this.moveTo(other, pin);
+      // What was committed, but on no branch that still exists, was given up with its branch.
+      else if (!whereabouts.wasOn('HEAD', pin)) return [removal(pin, 'never-committed')];
+      this.loose.delete(pin);
+      return [];
+    });
+  }
+
+  /** Branches first: a crash in between leaves a pin in both places, never in neither. */
+  save(): void {
+    for (const [branch, pin] of this.changed) this.clone.branches.save(branch, pin);
+    if (this.loose.size !== this.looseBefore) this.clone.loose.save(this.loose);
+  }
+
+  private missing(pins: Iterable<Pin>): Pin[] {
+    return [...pins].filter((pin) => isMissing(this.trail, pin));
+  }
+
+  private pinOfBranch(branch: string): BranchPin {
+    const known = this.changed.get(branch);
+    if (known) return known;
+    const pin = this.clone.branches.read(branch);
+    // Only a missing segment makes it matter whether the branch is still the one that was pinned.
+    const matters = branch !== this.branch || this.missing(pin.segments.keys()).length > 0;
+    if (!matters || !this.whereabouts.isCreatedAnew(branch, pin.tip)) return pin;
+    const lapsed: BranchPin = { tip: '', segments: new Map() };
+    this.changed.set(branch, lapsed);
+    return lapsed;
+  }
+
+  /** Undefined takes the pin off the branch. */
+  private setOwn(pin: Pin, pushed: boolean | undefined): void {
+    if (pushed === undefined) this.own.delete(pin);
+    else this.own.set(pin, pushed);
+    const { branch, head = '' } = this.clone.repository.state();
+    if (branch) this.changed.set(branch, { tip: head, segments: this.own });
+  }
+
+  private moveTo(other: { branch: string; tip: string }, pin: Pin): void {
+    const { segments } = this.pinOfBranch(other.branch);
+    if (!segments.has(pin)) segments.set(pin, false);
+    this.changed.set(other.branch, { tip: other.tip, segments });
+  }
 }
 
 /** Where git has a segment. Each question costs processes, so it is asked once, and only when it comes up. */
@@ -112,12 +155,18 @@ class Whereabouts {
     localBranches(this.repository).filter(({ branch }) => branch !== this.repository.state().branch),
   );
 
-  isPushed(pin: Pin): boolean {
-    return this.has('upstream', pin, () => {
-      const upstream = this.repository.upstreamOf(this.repository.state().branch ?? '');
-      return upstream ? segmentsAt(this.repository, upstream) : new Set();
-    });
+  /** With `ever`, the upstream's reflog is asked too: a forced push may have come before any verification. */
+  isPushed(pin: Pin, ever: boolean): boolean {
+    const upstream = this.upstream();
+    if (!upstream) return false;
+    return (
+      this.has('upstream now', pin, () => segmentsAt(this.repository, upstream)) || (ever && this.wasOn(upstream, pin))
+    );
   }
+
+  private readonly upstream: () => string | undefined = once(() =>
+    this.repository.upstreamOf(this.repository.state().branch ?? ''),
+  );
 
   otherTipWith(pin: Pin): { branch: string; tip: string } | undefined {
     return this.otherBranches().find(({ tip }) => this.has(tip, pin, () => segmentsAt(this.repository, tip)));
