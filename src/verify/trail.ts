@@ -77,7 +77,9 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
 /** Every finding on the trail, with what other witnesses than its links have missed. */
 export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] = []): Finding[] {
   const findings = [...trail.findings, ...removalFindings([...trail.removals, ...witnessed], trail.accepted)];
-  const founded = trail.attested.some(({ contents }) => contents.signs?.some(({ path }) => path === POLICY));
+  const founded = trail.attested.some(
+    ({ certificate, contents }) => certificate.role === 'member' && contents.signs?.some(({ path }) => path === POLICY),
+  );
   if (findings.length > 0 || founded || trail.accepted.size > 0) return findings;
   // Every trail begins with its signed policy, so an empty one has lost something.
   return [{ code: 'removed', what: 'founding', witness: 'links', count: 1, where: AUDIT, subjects: ['founding'] }];
