@@ -130,11 +130,11 @@ export class BundleTree implements Tree {
   }
 
   private checkLimits(): void {
-    const { bundleEntries, bundleLinks, bundleIndexBytes, bundleKeyBytes } = LIMITS;
+    const { bundleEntries, bundleLinks, bundleIndexBytes, allKeyBytes } = LIMITS;
     if (this.listing.size > bundleEntries) throw pastLimit(`more than ${plural(bundleEntries, 'file')} and folders`);
     if (this.links.size > bundleLinks) throw pastLimit(`more than ${plural(bundleLinks, 'link')}`);
     if (this.indexBytes > bundleIndexBytes) throw pastLimit(`more than ${formatBytes(bundleIndexBytes)} of names`);
-    if (this.keyBytes > bundleKeyBytes) throw pastLimit(`more than ${formatBytes(bundleKeyBytes)} of keys`);
+    if (this.keyBytes > allKeyBytes) throw pastLimit(`more than ${formatBytes(allKeyBytes)} of keys`);
   }
 }
 

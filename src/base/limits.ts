@@ -7,6 +7,8 @@ export const LIMITS = {
   attestationBytes: MiB,
   /** A rotation lists the segments that retired keys keep, so key files can be as large as segments. */
   keyFileBytes: 16 * MiB,
+  /** Key files are all held in memory at once. */
+  allKeyBytes: 32 * MiB,
   certificateBytes: 8 * KiB,
   /** One event, as a writer appends it. */
   eventBytes: 256 * KiB,
@@ -15,7 +17,11 @@ export const LIMITS = {
   trackedFileBytes: 64 * MiB,
   patterns: 2000,
   patternLength: 512,
-  wildcardsPerPattern: 4,
+  /** What all patterns together may cost to match; a simple one costs 1. */
+  patternCost: 20_000,
+  /** Folders below one another, and characters in the name of a file. */
+  pathDepth: 100,
+  nameLength: 255,
   /** Entries that one scan visits through symbolic links to folders. */
   entriesBeyondLinks: 100_000,
   envelopeBytes: 64 * KiB,
@@ -31,8 +37,6 @@ export const LIMITS = {
   bundleLineBytes: 4 * KiB,
   bundleIndexBytes: 16 * MiB,
   bundlePathDepth: 64,
-  /** Key files are all held in memory at once. */
-  bundleKeyBytes: 32 * MiB,
   anchorProviders: 16,
   /** An anchor's statement, a receipt, a file of certificates, or a provider's reply over HTTP. */
   receiptBytes: 128 * KiB,

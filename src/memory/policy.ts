@@ -10,6 +10,8 @@ export interface Policy {
   classOf(path: string): FileClass | undefined;
   /** Whether nothing in the folder can be tracked. */
   skips(folder: string): boolean;
+  /** Whether a pattern spells the folder out, or one above it. A pattern for any depth names none. */
+  names(folder: string): boolean;
 }
 
 export const EVERY_MARKDOWN_FILE = '**/*.md';
@@ -25,14 +27,18 @@ export function parsePolicy(text: string): Policy {
     (glob) => `${glob.replace(/(^|\/)[^/]*[*?[{\\].*/s, '').toLowerCase()}/`,
   );
   const anywhere = reach.includes('/');
-  const reaches = (folder: string): boolean => reach.some((base) => base.startsWith(folder) || folder.startsWith(base));
+  const names = (folder: string): boolean => {
+    const lead = `${folder.toLowerCase()}/`;
+    return reach.some((base) => base.startsWith(lead) || lead.startsWith(base));
+  };
   return {
     classOf(path) {
       if (isSettings(path)) return 'critical';
       const fileClass = critical(path) ? 'critical' : normal(path) ? 'normal' : undefined;
       return fileClass && !path.startsWith(`${TRAIL}/`) && !excluded(path) ? fileClass : undefined;
     },
-    skips: (folder) => excluded(folder) || !(anywhere || reaches(`${folder.toLowerCase()}/`)),
+    skips: (folder) => excluded(folder) || !(anywhere || names(folder)),
+    names,
   };
 }
 
@@ -45,6 +51,7 @@ export function allOf(policies: readonly Policy[]): Policy {
       return classes.includes('critical') ? 'critical' : classes.find(Boolean);
     },
     skips: (folder) => policies.every((policy) => policy.skips(folder)),
+    names: (folder) => policies.some((policy) => policy.names(folder)),
   };
 }
 
@@ -52,6 +59,7 @@ function parseRules(text: string): Rules {
   const rules: Rules = { critical: [], normal: [], excluded: [] };
   let section: FileClass = 'critical';
   let patterns = 0;
+  let cost = 0;
   for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
     const refuse = (problem: string, remedy: string): never => {
       throw new MnemaError('bad-input', `${POLICY}, line ${index + 1}: ${problem}`, remedy);
@@ -63,13 +71,17 @@ function parseRules(text: string): Rules {
     else if (line !== '') {
       if (++patterns > LIMITS.patterns) refuse(`more than ${LIMITS.patterns} patterns`, 'Name folders, not files');
       const exclusion = line.startsWith('!');
-      rules[exclusion ? 'excluded' : section].push(parseGlob(exclusion ? line.slice(1).trim() : line, refuse));
+      const glob = parseGlob(exclusion ? line.slice(1).trim() : line, refuse);
+      cost += costOf(glob);
+      if (cost > LIMITS.patternCost)
+        refuse('too many wildcards and braces, which could take long to match', 'Use fewer or simpler patterns');
+      rules[exclusion ? 'excluded' : section].push(glob);
     }
   }
   return rules;
 }
 
-/** Wildcards are limited, and all that is not a glob is escaped, so that no pattern can backtrack for long. */
+/** All that is not a glob is escaped, so that no pattern is a regular expression. */
 function parseGlob(written: string, refuse: (problem: string, remedy: string) => never): string {
   if (written.length > LIMITS.patternLength) refuse(`longer than ${LIMITS.patternLength} characters`, 'Shorten it');
   const glob = written
@@ -83,10 +95,31 @@ function parseGlob(written: string, refuse: (problem: string, remedy: string) =>
   if (glob === '' || glob.split('/').includes('..')) {
     refuse('the pattern names nothing inside this folder', 'Memory that is kept elsewhere needs `mnema init` there');
   }
-  if ((unescaped.match(/\*+|\{/g)?.length ?? 0) > LIMITS.wildcardsPerPattern || /\{[^}]*[*{]/.test(unescaped)) {
-    refuse(`more than ${LIMITS.wildcardsPerPattern} wildcards, or one inside braces`, 'Split it into simpler patterns');
+  if (/[[\]{}]/.test(unescaped.replace(/\[[^[\]{}/*]+\]|\{[^[\]{}*]*\}/g, '')) || hasBackwardRange(unescaped)) {
+    refuse(
+      '[…] or {…} is not closed, or holds what it cannot',
+      'Use [a-z] or {one,two}, and \\[ for a bracket in a name',
+    );
   }
   return glob.replace(/[()|+^$"]/g, '\\$&');
+}
+
+function hasBackwardRange(glob: string): boolean {
+  const ranges = (glob.match(/\[.*?\]/gs) ?? []).flatMap((set) => [...set.slice(1, -1).matchAll(/(?=(.)-(.))/gs)]);
+  return ranges.some(([, from = '', to = '']) => from > to);
+}
+
+/** A match is tried again for each choice in braces, and at each place for a further `**`, or `*` in one name. */
+function costOf(glob: string): number {
+  const places = 100;
+  const braces = /\{.*?\}/gs;
+  const unescaped = glob.replace(/\\./gs, '_');
+  const names = unescaped.replace(braces, '_').split('/');
+  const further = (count: number): number => Math.max(count - 1, 0);
+  const stars = names.reduce((sum, name) => sum + further(name.match(/\*+/g)?.length ?? 0), 0);
+  const depths = further(names.filter((name) => name.includes('**')).length);
+  const choices = (unescaped.match(braces) ?? []).map((group) => group.split(',').length);
+  return choices.reduce((product, count) => product * count, places ** (stars + depths));
 }
 
 /** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. */

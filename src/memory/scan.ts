@@ -1,7 +1,7 @@
 import { groupBy } from '../base/collections.ts';
-import { CONFIG, POLICY, TRAIL } from '../base/layout.ts';
+import { isSettings, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
-import { childPath, type EntryType, isUnreadable, type Tree, type Unreadable } from '../base/tree.ts';
+import { childPath, type Entry, type EntryType, isUnreadable, type Tree, type Unreadable } from '../base/tree.ts';
 import type { Policy } from './policy.ts';
 import { contentDigest, formatVersion } from './version.ts';
 
@@ -19,7 +19,7 @@ export interface TrackedPath {
   /** It lies in another git repository, nested in this folder. */
   nested: boolean;
   /** Why it cannot be checked. The path may then be a folder's. */
-  problem?: Unreadable['unreadable'] | 'too-many-entries';
+  problem?: Unreadable['unreadable'] | 'too-deep' | 'too-many-entries';
 }
 
 export interface FoundFile extends TrackedPath {
@@ -42,37 +42,50 @@ export function listTracked(tree: Tree, policy: Policy): TrackedPath[] {
   const places: Place[] = [{ path: '', source: '', outside: false, nested: false, via: [] }];
   let beyondLinks = 0;
   for (let place = places.pop(); place; place = places.pop()) {
+    const linked = place.via.length > 0;
+    if (linked && beyondLinks > LIMITS.entriesBeyondLinks) continue;
     const entries = tree.list(place.source);
-    if (isUnreadable(entries)) {
-      found.push({ ...place, problem: entries.unreadable });
-      continue;
-    }
-    if (place.via.length > 0) beyondLinks += entries.length + 1;
-    if (place.via.length > 0 && beyondLinks > LIMITS.entriesBeyondLinks) {
-      if (!found.some(({ problem }) => problem === 'too-many-entries'))
-        found.push({ ...place, problem: 'too-many-entries' });
-      continue;
-    }
-    const nested = place.nested || (place.path !== '' && entries.some(({ name }) => name === '.git'));
-    for (const entry of entries) {
-      if (entry.name.toLowerCase() === '.git') continue;
-      const path = childPath(place.path, entry.name.normalize('NFC'));
-      if (place.path === TRAIL && path !== POLICY && path !== CONFIG) continue;
-      if (entry.type === 'file' && !policy.classOf(path)) continue;
-      const own = childPath(place.source, entry.name);
-      const link = entry.type === 'link' ? tree.follow(own) : undefined;
-      const end: { path: string; type: EntryType } | undefined = link ? link.end : { path: own, type: entry.type };
-      const outside = place.outside || (link?.leavesFolder ?? false);
-      if (end?.type === 'folder') {
-        const via = link ? [...place.via, place.source] : place.via;
-        const loops = link && via.some((holder) => end.path === '' || `${holder}/`.startsWith(`${end.path}/`));
-        if (!loops && (path === TRAIL || !policy.skips(path)))
-          places.push({ path, source: end.path, outside, nested, via });
-      } else if (policy.classOf(path))
-        found.push({ path, entry: own, source: end?.path, link: link?.target, outside, nested });
+    if (linked && !isUnreadable(entries)) beyondLinks += entries.length + 1;
+    if (isUnreadable(entries)) found.push({ ...place, problem: entries.unreadable });
+    else if (linked && beyondLinks > LIMITS.entriesBeyondLinks) found.push({ ...place, problem: 'too-many-entries' });
+    else if (isTooDeep(place, entries)) found.push({ ...place, problem: 'too-deep' });
+    else {
+      place.nested ||= place.path !== '' && entries.some(({ name }) => name === '.git');
+      for (const entry of entries) {
+        const next = meet(tree, policy, place, entry);
+        if (next && 'via' in next) places.push(next);
+        else if (next) found.push(next);
+      }
     }
   }
   return found;
+}
+
+/** Matching costs more the longer a path is, and a git tree can hold paths of any length. */
+function isTooDeep({ path }: Place, entries: readonly Entry[]): boolean {
+  return path.split('/').length > LIMITS.pathDepth || entries.some(({ name }) => name.length > LIMITS.nameLength);
+}
+
+/** What an entry is to the scan: a folder to go into, a tracked path, or nothing. */
+function meet(tree: Tree, policy: Policy, place: Place, entry: Entry): Place | TrackedPath | undefined {
+  const path = childPath(place.path, entry.name.normalize('NFC'));
+  if (entry.name.toLowerCase() === '.git' || (place.path === TRAIL && !isSettings(path))) return undefined;
+  const own = childPath(place.source, entry.name);
+  const link = entry.type === 'link' ? tree.follow(own) : undefined;
+  const end: { path: string; type: EntryType } | undefined = link ? link.end : { path: own, type: entry.type };
+  const { nested } = place;
+  const outside = place.outside || (link?.leavesFolder ?? false);
+  if (end?.type !== 'folder')
+    return policy.classOf(path) && { path, entry: own, source: end?.path, link: link?.target, outside, nested };
+
+  if (path !== TRAIL && policy.skips(path)) return undefined;
+  const via = link ? [...place.via, place.source] : place.via;
+  const loops = link && via.some((holder) => end.path === '' || `${holder}/`.startsWith(`${end.path}/`));
+  if (!loops) return { path, source: end.path, outside, nested, via };
+  // There is no end to what lies behind a loop. Where that could be a tracked file, the link itself needs a signature.
+  return policy.classOf(path) || policy.names(path)
+    ? { path, entry: own, link: link.target, outside, nested }
+    : undefined;
 }
 
 /** Reads and hashes tracked files. `keep` sees the very bytes that were hashed, and must copy what it keeps. */

@@ -157,6 +157,7 @@ const REASONS: Record<NonNullable<FileState['reason']>, string> = {
   denied: 'could not be read',
   'not-a-file': 'is not a regular file',
   'too-large': `is larger than ${formatBytes(LIMITS.trackedFileBytes)}`,
+  'too-deep': `lies more than ${LIMITS.pathDepth} folders deep, or holds a name that is too long for a disk`,
   'too-many-entries': `lies beyond links that lead to more than ${plural(LIMITS.entriesBeyondLinks, 'file')}`,
 };
 

@@ -100,10 +100,8 @@ export function fittingPolicy(
   patterns: string = repository?.prefix === '' ? AGENT_FILES : MARKDOWN_FILES,
 ): string {
   const usual = parsePolicy(starterPolicy(patterns));
-  // A pattern for any depth names no folder. The last line keeps the policy from being empty, which tracks everything.
-  const named = parsePolicy(`${patterns.replace(/^\*.*$/gm, '')}\n${TRAIL}`);
   const ignored = (repository?.ignoredFolders() ?? []).filter(
-    (folder) => /^[^\n\r]{1,200}$/.test(folder) && folder !== '' && !usual.skips(folder) && named.skips(folder),
+    (folder) => /^[^\n\r]{1,200}$/.test(folder) && folder !== '' && !usual.skips(folder) && !usual.names(folder),
   );
   return starterPolicy(patterns, ignored.slice(0, LIMITS.patterns / 2));
 }

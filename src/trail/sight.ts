@@ -89,6 +89,7 @@ function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPa
 function narrowed(policy: Policy, paths: readonly string[]): Policy {
   return {
     classOf: (path) => (paths.some((outer) => isWithin(path, outer)) ? policy.classOf(path) : undefined),
+    names: (folder) => policy.names(folder),
     skips: (folder) => !paths.some((path) => isWithin(path, folder) || isWithin(folder, path)) || policy.skips(folder),
   };
 }

@@ -31,12 +31,24 @@ export function listTrail(tree: Tree): TrailListing {
   const files = [...paths(AUDIT, audit), ...paths(ATTEST, enter(audit, ATTEST))];
   const segments = [...new Set(files.flatMap((path) => segmentOfPath(path) ?? []))];
 
-  const keyFiles: TrailListing['keyFiles'] = new Map();
-  const keyPaths = paths(KEYS, enter(trail, KEYS)).filter((path) => /\.(pub|cert|rotation)$/.test(path));
-  for (const [path, file] of tree.read(keyPaths, LIMITS.keyFileBytes)) {
-    const tooLarge = !isUnreadable(file) && !path.endsWith('.rotation') && file.bytes.length > LIMITS.certificateBytes;
-    keyFiles.set(path, tooLarge ? { unreadable: 'too-large' } : isUnreadable(file) ? file : new Uint8Array(file.bytes));
-  }
-  if (!keyFiles.has(PROJECT_KEY)) keyFiles.set(PROJECT_KEY, { unreadable: 'missing' });
-  return { segments, keyFiles, findings };
+  return { segments, keyFiles: readKeyFiles(tree, paths(KEYS, enter(trail, KEYS))), findings };
+}
+
+/** Once there are more bytes than all key files may have, the rest are not read. */
+function readKeyFiles(tree: Tree, paths: readonly string[]): TrailListing['keyFiles'] {
+  const keyFiles: TrailListing['keyFiles'] = new Map([[PROJECT_KEY, { unreadable: 'missing' }]]);
+  const small = paths.filter((path) => /\.(pub|cert)$/.test(path));
+  const rotations = paths.filter((path) => path.endsWith('.rotation'));
+  for (const path of [...small, ...rotations]) keyFiles.set(path, { unreadable: 'too-large' });
+  let room = LIMITS.allKeyBytes;
+  const read = (wanted: readonly string[], limit: number): void => {
+    for (const [path, file] of tree.read(wanted, limit)) {
+      room -= isUnreadable(file) ? 0 : file.bytes.length;
+      if (room < 0) return;
+      keyFiles.set(path, isUnreadable(file) ? file : new Uint8Array(file.bytes));
+    }
+  };
+  read(small, LIMITS.certificateBytes);
+  read(rotations, LIMITS.keyFileBytes);
+  return keyFiles;
 }

@@ -44,6 +44,7 @@ function onlyThese(paths: readonly string[]): Policy {
   const wanted = new Set(paths);
   return {
     classOf: (path) => (wanted.has(path) ? 'critical' : undefined),
+    names: () => false,
     skips: (folder) => !paths.some((path) => path.startsWith(`${folder}/`)),
   };
 }
