@@ -14,6 +14,8 @@ export interface Signer {
   key: PublicKey;
   /** Returns an armored SSHSIG signature. */
   sign(namespace: string, message: Uint8Array, grounds?: Grounds): Promise<string>;
+  /** For a key that another process holds: throws if that one could not sign now. */
+  probe?(): Promise<unknown>;
 }
 
 export function seedSigner(seed: Uint8Array): Signer {

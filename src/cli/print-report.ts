@@ -16,6 +16,8 @@ import { out, type Terminal } from './terminal.ts';
 
 export { fileTone, stateOf };
 
+const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
+
 export function printFindings(terminal: Terminal, { findings }: Pick<Report, 'findings'>): void {
   for (const finding of findings) {
     terminal.problem(findingTone(finding), {
@@ -37,6 +39,8 @@ export function printReport(report: Report): void {
   printFindings(out, report);
   printFileProblems(out, report.files);
   for (const advice of report.advice ?? []) out.problem('warn', advice);
+  if (report.signing)
+    out.say('note', `this machine signs with ${BACKENDS[report.signing.backend]}: ${report.signing.where}`);
   printRecord(report);
   printVerdict(report);
   if (report.project && report.trust) {

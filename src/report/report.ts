@@ -24,6 +24,14 @@ export interface Report {
   repairs: { paths: string[]; by: string; at: string }[];
   segments?: SegmentReport[];
   advice?: Advice[];
+  signing?: Signing;
+}
+
+/** Where this machine's key is. Only `doctor` says. */
+export interface Signing {
+  backend: 'key-file' | 'ssh-agent' | 'signer';
+  /** The file or the variable that holds the key, or the address that answers for it. */
+  where: string;
 }
 
 export interface FindingReport extends Words {

@@ -54,6 +54,10 @@ export function signingKeyPath(home: string, name: string): string {
   return join(home, 'keys', `${name}.key`);
 }
 
+export function signingKeyNames(home: string): string[] {
+  return listFolder(join(home, 'keys')).flatMap((file) => /^(\w+)\.key$/.exec(file)?.[1] ?? []);
+}
+
 export function readSigningKey(home: string, name: string): Uint8Array | undefined {
   return readKeys(signingKeyPath(home, name))[0];
 }

@@ -3,9 +3,10 @@ import { MnemaError } from '../base/errors.ts';
 import { GIT_SETTINGS, PROJECT_KEY } from '../base/layout.ts';
 import { plural, shellWord } from '../base/visible.ts';
 import { hasHooks, hooksProblem } from '../git/hooks.ts';
-import type { Advice } from '../report/report.ts';
+import type { Advice, Signing } from '../report/report.ts';
 import { existsInFolder } from '../store/folder.ts';
-import { identityFor } from './credentials.ts';
+import { MACHINE_KEY, signingKeyPath } from '../store/secrets.ts';
+import { envelopeFor, identityFor } from './credentials.ts';
 import type { Examination } from './examine.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -21,6 +22,16 @@ export async function advise(workspace: Workspace, examination: Examination): Pr
   return (await Promise.all(ADVISERS.map((adviser) => adviser(workspace, basis, examination)))).flat();
 }
 
+export function signingInUse(workspace: Workspace, { basis }: Pick<Examination, 'basis'>): Signing | undefined {
+  const envelope = basis && envelopeFor(workspace, basis.store);
+  if (envelope?.role === 'agent') return { backend: 'key-file', where: 'MNEMA_SECRET' };
+  const key = envelope?.role === 'member' ? { file: MACHINE_KEY } : (envelope ?? basis?.store.secrets.identity()?.key);
+  if (!key) return undefined;
+  if ('signer' in key) return { backend: 'signer', where: key.signer.address };
+  if ('sshAgent' in key) return { backend: 'ssh-agent', where: workspace.env.SSH_AUTH_SOCK || 'SSH_AUTH_SOCK' };
+  return { backend: 'key-file', where: signingKeyPath(workspace.home, key.file) };
+}
+
 function keyModes(_: Workspace, { store }: Basis): Advice[] {
   return store.secrets.exposed().map(({ path, folder }) => ({
     code: 'loose-mode',
@@ -29,19 +40,19 @@ function keyModes(_: Workspace, { store }: Basis): Advice[] {
   }));
 }
 
-async function secret(
-  workspace: Workspace,
-  { store, trail, keys }: Basis,
-  { pending }: Examination,
-): Promise<Advice[]> {
-  if (keys.length === 0) return [];
+async function secret(workspace: Workspace, basis: Basis, { pending }: Examination): Promise<Advice[]> {
+  if (basis.keys.length === 0) return [];
+  const advice: Advice[] = [];
   try {
-    await identityFor(workspace, store, trail);
-    return [];
+    const { signer, link } = await identityFor(workspace, basis.store, basis.trail);
+    if (link) advice.push(...(await import('./backends/isolation.ts')).isolationAdvice(workspace, basis, link));
+    await signer.probe?.();
+    return advice;
   } catch (error) {
     if (!(error instanceof MnemaError)) throw error;
     const waiting = pending > 0 ? ` (${plural(pending, 'pending event')} will wait)` : '';
     return [
+      ...advice,
       { code: error.code, message: `this machine cannot seal: ${error.message}${waiting}`, remedy: error.remedy },
     ];
   }

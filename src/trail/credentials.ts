@@ -130,9 +130,9 @@ export async function certifyMachine(
   if (sshKey) {
     if (revocations.cuts(sshKey.fingerprint))
       throw new MnemaError('not-allowed', 'this SSH key was revoked in this project', 'Name another with --ssh-key');
-    const { requireInAgent, sshAgentSigner } = await import('./backends/ssh-agent.ts');
-    await requireInAgent(workspace.env, sshKey);
-    return certify(sshAgentSigner(workspace.env, sshKey), { sshAgent: true });
+    const signer = (await import('./backends/ssh-agent.ts')).sshAgentSigner(workspace.env, sshKey);
+    await signer.probe?.();
+    return certify(signer, { sshAgent: true });
   }
   for (let generation = 1; ; generation++) {
     const file = generation === 1 ? MACHINE_KEY : `${MACHINE_KEY}${generation}`;

@@ -1,5 +1,5 @@
 import { toReport } from '../../report/report.ts';
-import { advise } from '../../trail/advice.ts';
+import { advise, signingInUse } from '../../trail/advice.ts';
 import { examine } from '../../trail/examine.ts';
 import type { Workspace } from '../../trail/workspace.ts';
 import { command, flag } from '../command.ts';
@@ -28,6 +28,14 @@ export const doctor = command({
     if (flags.fix) await fix(context.open(folder), flags.json ? err : out);
     const workspace = context.open(folder);
     const examination = await examine(workspace, options);
-    return show({ ...toReport(examination), advice: await advise(workspace, examination) }, flags.json, true);
+    return show(
+      {
+        ...toReport(examination),
+        advice: await advise(workspace, examination),
+        signing: signingInUse(workspace, examination),
+      },
+      flags.json,
+      true,
+    );
   },
 });

@@ -41,15 +41,20 @@ export const secretExport = command({
   summary: "Print the project's secret as an envelope, for a teammate or an agent",
   options: {
     agent: text('Make a key for an agent of this name: it may log events and sign normal files only'),
+    signer: { ...text('Give no key, but the address of the signer that runs as this user'), conflicts: 'agent' },
     to: { ...text('Encrypt to an age recipient'), array: true, conflicts: 'passphrase' },
     passphrase: flag('Encrypt with a passphrase, from the terminal or MNEMA_PASSPHRASE'),
   },
   examples: [
     ['mnema project secret export --to age1…', 'For a teammate, encrypted'],
     ['mnema project secret export --agent ci-bot', 'For a container, as MNEMA_SECRET'],
+    ['mnema project secret export --signer /run/mnema/signer.sock', "For an agent's user, with no private key"],
   ],
   async run(context, flags) {
-    const envelope = await exportSecret(context.open(), flags.agent);
+    const envelope =
+      flags.signer === undefined
+        ? await exportSecret(context.open(), flags.agent)
+        : await (await import('../../signer/export.ts')).exportForSigner(context.open(), flags.signer);
     out.write(flags.to || flags.passphrase ? await encrypt(envelope, flags.to ?? []) : `${envelope}\n`);
     return undefined;
   },

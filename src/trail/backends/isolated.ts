@@ -35,6 +35,7 @@ export function isolatedSigner(workspace: Workspace, store: ProjectStore, link: 
   };
   return {
     key,
+    probe: () => call(link, store.project, STATUS, NOTHING, PATIENCE_MS),
     async sign(namespace, message, grounds) {
       const request = { namespace, message, segment: grounds?.segment ?? NOTHING, evidence: new Map() };
       let reply = await (grounds ? send(request, PATIENCE_MS) : awaitPerson(request));
@@ -52,12 +53,6 @@ export function isolatedSigner(workspace: Workspace, store: ProjectStore, link: 
       );
     },
   };
-}
-
-/** Whether the signer has a terminal to ask at. It throws if the signer is down or refuses the token. */
-export async function isAttended(link: SignerLink, project: string): Promise<boolean> {
-  const reply = await call(link, project, STATUS, NOTHING, PATIENCE_MS);
-  return 'attended' in reply && reply.attended;
 }
 
 /** A refusal is thrown. One for going too fast is waited out. */

@@ -118,7 +118,7 @@ export const REFUSALS = {
 export const Reply = v.union([
   v.object({ signature: v.string() }),
   v.object({ challenge: v.string() }),
-  v.object({ attended: v.boolean() }),
+  v.object({ ready: v.literal(true) }),
   v.object({ refused: v.string(), message: v.string(), remedy: v.string() }),
 ]);
 export type Reply = v.InferOutput<typeof Reply>;

@@ -25,7 +25,7 @@ async function askAgent(env: NodeJS.ProcessEnv, type: number, ...fields: Uint8Ar
   });
 }
 
-export async function requireInAgent(env: NodeJS.ProcessEnv, key: PublicKey): Promise<void> {
+async function requireInAgent(env: NodeJS.ProcessEnv, key: PublicKey): Promise<void> {
   if ((await askAgent(env, REQUEST_IDENTITIES)).includes(Buffer.from(key.blob))) return;
   throw new MnemaError(
     'signer',
@@ -37,6 +37,7 @@ export async function requireInAgent(env: NodeJS.ProcessEnv, key: PublicKey): Pr
 export function sshAgentSigner(env: NodeJS.ProcessEnv, key: PublicKey): Signer {
   return {
     key,
+    probe: () => requireInAgent(env, key),
     async sign(namespace, message) {
       const reply = await askAgent(env, SIGN_REQUEST, sshStrings(key.blob, signedData(namespace, message)), NO_FLAGS);
       // A signature ends the reply. Whatever else the agent may have said does not verify.
