@@ -66,7 +66,7 @@ const STORAGE = table('storage', {
   stores: table('', { memory: MEMORY }),
   prune: write(''),
   // `clear` is a test aid of InMemoryStore. It is synchronous, so it could not wait for an intent.
-  ...all(PASS, 'init', 'initKnowledge', 'close', 'clear'),
+  ...all(PASS, 'init', 'initKnowledge', 'close', 'toRawConfig', 'clear'),
 });
 
 export const adapter: Adapter = {
