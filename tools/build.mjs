@@ -18,6 +18,7 @@ const BUNDLED = [
   'yargs',
   'valibot',
   'picomatch',
+  'diff',
   '@scure/base',
   '@noble/ed25519',
   '@noble/hashes',

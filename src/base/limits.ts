@@ -15,6 +15,9 @@ export const LIMITS = {
   jsonDepth: 500,
   settingsBytes: 256 * KiB,
   trackedFileBytes: 64 * MiB,
+  /** One version of a file, for diff and blame. */
+  comparedBytes: 8 * MiB,
+  comparedLines: 200_000,
   patterns: 2000,
   patternLength: 512,
   /** What all patterns together may cost to match; a simple one costs 1. */

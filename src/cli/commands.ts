@@ -10,6 +10,11 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   doctor: async () => (await import('./commands/doctor.ts')).doctor,
   ingest: async () => (await import('./commands/ingest.ts')).ingest,
 
+  log: async () => (await import('./commands/log.ts')).log,
+  query: async () => (await import('./commands/log.ts')).log,
+  diff: async () => (await import('./commands/diff.ts')).diff,
+  blame: async () => (await import('./commands/blame.ts')).blame,
+
   'memory sign': async () => (await import('./commands/record.ts')).record,
   'memory verify': async () => (await import('./commands/verify.ts')).memoryVerify,
 

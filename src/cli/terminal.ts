@@ -39,6 +39,12 @@ export class Terminal {
     return this.stream().write(text);
   }
 
+  /** As `write`, and waits until the reader has taken it. It is false if the reader has gone. */
+  send(text: string): Promise<boolean> {
+    clearProgress();
+    return new Promise((resolve) => this.stream().write(text, (error) => resolve(!error)));
+  }
+
   line(text = ''): void {
     this.write(`${visible(text)}\n`);
   }
@@ -48,8 +54,17 @@ export class Terminal {
   }
 
   marked(tone: Tone, text: string): string {
+    return `${this.mark(tone)} ${visible(text)}\n`;
+  }
+
+  mark(tone: Tone): string {
     const [mark, style] = TONES[tone];
-    return `${this.paint(style, mark)} ${visible(text)}\n`;
+    return this.paint(style, mark);
+  }
+
+  /** A line of a diff. `text` must be safe to show already. */
+  change(mark: ' ' | '+' | '-', text: string): string {
+    return mark === ' ' ? ` ${text}` : this.paint(mark === '+' ? 'green' : 'red', mark + text);
   }
 
   /** What is wrong, then what to do about it. */

@@ -2,7 +2,7 @@
 import type { Role } from '../auth/certificate.ts';
 import type { Sort } from '../chain/segment.ts';
 import type { FileState } from '../memory/state.ts';
-import { type FindingCode, findingId, type Witness } from '../verify/findings.ts';
+import { type Finding, type FindingCode, findingId, type Witness } from '../verify/findings.ts';
 import { type Outcome, type Verdict, verdictOf } from '../verify/outcome.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import type { TrustSource } from '../verify/trust.ts';
@@ -77,13 +77,7 @@ export function toReport(outcome: Outcome): Report {
     hmac: checked === 0 ? 'not-checked' : checked === attested.length ? 'checked' : 'partly-checked',
     events: { attested: attested.reduce((sum, { count }) => sum + count, 0), pending, orphans },
     witnesses,
-    findings: outcome.findings.map((finding) => ({
-      id: findingId(finding),
-      code: finding.code,
-      where: finding.where,
-      witness: 'witness' in finding ? finding.witness : undefined,
-      ...describeFinding(finding),
-    })),
+    findings: outcome.findings.map(findingReport),
     files: outcome.files.map(fileReport),
     parked: (trail?.segments ?? []).filter(({ status }) => status === 'parked').map(({ name }) => name),
     accepted: attested.flatMap(({ contents, certificate: { actor, role } }) =>
@@ -98,6 +92,16 @@ export function toReport(outcome: Outcome): Report {
     repairs: attested.flatMap(({ contents, certificate }) =>
       (contents.repairs ?? []).map(({ paths, at }) => ({ paths, by: certificate.actor, at })),
     ),
+  };
+}
+
+export function findingReport(finding: Finding): FindingReport {
+  return {
+    id: findingId(finding),
+    code: finding.code,
+    where: finding.where,
+    witness: 'witness' in finding ? finding.witness : undefined,
+    ...describeFinding(finding),
   };
 }
 

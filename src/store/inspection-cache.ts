@@ -10,7 +10,7 @@ import type { Inspection } from '../verify/inspect.ts';
 import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText } from './files.ts';
 
 /** Raise this when `inspect` finds or records something new. */
-const EDITION = 1;
+const EDITION = 2;
 
 export class InspectionCache {
   private readonly path: string;

@@ -6,6 +6,7 @@ import type { Policy } from '../memory/policy.ts';
 import type { TrackedPath } from '../memory/scan.ts';
 import type { FileEvidence } from '../memory/state.ts';
 import { inspect } from '../verify/inspect.ts';
+import type { SoundSegment } from '../verify/segment.ts';
 import { addSignatures } from '../verify/signed.ts';
 import { mayWrite } from './credentials.ts';
 import type { Survey } from './survey.ts';
@@ -19,25 +20,33 @@ export function folderEvidence(workspace: Workspace, survey: Survey, policy: Pol
   return { policy, ledger, local: { ledger: local, indexed }, keepsModes };
 }
 
+export interface LocalSegment extends Pick<SoundSegment, 'name' | 'root' | 'certificate' | 'contents'> {
+  bytes: Buffer;
+}
+
 /** Local signatures are checked like any other. One that fails vouches for nothing, so its file reads as new. */
-function localLedger({ store, trail, keys }: Survey): Ledger {
-  const ledger = new Ledger(() => false);
+export function localSegments({ store, trail, keys }: Survey): LocalSegment[] {
   const { segments } = store.local;
   const names = segments.names();
   const certificates = names.length > 0 ? [...trail.keyring.certificates, ...store.knowledge.certificates()] : [];
   const sound = names.flatMap((name) => {
     const absent = { unreadable: 'missing' } as const;
-    const files = { segment: segments.segment(name) ?? absent, attestation: segments.attestation(name) ?? absent };
+    const bytes = segments.segment(name);
+    const files = { segment: bytes ?? absent, attestation: segments.attestation(name) ?? absent };
     const { attestation, segment, contents } = inspect(files, keys);
     if (!('root' in attestation) || !segment || !('root' in segment) || !contents) return [];
     if (!attests(attestation, segment) || attestation.sort !== 'local' || attestation.project !== store.project)
       return [];
     const certificate = certificates.find((it) => it.key.fingerprint === attestation.key && mayWrite(trail, it));
-    return certificate ? [{ root: segment.root, certificate, contents }] : [];
+    return certificate && bytes ? [{ name, bytes, root: segment.root, certificate, contents }] : [];
   });
-  for (const segment of sound.sort((a, b) => compareText(a.contents.span[0], b.contents.span[0])))
-    addSignatures(ledger, segment);
-  for (const [path, before, after] of store.local.steps()) ledger.addStep(path, { before, after });
+  return sound.sort((a, b) => compareText(a.contents.span[0], b.contents.span[0]));
+}
+
+function localLedger(survey: Survey): Ledger {
+  const ledger = new Ledger(() => false);
+  for (const segment of localSegments(survey)) addSignatures(ledger, segment);
+  for (const [path, before, after] of survey.store.local.steps()) ledger.addStep(path, { before, after });
   return ledger;
 }
 

@@ -17,9 +17,9 @@ export interface Glance extends Survey {
 /**
  * The keys, heads and settings of the working folder, without reading a segment that was sound
  * before and without asking witnesses. It can tell that a trail is broken, never that it is intact.
- * Run it `atRest`.
+ * With `content` it reads every segment after all. Run it `atRest`.
  */
-export function glance(workspace: Workspace, trust?: string): Glance {
+export function glance(workspace: Workspace, trust?: string, cache: 'name' | 'content' = 'name'): Glance {
   const listing = listTrail(workspace.tree);
   const project = readProject(listing);
   if (!('id' in project)) throw refusal([project]);
@@ -27,7 +27,7 @@ export function glance(workspace: Workspace, trust?: string): Glance {
   const committed = once(() => repository && segmentsAt(repository, 'HEAD'));
   const mayPark = (name: string): boolean =>
     workspace.storeOf(project.id).copies.has(name) && committed()?.has(name) === false;
-  const surveyed = survey(workspace, workspace.tree, listing, project, { cache: 'name', trust, mayPark });
+  const surveyed = survey(workspace, workspace.tree, listing, project, { cache, trust, mayPark });
   const { finding } = surveyed.trust;
   return { ...surveyed, findings: [...(finding ? [finding] : []), ...trailFindings(surveyed.trail)] };
 }

@@ -144,7 +144,7 @@ async function recordOnce(workspace: Workspace, options: RecordOptions, declined
 }
 
 /** Whether a path is one of those given or, unless `exact`, lies under one. */
-function selection(paths: readonly string[] | undefined, exact: boolean): (path: string) => boolean {
+export function selection(paths: readonly string[] | undefined, exact: boolean): (path: string) => boolean {
   const given = new Set(paths);
   if (!paths || given.has('')) return () => true;
   return (path) => {

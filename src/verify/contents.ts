@@ -4,9 +4,7 @@ import { fit } from '../base/json.ts';
 import type { Event } from '../chain/event.ts';
 import { AcceptData, RepairData, RevokeData, RotateData, SignData, WriteData } from '../chain/kinds.ts';
 import type { Sort } from '../chain/segment.ts';
-
-/** Past this many, a segment's actors are not listed. */
-const MOST_ACTORS = 64;
+import { LabelReader } from './labels.ts';
 
 export type Stamped<Data> = Data & { id: string; at: string };
 
@@ -15,7 +13,8 @@ export type WriteStep = [path: string, before: string | null, after: string | nu
 export interface Contents {
   /** The earliest and the latest time that its events claim. */
   span: [string, string];
-  actors?: string[];
+  /** The filter of labels.ts. */
+  labels: string;
   signs?: Stamped<SignData>[];
   revokes?: Stamped<RevokeData>[];
   rotates?: Stamped<RotateData>[];
@@ -31,8 +30,8 @@ export interface LooseCalls {
 }
 
 export class ContentsReader {
-  private readonly found: Contents = { span: ['', ''] };
-  private readonly actors = new Set<string>();
+  private readonly found: Omit<Contents, 'labels'> = { span: ['', ''] };
+  private readonly labels = new LabelReader();
   private readonly opened = new Set<string>();
   private readonly closed: string[] = [];
 
@@ -41,14 +40,14 @@ export class ContentsReader {
     const { span } = this.found;
     if (span[0] === '' || event.at < span[0]) span[0] = event.at;
     if (event.at > span[1]) span[1] = event.at;
-    if (this.actors.size <= MOST_ACTORS) this.actors.add(event.actor);
+    this.labels.add(event);
     if (sort !== 'activity') return this.addAuthority(event);
     this.addActivity(event);
     return true;
   }
 
   contents(): Contents {
-    return { ...this.found, actors: this.actors.size <= MOST_ACTORS ? [...this.actors] : undefined };
+    return { ...this.found, labels: this.labels.filter() };
   }
 
   looseCalls(): LooseCalls {
@@ -102,10 +101,13 @@ export class ContentsReader {
   }
 }
 
-/** How many intents have no result anywhere. */
-export function countOrphans(runs: readonly LooseCalls[]): number {
+/** For each run, the ids of its intents that have no result anywhere. */
+export function orphansOf(runs: readonly LooseCalls[]): string[][] {
   const ids = (json: string): string[] => JSON.parse(json);
-  if (runs.every(({ opened }) => opened === '[]')) return 0;
-  const closed = new Set(runs.flatMap((run) => ids(run.closed)));
-  return runs.reduce((count, run) => count + ids(run.opened).filter((call) => !closed.has(call)).length, 0);
+  const closed = new Set(runs.some(({ opened }) => opened !== '[]') ? runs.flatMap((run) => ids(run.closed)) : []);
+  return runs.map((run) => ids(run.opened).filter((call) => !closed.has(call)));
+}
+
+export function countOrphans(runs: readonly LooseCalls[]): number {
+  return orphansOf(runs).reduce((count, { length }) => count + length, 0);
 }

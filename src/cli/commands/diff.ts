@@ -1,0 +1,79 @@
+import { MnemaError } from '../../base/errors.ts';
+import { plural, visible } from '../../base/visible.ts';
+import { diffNotes, NO_LINE_FEED } from '../../report/diff-wording.ts';
+import { stateOf } from '../../report/summary.ts';
+import { diffFiles, type FileDiff } from '../../trail/diff.ts';
+import { inquire } from '../../trail/inquiry.ts';
+import { command, flag, json, text, trust } from '../command.ts';
+import { printDoubts } from '../print-doubts.ts';
+import { out } from '../terminal.ts';
+
+function unified(diff: FileDiff): string {
+  const { path, before, after, hunks } = diff;
+  // As in git's diffs, a tab ends a name that has a space in it.
+  const name = (side: string, version: FileDiff['before']): string =>
+    version === null ? '/dev/null' : `${side}/${visible(path)}${path.includes(' ') ? '\t' : ''}`;
+  const lines = hunks.flatMap((hunk) => [
+    out.paint('cyan', hunk.header),
+    ...hunk.lines.map(
+      ({ mark, text, unterminated }) => `${out.change(mark, visible(text))}${unterminated ? `\n${NO_LINE_FEED}` : ''}`,
+    ),
+  ]);
+  if (lines.length > 0)
+    lines.unshift(out.paint('bold', `--- ${name('a', before)}`), out.paint('bold', `+++ ${name('b', after)}`));
+  const text =
+    diffNotes(diff)
+      .map((note) => out.marked('warn', `${path}: ${note}`))
+      .join('') + lines.map((line) => `${line}\n`).join('');
+  return text && `\n${text}`;
+}
+
+export const diff = command({
+  summary: 'Show what changed since the signed version, or between any two versions',
+  operands: '[paths..]',
+  options: {
+    from: text(
+      'The earlier version: signed (the default), working, an event, <event>^ for the one before it, or a git commit',
+    ),
+    to: text('The later version (default: working)'),
+    event: text('Show what this event changed'),
+    stat: flag('Print the summary only'),
+    trust,
+    json,
+  },
+  examples: [
+    ['mnema diff', 'See what a signature would approve'],
+    ['mnema diff --event 3f2a1c9e', 'See what one write did'],
+    ['mnema diff MEMORY.md --from 3f2a1c9e --to signed', 'Compare two earlier versions'],
+  ],
+  async run(context, flags, operands) {
+    const { event } = flags;
+    if (event !== undefined && (flags.from ?? flags.to) !== undefined)
+      throw new MnemaError('usage', '--event names both versions already', 'Leave out --from and --to');
+    const { from = 'signed', to = 'working' } = event === undefined ? flags : { from: `${event}^`, to: event };
+    const { workspace, paths } = context.openWithPaths(operands);
+    const inquiry = await inquire(workspace, flags.trust);
+    const states = new Map(to === 'working' ? inquiry.files.map((file) => [file.path, file]) : []);
+    const files = diffFiles(inquiry, { paths, from, to }).map((file) => {
+      const { state, reason } = states.get(file.path) ?? {};
+      return { state, reason, ...file };
+    });
+
+    if (flags.json) out.json({ from, to, files });
+    else if (files.length === 0) out.say('note', `no tracked file differs between ${from} and ${to}`);
+    else {
+      const counted = ({ added, removed, withheld }: FileDiff): string => (withheld ? '?' : `+${added} -${removed}`);
+      out.table(
+        files.map(({ state, ...file }) => [
+          `  ${file.change}`,
+          counted(file),
+          file.path,
+          state ? stateOf({ ...file, state }) : '',
+        ]),
+      );
+      out.line(`  ${plural(files.length, 'file')} changed from ${from} to ${to}`);
+      for (const file of flags.stat ? [] : files) if (!(await out.send(unified(file)))) break;
+    }
+    return printDoubts(inquiry.findings);
+  },
+});

@@ -1,0 +1,59 @@
+/** The options that `log` and `tail` share. */
+import { isAbsolute } from 'node:path';
+import type { InferredOptionTypes } from 'yargs';
+import { MnemaError } from '../base/errors.ts';
+import { pathInside } from '../store/disk-tree.ts';
+import type { EventFilter } from '../trail/event-filter.ts';
+import type { Workspace } from '../trail/workspace.ts';
+import { flag, text, trust } from './command.ts';
+import type { Context } from './context.ts';
+import { EVENT_FORMATS, type EventFormat } from './print-events.ts';
+
+export const eventOptions = {
+  actor: text('Only events of this actor'),
+  agent: text('Only events of this agent'),
+  session: text('Only events of this session'),
+  tenant: text('Only events of this tenant'),
+  kind: { ...text('Only these kinds, such as write,sign. Checkpoints show only if named'), array: true },
+  operation: text('Only this operation, such as Edit'),
+  path: text('Only this file, or what is in this folder'),
+  format: text('text, jsonl or csv'),
+  json: flag('Print one JSON object for each event (--format jsonl)'),
+  trust,
+} as const;
+
+type Flags = InferredOptionTypes<typeof eventOptions>;
+
+export function filterFrom(context: Context, workspace: Workspace, flags: Flags): EventFilter {
+  const { actor, agent, session, tenant, operation, kind, path } = flags;
+  const kinds = kind?.flatMap((list) => list.split(',').map((name) => name.trim()));
+  const paths = path === undefined ? undefined : spellings(context, workspace, path);
+  return { actor, agent, session, tenant, operation, kinds, paths };
+}
+
+/** An SDK's path, such as `/memories/a`, is taken as it is written; a file's is also found from the current folder. */
+function spellings(context: Context, workspace: Workspace, path: string): string[] | undefined {
+  const written = path.replace(/\/+$/, '');
+  if (isAbsolute(path) && pathInside(workspace.root, path) === undefined) return [written];
+  const inside = context.pathIn(workspace, path);
+  return inside === '' ? undefined : [...new Set([written, inside])];
+}
+
+export function formatFrom({ format, json }: Flags): EventFormat {
+  const name = format?.trim().toLowerCase() ?? (json ? 'jsonl' : 'text');
+  const chosen = Object.entries(EVENT_FORMATS).find(([known]) => known === name)?.[1];
+  if (!chosen) throw new MnemaError('usage', `there is no format "${format}"`, 'Name one of: text, jsonl, csv');
+  if (json && name !== 'jsonl')
+    throw new MnemaError('usage', `--json and --format ${name} disagree`, 'Give one of them');
+  return chosen;
+}
+
+export function countFrom(option: string, given: string | undefined, usual: number): number {
+  if (given === undefined) return usual;
+  if (/^\d{1,15}$/.test(given.trim())) return Number(given);
+  throw new MnemaError(
+    'usage',
+    `--${option} takes a whole number, not "${given}"`,
+    `For instance: --${option} ${usual}`,
+  );
+}

@@ -1,0 +1,12 @@
+import { findingReport } from '../report/report.ts';
+import type { Finding } from '../verify/findings.ts';
+import { verdictOf } from '../verify/outcome.ts';
+import { exitFor } from './exit.ts';
+import { printFindings } from './print-report.ts';
+import { err } from './terminal.ts';
+
+/** For commands whose output is an answer: says beside it what is wrong with the trail, and gives the exit code. */
+export function printDoubts(findings: Finding[]): number {
+  printFindings(err, { findings: findings.map(findingReport) });
+  return exitFor(verdictOf({ findings, files: [] }), false);
+}

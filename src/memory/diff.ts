@@ -1,0 +1,125 @@
+/** Compares two versions of a file, line by line. */
+import { diffArrays } from 'diff/lib/diff/array.js';
+import { exactText, plainText } from '../base/bytes.ts';
+import { LIMITS } from '../base/limits.ts';
+import { canonicalContent } from './version.ts';
+
+/** Why a version has no lines to show. */
+export type NoLines = 'unavailable' | 'binary' | 'too-large';
+
+/** A version's lines, each with its line feed if it has one. */
+export type Lines = readonly string[];
+
+/** A stretch of lines that two versions share. Positions count from 0. */
+export interface Match {
+  before: number;
+  after: number;
+  length: number;
+}
+
+export interface Alignment {
+  matches: Match[];
+  /** The search took too long, so more lines may be shared than `matches` says. */
+  rough: boolean;
+}
+
+export interface DiffLine {
+  mark: ' ' | '+' | '-';
+  /** Without its line feed. It is someone else's text: pass it through `visible`. */
+  text: string;
+  /** Its number in the later version or, if it was removed, in the earlier. */
+  number: number;
+  /** The file ends here, with no line feed. */
+  unterminated?: true;
+}
+
+export interface Hunk {
+  /** As in a unified diff: `@@ -1,3 +1,4 @@`. */
+  header: string;
+  lines: DiffLine[];
+}
+
+const CONTEXT = 3;
+/** The search is quadratic in the number of edits. */
+const PATIENCE_MS = 1000;
+
+/** An agent reads a file that has a stray NUL or a stray bad byte, so one of those alone does not make it binary. */
+export function linesOf(path: string, bytes: Uint8Array): Lines | NoLines {
+  if (bytes.length > LIMITS.comparedBytes) return 'too-large';
+  const content = canonicalContent(path, bytes);
+  const exact = exactText(content);
+  if (exact === undefined && content.includes(0)) return 'binary';
+  const text = exact ?? plainText(content);
+  const lines: string[] = [];
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = text.indexOf('\n', start) + 1 || text.length;
+    if (lines.push(text.slice(start, end)) > LIMITS.comparedLines) return 'too-large';
+  }
+  return lines;
+}
+
+export function withoutLineFeed(line: string): string {
+  return line.endsWith('\n') ? line.slice(0, -1) : line;
+}
+
+export function align(before: Lines, after: Lines): Alignment {
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (head + tail < shorter && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
+
+  const middle = (lines: Lines): string[] => lines.slice(head, lines.length - tail);
+  const changes = head + tail < shorter ? diffArrays(middle(before), middle(after), { timeout: PATIENCE_MS }) : [];
+  const matches: Match[] = [{ before: 0, after: 0, length: head }];
+  const at = { before: head, after: head };
+  for (const { added, removed, count } of changes ?? []) {
+    if (!added && !removed) matches.push({ ...at, length: count });
+    if (!added) at.before += count;
+    if (!removed) at.after += count;
+  }
+  matches.push({ before: before.length - tail, after: after.length - tail, length: tail });
+  return { matches, rough: changes === undefined };
+}
+
+/** The changes, each with up to `context` shared lines around it. */
+export function hunksOf(before: Lines, after: Lines, context: number = CONTEXT): Hunk[] {
+  const hunks: Hunk[] = [];
+  const at = { before: 0, after: 0 };
+  let start = { ...at };
+  let lines: DiffLine[] = [];
+  const take = (mark: DiffLine['mark'], count: number): void => {
+    for (let taken = 0; taken < count; taken++) {
+      if (mark !== '+') at.before++;
+      if (mark !== '-') at.after++;
+      const number = mark === '-' ? at.before : at.after;
+      const line = (mark === '-' ? before : after)[number - 1] ?? '';
+      lines.push({ mark, text: withoutLineFeed(line), number, ...(!line.endsWith('\n') && { unterminated: true }) });
+    }
+  };
+  const { matches } = align(before, after);
+  for (const match of matches) {
+    take('-', match.before - at.before);
+    take('+', match.after - at.after);
+    const trailing = lines.length > 0 ? Math.min(context, match.length) : 0;
+    const isLast = match === matches.at(-1);
+    const leading = isLast ? 0 : Math.min(context, match.length - trailing);
+    const skipped = match.length - trailing - leading;
+    take(' ', trailing);
+    if (skipped > 0 || isLast) {
+      const header = `@@ -${range(start.before, at.before)} +${range(start.after, at.after)} @@`;
+      if (lines.some(({ mark }) => mark !== ' ')) hunks.push({ header, lines });
+      at.before += skipped;
+      at.after += skipped;
+      start = { ...at };
+      lines = [];
+    }
+    take(' ', leading);
+  }
+  return hunks;
+}
+
+/** An empty range is named by the line before it. */
+function range(start: number, end: number): string {
+  return `${end === start ? start : start + 1},${end - start}`;
+}

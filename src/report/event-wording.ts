@@ -1,0 +1,73 @@
+/** The words for events, shared by every front end. Callers escape them for their medium. */
+import { plural } from '../base/visible.ts';
+import type { Event } from '../chain/event.ts';
+import { SEGMENT_TONES, type Tone } from './summary.ts';
+
+export const EVENT_TONES = { ...SEGMENT_TONES, local: 'good', pending: 'note', void: 'bad' } satisfies Record<
+  string,
+  Tone
+>;
+
+/** What a reader must know of an event that is anything but attested. */
+export const EVENT_CAVEATS: Partial<Record<keyof typeof EVENT_TONES, string>> = {
+  local: 'local: for this folder only',
+  pending: 'pending',
+  unattested: 'unattested: does not count',
+  parked: 'parked: does not count here',
+  accepted: 'accepted: set aside, does not count',
+  broken: 'broken: not to be believed',
+  void: 'void: has no authority',
+};
+
+export function toSecond(at: string): string {
+  return `${at.slice(0, 19)}Z`;
+}
+
+/** The parts that are text. An event's data can hold anything. */
+function joined(separator: string, ...parts: unknown[]): string {
+  return parts.filter((part) => typeof part === 'string' && part !== '').join(separator);
+}
+
+function labelled(label: string, value: unknown): string | false {
+  return typeof value === 'string' && `${label} ${value}`;
+}
+
+export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): string {
+  const { path, operation } = data;
+  const quoted = (text: unknown): string | false => typeof text === 'string' && `"${text}"`;
+  switch (kind) {
+    case 'sign':
+      return joined(' ', path, data.digest === null && 'deleted', quoted(data.message));
+    case 'write':
+      return joined(' ', operation, path, data.after === null ? 'deleted' : data.before === null && 'created');
+    case 'intent':
+    case 'result':
+      return joined(' ', operation, path, labelled('→', data.outcome), quoted(data.purpose));
+    case 'accept':
+      return joined(' ', labelled('finding', data.finding), quoted(data.reason));
+    case 'revoke':
+      return `key ${String(data.key).slice(0, 16)}`;
+    case 'repair':
+      return plural(Array.isArray(data.paths) ? data.paths.length : 0, 'trail file');
+    case 'checkpoint':
+      return joined(' ', data.sort, 'segment');
+    default:
+      return JSON.stringify(data)
+        .replace(/^\{\}$/, '')
+        .replace(/(?<=^.{120}).+/su, '…');
+  }
+}
+
+/** An unattributed write was only seen by its actor. `signer` is named where it is someone else. */
+export function describeAuthor(
+  event: Pick<Event, 'actor' | 'agent' | 'session' | 'data'> & { signer?: string },
+): string {
+  const { actor, agent, session, data, signer = actor } = event;
+  return joined(
+    ', ',
+    data.unattributed === true ? `nobody known, seen by ${actor}` : joined(' via ', actor, agent),
+    labelled('session', session),
+    labelled('tenant', data.tenant),
+    signer !== actor && `attested by ${signer}`,
+  );
+}

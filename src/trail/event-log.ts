@@ -1,0 +1,151 @@
+/** Reads a working folder's events, and says of each how far it can be believed. */
+import type { Role } from '../auth/certificate.ts';
+import { once } from '../base/collections.ts';
+import { segmentPath } from '../base/layout.ts';
+import { isUnreadable } from '../base/tree.ts';
+import { type Event, eventId, hasValidMac } from '../chain/event.ts';
+import { AUTHORITY_KINDS } from '../chain/kinds.ts';
+import { readEvent } from '../chain/lines.ts';
+import type { Finding } from '../verify/findings.ts';
+import { digestOf, readSegmentFiles } from '../verify/inspect.ts';
+import { buildLedger, signedSettings } from '../verify/signed.ts';
+import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
+import { type Glance, glance } from './glance.ts';
+import { damagedBatch } from './pending.ts';
+import { atRest } from './rest.ts';
+import { findLines, listRuns, type Run, type RunStatus, segmentRun } from './runs.ts';
+import type { Workspace } from './workspace.ts';
+
+/** `void` is a signature, key change or acceptance that has no authority where it stands. */
+export type EventStatus = RunStatus | 'void';
+
+export interface LoggedEvent extends Event {
+  id: string;
+  status: EventStatus;
+  /** The name of its segment. */
+  segment?: string;
+  /** Whose key attested it. `actor` is only what the writer declared. */
+  signer?: string;
+  role?: Role;
+  /** The earliest time by which an anchor proves that its segment existed. */
+  existedBy?: string;
+}
+
+export function counts({ status }: { status: EventStatus }): boolean {
+  return status === 'attested' || status === 'pending' || status === 'local';
+}
+
+/** A run with its bytes, which are the very ones that its status is about. */
+export interface OpenRun extends Run {
+  bytes: Buffer;
+}
+
+export type Order = 'newest-first' | 'oldest-first';
+
+/** The events at one moment. It can tell that a trail is broken, never that it is intact. */
+export class EventLog {
+  readonly workspace: Workspace;
+  /** Oldest first. */
+  readonly runs: readonly Run[];
+  private seen: Glance;
+  private readonly trust?: string;
+  private readonly met = new Map<string, Finding>();
+
+  private constructor(workspace: Workspace, trust: string | undefined) {
+    this.workspace = workspace;
+    this.trust = trust;
+    this.seen = glance(workspace, trust);
+    this.runs = listRuns(this.seen);
+  }
+
+  static open(workspace: Workspace, trust?: string): Promise<EventLog> {
+    return atRest(workspace, () => new EventLog(workspace, trust));
+  }
+
+  get survey(): Glance {
+    return this.seen;
+  }
+
+  /** What is wrong, as far as reading has got. */
+  get findings(): Finding[] {
+    return [...this.seen.findings, ...this.met.values()];
+  }
+
+  *events(filter: EventFilter, order: Order = 'newest-first'): Generator<LoggedEvent> {
+    for (const run of this.open(filter, order)) yield* this.eventsOf(run, filter, order);
+  }
+
+  /** The runs that can hold a match. */
+  *open(filter: EventFilter, order: Order, runs: readonly Run[] = this.runs): Generator<OpenRun> {
+    for (const run of order === 'newest-first' ? runs.toReversed() : runs) {
+      const opened = run.sealed && !mayMatch(filter, run.sealed.contents) ? undefined : this.read(run);
+      if (opened) yield opened;
+    }
+  }
+
+  /** `from` is the offset of the first line to look at. */
+  *eventsOf(run: OpenRun, filter: EventFilter, order: Order, from = 0): Generator<LoggedEvent> {
+    const { bytes, journal, sealed } = run;
+    const places = findLines(bytes, needleOf(filter)).filter(({ start }) => start >= from);
+    for (const { line, start, end } of order === 'newest-first' ? places.reverse() : places) {
+      const text = bytes.subarray(start, end);
+      const event = readEvent(text);
+      if (event && !matches(filter, event)) continue;
+      const damaged = journal?.key && !(event && hasValidMac(text, event, journal.key));
+      if (damaged) this.met.set(run.name, damagedBatch(journal.batch, { line, fault: 'mac' }));
+      if (!event) continue;
+      // Member by member, so that nothing else on a line can pose as what is said about it here.
+      const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
+      const status = damaged ? 'broken' : counts(run) && this.isVoid(event, run) ? 'void' : run.status;
+      const segment = journal ? undefined : run.name;
+      const { actor: signer, role } = sealed?.certificate ?? {};
+      yield {
+        id: eventId(event),
+        status,
+        v,
+        seq,
+        at,
+        kind,
+        actor,
+        agent,
+        session,
+        data,
+        prev,
+        mac,
+        segment,
+        signer,
+        role,
+      };
+    }
+  }
+
+  private isVoid({ kind, data }: Event, { sealed }: Run): boolean {
+    const approves = AUTHORITY_KINDS.includes(kind);
+    if (!sealed || sealed.sort === 'activity') return approves;
+    if (!approves) return kind === 'write';
+    if (kind !== 'sign') return sealed.sort === 'local' || sealed.certificate.role !== 'member';
+    return sealed.certificate.role !== 'member' && this.policy().classOf(String(data.path)) !== 'normal';
+  }
+
+  private readonly policy = once(() => signedSettings(buildLedger(this.seen.trail)).policy);
+
+  /** A glance knows segments by name. Once one turns out to have other bytes, every segment is judged by its bytes. */
+  private readonly lookCloser = once(() => {
+    this.seen = glance(this.workspace, this.trust, 'content');
+    return new Map(this.seen.trail.segments.map((segment) => [segment.name, segmentRun(segment, this.seen)]));
+  });
+
+  private read(run: Run): OpenRun | undefined {
+    const { name, source } = run;
+    if ('bytes' in source) return { ...run, bytes: source.bytes };
+    const [[, files] = []] = readSegmentFiles(this.workspace.tree, [name]);
+    if (!files) return undefined;
+    const digest = digestOf(files);
+    const judged = digest === source.digest ? run : this.lookCloser().get(name);
+    if (!judged || isUnreadable(files.segment)) return undefined;
+    const bytes = Buffer.from(files.segment.buffer, files.segment.byteOffset, files.segment.length);
+    if ('digest' in judged.source && judged.source.digest === digest) return { ...judged, bytes };
+    this.met.set(name, { code: 'altered', fault: 'root', where: segmentPath(name), subjects: [] });
+    return { name, status: 'broken', source, bytes };
+  }
+}

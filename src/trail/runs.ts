@@ -1,0 +1,81 @@
+/** The runs of lines that hold a working folder's events: segments, local segments and the journal's batches. */
+import type { Certificate } from '../auth/certificate.ts';
+import { LINE_FEED } from '../base/bytes.ts';
+import type { HmacKey } from '../chain/event.ts';
+import { bySealOrder } from '../chain/graph.ts';
+import type { Sort } from '../chain/segment.ts';
+import type { Batch } from '../store/journal.ts';
+import type { Contents } from '../verify/contents.ts';
+import type { JudgedSegment } from '../verify/trail.ts';
+import { localSegments } from './files.ts';
+import { keyOfBatch } from './pending.ts';
+import type { Survey } from './survey.ts';
+
+/** Only `attested`, `local` and `pending` runs count. */
+export type RunStatus = Exclude<JudgedSegment['status'], 'missing'> | 'local' | 'pending';
+
+export interface Run {
+  /** A segment's name, or a batch's. */
+  name: string;
+  status: RunStatus;
+  /** Set if it is attested or local. */
+  sealed?: { root: string; sort: Sort; certificate: Certificate; contents: Contents };
+  /** Set for a batch of the journal, whose lines are checked as they are read. */
+  journal?: { batch: Batch; key?: HmacKey };
+  /** A segment of the trail is read when it is needed, and must then have this digest. */
+  source: { bytes: Buffer } | { digest: string };
+}
+
+const BACKSLASH = 0x5c;
+
+export function segmentRun({ name, status, sound, inspection }: JudgedSegment, { trust }: Survey): Run | undefined {
+  if (status === 'missing') return undefined;
+  const source = { digest: inspection.digest };
+  if (trust.finding) return { name, status: 'broken', source };
+  return { name, status, sealed: status === 'attested' ? sound : undefined, source };
+}
+
+/** Oldest first. Call it `atRest`, with the survey, so that no batch is between the journal and the trail. */
+export function listRuns(survey: Survey): Run[] {
+  const { trail, store, keys } = survey;
+  const place = ({ name }: Run): { to: number; root: string } => ({ to: Number.parseInt(name, 10) || 0, root: name });
+  const runs = trail.segments
+    .flatMap((segment) => segmentRun(segment, survey) ?? [])
+    .sort((a, b) => bySealOrder(place(a), place(b)));
+  // A local segment has no place in the graph, but only this machine's clock has written it.
+  for (const { name, bytes, ...sealed } of localSegments(survey)) {
+    const [begun] = sealed.contents.span;
+    const after = runs.findLastIndex((run) => !run.sealed || run.sealed.contents.span[1] <= begun);
+    runs.splice(after + 1, 0, { name, status: 'local', sealed: { ...sealed, sort: 'local' }, source: { bytes } });
+  }
+  for (const batch of store.journal.batches()) {
+    const key = keyOfBatch(batch, keys);
+    const source = { bytes: store.journal.read(batch) };
+    runs.push({ name: batch.name, status: key ? 'pending' : 'unattested', journal: { batch, key }, source });
+  }
+  return runs;
+}
+
+export interface LinePlace {
+  /** Counted from 1. */
+  line: number;
+  start: number;
+  end: number;
+}
+
+/** The whole lines that hold the needle, or an escape that could spell it; with no needle, all. */
+export function findLines(bytes: Buffer, needle: string | undefined): LinePlace[] {
+  const next = (what: string | number, from: number): number => bytes.indexOf(what, from) >>> 0;
+  const found: LinePlace[] = [];
+  let [plain, escaped] = [-1, -1];
+  for (let line = 1, start = 0, end = bytes.indexOf(LINE_FEED); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {
+    if (needle !== undefined && plain < start) plain = next(needle, start);
+    if (needle !== undefined && escaped < start) escaped = next(BACKSLASH, start);
+    const nearest = Math.min(plain, escaped);
+    if (nearest > bytes.length) break;
+    if (nearest < end) found.push({ line, start, end });
+    start = end + 1;
+    line++;
+  }
+  return found;
+}

@@ -1,0 +1,46 @@
+/** The names by which people refer to versions: `signed`, `working`, `none`, an event, `<event>^` or a git commit. */
+import { MnemaError } from '../base/errors.ts';
+import { commitFiles, GitTree } from '../git/git-tree.ts';
+import { listTracked, readTracked } from '../memory/scan.ts';
+import type { FileState } from '../memory/state.ts';
+import type { Inquiry } from './inquiry.ts';
+import { findEvent, type Revision, revisionOf } from './revisions.ts';
+
+/** The tracked files at one point. */
+export interface Side {
+  /** A file that is left out was absent; one at undefined could not be read. */
+  versions: Map<string, string | null | undefined>;
+  /** Set if the side is an event's, which speaks of one file only. */
+  revision?: Revision;
+}
+
+/** `file` is the one that an event is to be about, if the caller has one in mind. */
+export function sideOf(inquiry: Inquiry, name: string, file?: string): Side {
+  const { files, log } = inquiry;
+  if (name === 'none') return { versions: new Map() };
+  if (name === 'working') return { versions: new Map(files.map(({ path, version }) => [path, version])) };
+  if (name === 'signed') return { versions: new Map(files.map((it) => [it.path, signedVersion(it)])) };
+  const event = findEvent(log, name.replace(/\^$/, ''));
+  if (!event) return commitSide(inquiry, name);
+  const revision = revisionOf(log, event, file);
+  return { versions: new Map([[revision.path, name.endsWith('^') ? revision.before : revision.after]]), revision };
+}
+
+/** Of rival signatures, the latest that the file differs from: there is something to see. */
+export function signedVersion({ live, version }: FileState): string | null {
+  return (live.findLast(({ digest }) => digest !== version) ?? live.at(-1))?.digest ?? null;
+}
+
+function commitSide({ workspace: { repository }, basis }: Inquiry, name: string): Side {
+  const commit = repository?.findCommit(name);
+  if (!repository || !commit) {
+    throw new MnemaError(
+      'usage',
+      `there is no event${repository ? ' or commit' : ''} ${name}`,
+      'Name an event as mnema log shows it, or say signed or working',
+    );
+  }
+  const tree = new GitTree(repository, commitFiles(repository, commit));
+  const found = readTracked(tree, listTracked(tree, basis.settings.policy));
+  return { versions: new Map(found.map(({ path, version }) => [path, version])) };
+}
