@@ -35,7 +35,11 @@ fs.rmSync('dist', { recursive: true, force: true });
 await build([
   { input: 'src/cli/launcher.ts', platform: 'node', output: { file: manifest.bin.mnema, format: 'cjs' } },
   {
-    input: { main: 'src/cli/main.ts', 'inspect-worker': 'src/trail/inspect-worker.ts' },
+    input: {
+      main: 'src/cli/main.ts',
+      'inspect-worker': 'src/trail/inspect-worker.ts',
+      'seal-worker': 'src/trail/seal-worker.ts',
+    },
     platform: 'node',
     external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)),
     plugins: fastStart,

@@ -58,7 +58,7 @@ const MEMORY = table('memory', {
   // Locks, progress flags and counters, none of which a model is shown.
   ...all(PASS, 'supportsRunFencing', 'raiseRunFence', 'retireRunFence', 'setPendingMessageTokens'),
   ...all(PASS, 'setReflectingFlag', 'setObservingFlag', 'setBufferingObservationFlag', 'setBufferingReflectionFlag'),
-  init: PASS,
+  ...all(PASS, 'init', 'toRawConfig'),
 });
 
 const STORAGE = table('storage', {

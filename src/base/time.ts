@@ -15,7 +15,9 @@ const DATES = [
   String.raw`(?<one>\d\d?)[-/.](?<other>\d\d?)[-/.](?<year>\d{4})`,
 ];
 const SPELLINGS = DATES.map((date) => new RegExp(`^${date}${TIME}$`));
-const USUAL = /^\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{3}Z$/;
+/** As programs mostly write it, on a day that exists in any year: this needs no calendar. */
+const USUAL =
+  /^([12]\d{3}-(?!02-29|02-3|0[469]-31|11-31)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d)(?:\.(\d{1,9}))?(?:Z|\+00:00)$/;
 /** Ten digits of seconds since 1970, which is 2001 to 2286, then any milli-, micro- and nanoseconds. */
 const UNIX = /^(\d{10})(?:\.(\d+)|((?:\d{3}){0,3}))$/;
 const LONGEST = 64;
@@ -27,7 +29,8 @@ type Fields = Record<string, string | undefined>;
  * bare date as a bare date.
  */
 export function isoTime(given: string | number): string {
-  if (typeof given === 'string' && USUAL.test(given)) return given;
+  const usual = typeof given === 'string' && USUAL.exec(given);
+  if (usual) return `${usual[1]}.${(usual[2] ?? '').padEnd(3, '0').slice(0, 3)}Z`;
   const text = String(given).trim().slice(0, LONGEST);
   const refuse = (problem: string): never => {
     throw new MnemaError('bad-input', `"${text}" ${problem}`, 'Write it as 2026-01-31T09:30:00Z');

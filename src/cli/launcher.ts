@@ -34,4 +34,5 @@ function load(id: string): unknown {
 }
 
 // A worker thread starts from this file too, and names its own entry.
-load(process.argv[2] === '--as-inspect-worker' ? './inspect-worker.chunk.js' : './main.chunk.js');
+const worker = process.argv[2] === '--as-worker' && ['inspect', 'seal'].find((name) => name === process.argv[3]);
+load(worker ? `./${worker}-worker.chunk.js` : './main.chunk.js');

@@ -91,7 +91,7 @@ export class Inspector {
     const { port1, port2 } = new MessageChannel();
     const workerData = { port: port2, keys: this.keys.map(({ bytes }) => new Uint8Array(bytes)) };
     const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {
-      argv: ['--as-inspect-worker'],
+      argv: ['--as-worker', 'inspect'],
       workerData,
       transferList: [port2],
       execArgv: [],

@@ -42,6 +42,8 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
+type SealBacklog = (workspace: Workspace) => Promise<unknown>;
+
 /** After a seal has failed by itself, the next waits this long. */
 const RETRY_MS = 5000;
 
@@ -49,6 +51,7 @@ const RETRY_MS = 5000;
 export class Writer {
   readonly config: Config;
   private readonly workspace: Workspace;
+  private readonly sealBacklog: SealBacklog;
   private key: HmacKey;
   private capture?: Capture;
   private waiting: Waiting[] = [];
@@ -58,15 +61,17 @@ export class Writer {
   private timer?: NodeJS.Timeout;
   private clock = { now: 0, text: '' };
 
-  private constructor(workspace: Workspace, key: HmacKey, config: Config) {
+  private constructor(workspace: Workspace, key: HmacKey, config: Config, seal: SealBacklog) {
+    this.sealBacklog = seal;
     this.workspace = workspace;
     this.key = key;
     this.config = config;
   }
 
-  static async open(workspace: Workspace): Promise<Writer> {
+  /** `seal` is how it seals by itself. */
+  static async open(workspace: Workspace, seal: SealBacklog = sealBacklog): Promise<Writer> {
     const key = appendKey(workspace);
-    return new Writer(workspace, key, (await settingsInForce(workspace)).config);
+    return new Writer(workspace, key, (await settingsInForce(workspace)).config, seal);
   }
 
   /** Resolves once the event is on disk. */
@@ -167,7 +172,7 @@ export class Writer {
     const seal = async (): Promise<void> => {
       const workspace = this.workspace.fresh();
       if (openBatchToo) await workspace.store().journal.close();
-      await sealBacklog(workspace);
+      await this.sealBacklog(workspace);
       this.key = appendKey(workspace);
       this.capture = undefined;
     };

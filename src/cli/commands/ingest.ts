@@ -3,6 +3,7 @@ import { ingest as answersTo, SCHEMA_VERSION } from '../../adapters/ingest.ts';
 import { MnemaError } from '../../base/errors.ts';
 import { plural } from '../../base/visible.ts';
 import { packageVersion } from '../../store/home.ts';
+import { SealThread } from '../../trail/seal-thread.ts';
 import { Writer } from '../../trail/writer.ts';
 import { command, flag } from '../command.ts';
 import { out, safeJson } from '../terminal.ts';
@@ -40,7 +41,8 @@ export const ingest = command({
     ],
   ],
   async run(context, flags) {
-    const writer = await Writer.open(context.open());
+    const thread = new SealThread();
+    const writer = await Writer.open(context.open(), (workspace) => thread.sealBacklog(workspace));
     const input = standardInput();
     if (flags.startup) await send([{ ok: true, version: packageVersion(), schema_version: SCHEMA_VERSION }]);
     let refused = 0;

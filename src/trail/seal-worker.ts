@@ -1,0 +1,10 @@
+/** The second thread of `seal-thread.ts`. A failure ends it, and reaches the first as an error. */
+import { parentPort } from 'node:worker_threads';
+import { sealBacklog } from './seal.ts';
+import type { SealJob } from './seal-thread.ts';
+import { Workspace } from './workspace.ts';
+
+parentPort?.on('message', async ({ root, ...options }: SealJob) => {
+  await sealBacklog(new Workspace(root, options));
+  parentPort?.postMessage('sealed');
+});
