@@ -35,6 +35,8 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
 
   'keys list': async () => (await import('./commands/keys.ts')).list,
   'keys revoke': async () => (await import('./commands/keys.ts')).revoke,
+
+  'signer serve': async () => (await import('./commands/signer.ts')).serve,
 };
 
 /** What the commands that share their first words have in common. */

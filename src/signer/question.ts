@@ -1,0 +1,120 @@
+/** Puts what a signature would approve into words, from the very events that it would cover. */
+import type { Grant } from '../auth/certificate.ts';
+import { utf8 } from '../base/bytes.ts';
+import { formatBytes, LIMITS } from '../base/limits.ts';
+import { plural } from '../base/visible.ts';
+import type { SignData } from '../chain/kinds.ts';
+import { type DiffLine, hunksOf, type Lines, linesOf } from '../memory/diff.ts';
+import type { Signature } from '../memory/history.ts';
+import { parseVersion } from '../memory/version.ts';
+import { describeNoLines, diffNotes } from '../report/diff-wording.ts';
+import type { Proof } from './proof.ts';
+import { ELSEWHERE, Refusal } from './refusal.ts';
+import type { CheckedSegment } from './segment.ts';
+
+/** `#` marks the signer's own words. Every `text` may hold the caller's, and is not yet safe to show. */
+export interface QuestionLine {
+  mark: DiffLine['mark'] | '#';
+  text: string;
+}
+
+export class Question {
+  readonly project: string;
+  readonly details: QuestionLine[] = [];
+  /** One line for each thing that a yes approves. It is shown last, so no detail can push it off the screen. */
+  readonly summary: string[] = [];
+  private characters = 0;
+
+  constructor(project: string) {
+    this.project = project;
+  }
+
+  /** Nothing is ever left out: what is too long to read is refused. */
+  show(mark: QuestionLine['mark'], text: string): void {
+    this.characters += text.length;
+    const { signerQuestionLines: lines, signerQuestionBytes: bytes } = LIMITS;
+    if (this.details.push({ mark, text }) <= lines && this.characters <= bytes) return;
+    const problem = `a person would have to read more than ${plural(lines, 'line')} or ${formatBytes(bytes)}`;
+    throw new Refusal('declined', problem, `Name fewer files at a time. Or: ${ELSEWHERE}`);
+  }
+
+  approves(what: string): void {
+    this.show('#', what);
+    this.summary.push(what);
+  }
+}
+
+export function certificateQuestion({ project, key, actor }: Grant): Question {
+  const question = new Question(project);
+  question.approves(`certify a new agent's key, ${key.fingerprint.slice(0, 16)}, for: ${actor}`);
+  question.show('#', 'Its holder can log events and sign normal files without this signer, until it is revoked.');
+  return question;
+}
+
+/** `signs` are the segment's signatures that the signer would not make by itself. */
+export function segmentQuestion(
+  project: string,
+  { sort, contents }: CheckedSegment,
+  signs: readonly SignData[],
+  proof: Proof,
+): Question {
+  const question = new Question(project);
+  for (const sign of signs) showFile(question, sign, sort === 'local', proof);
+  for (const message of new Set(signs.flatMap((sign) => sign.message ?? [])))
+    question.show('#', `the caller's message: ${message}`);
+  for (const { key, keep } of contents.revokes ?? []) {
+    const holders = proof.keyring.certificatesOf(key).map(({ actor, role }) => `${actor} (${role})`);
+    const holder = holders.join(', ') || 'an unknown holder';
+    question.approves(`revoke key ${key.slice(0, 16)} of ${holder}, keeping ${plural(keep.length, 'segment')} trusted`);
+  }
+  for (const { code, subjects, reason } of contents.accepts ?? []) {
+    question.approves(`accept the loss or damage of ${plural(subjects.length, 'thing')} in the trail`);
+    question.show('#', 'These will be no finding, and whatever they signed will stop counting:');
+    for (const subject of subjects) question.show('-', subject);
+    question.show('#', `the caller's reason: [${code}] ${reason}`);
+  }
+  const others = (contents.signs?.length ?? 0) - signs.length;
+  if (others > 0) question.approves(`sign ${plural(others, 'normal file')}, as the signer would by itself`);
+  return question;
+}
+
+function showFile(question: Question, sign: SignData, local: boolean, proof: Proof): void {
+  const { path, digest: version, text } = sign;
+  const linesAt = (at: string | null, given?: string): ReturnType<typeof linesOf> => {
+    const { digest } = parseVersion(at ?? '');
+    const bytes = given === undefined ? (digest ? proof.content(path, digest) : new Uint8Array()) : utf8(given);
+    return bytes ? linesOf(path, bytes) : 'unavailable';
+  };
+  const after = linesAt(version, text);
+  if (after === 'unavailable')
+    throw new Refusal('unsignable', `${path}: the content that was sent is not what the digest names`, 'Try again');
+  if (typeof after === 'string')
+    throw new Refusal('declined', `${path} ${describeNoLines(after)}, so it cannot be shown`, ELSEWHERE);
+
+  const base = local ? undefined : approvedBase(sign, proof);
+  const known = base ? linesAt(base.digest, base.text) : 'unavailable';
+  const before: Lines = typeof known === 'string' ? [] : known;
+  const hunks = hunksOf(before, after);
+  const count = (mark: string): number => hunks.flatMap(({ lines }) => lines).filter((it) => it.mark === mark).length;
+  const change = version === null ? 'as deleted' : `+${count('+')} -${count('-')}`;
+  question.approves(`sign, ${change}${local ? ', for one folder only' : ''}: ${path}`);
+  const isDiff = base && before === known;
+  question.show('#', isDiff ? `compared with what ${base.signer} signed at ${base.at}` : 'all of it is shown');
+  for (const note of diffNotes({ before: isDiff ? base.digest : null, after: version, hidden: false, hunks }))
+    question.show('#', note);
+  for (const { header, lines } of hunks) {
+    question.show('#', header);
+    for (const line of lines) question.show(line.mark, line.text);
+  }
+}
+
+/**
+ * A diff hides what it takes as given, so its base must be what a member approved. A signature makes
+ * a file verified only by replacing the live one, so that is the base if all that it replaces is proven.
+ */
+function approvedBase({ path, replaces }: SignData, { ledger }: Proof): Signature | undefined {
+  const replaced = replaces.map((id) => ledger.history(path, 'normal').signatures.find((it) => it.id === id));
+  if (replaced.includes(undefined)) return undefined;
+  const approved = replaced.filter((it) => it?.role === 'member');
+  return new Set(approved.map((it) => it?.digest)).size === 1 ? approved.at(-1) : undefined;
+}

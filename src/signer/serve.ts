@@ -1,0 +1,80 @@
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { createServer, type Server } from 'node:http';
+import { connect } from 'node:net';
+import { dirname, join } from 'node:path';
+import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
+import { makeFolder } from '../store/files.ts';
+import { defaultHome } from '../store/home.ts';
+import { Lock } from '../store/lock.ts';
+import { type Endpoint, formatAddress, LOOPBACK } from '../trail/backends/protocol.ts';
+import { realFolder, Workspace } from '../trail/workspace.ts';
+import { Desk, type Person } from './desk.ts';
+import { Gate } from './gate.ts';
+import { Nonces } from './nonces.ts';
+import { OwnTrail } from './own-trail.ts';
+import { Service } from './service.ts';
+import { tokenSecret } from './token.ts';
+
+/** For the request to arrive. The answer may take as long as a person does. */
+const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 5000 };
+
+export interface ServeOptions {
+  endpoint: Endpoint;
+  /** Undefined if there is nobody to ask. */
+  person?: Person;
+  onListening(address: string, trailFolder: string): void;
+  /** Once it settles, the signer hangs up on its callers, seals its trail and returns. */
+  stopped: Promise<unknown>;
+}
+
+/** Serves the projects of this machine's home. There is one signer to a home, since they share no nonces. */
+export async function serve(options: ServeOptions): Promise<void> {
+  const home = defaultHome();
+  const folder = join(home, 'signer');
+  makeFolder(folder);
+  const env = { ...process.env, MNEMA_SECRET: undefined, MNEMA_TRUST: undefined };
+  const workspace = new Workspace(realFolder(folder), { home, env, actor: 'signer' });
+  const ran = await new Lock(join(folder, 'signer.lock')).holdIfFree(() => run(workspace, options).then(() => true));
+  if (!ran) throw new MnemaError('busy', `a signer is running from ${home} already`, 'Stop it first');
+}
+
+async function run(workspace: Workspace, { endpoint, person, onListening, stopped }: ServeOptions): Promise<void> {
+  const { home, root } = workspace;
+  const gate = new Gate(home, await tokenSecret(home), new Nonces(join(root, 'nonces')));
+  const trail = await OwnTrail.open(workspace);
+  const service = new Service({ workspace, gate, trail, desk: person && new Desk(person) });
+  const underWay = new Set<Promise<unknown>>();
+  const server = createServer(TIMEOUTS, (request, response) => {
+    const handled: Promise<unknown> = service.handle(request, response).finally(() => underWay.delete(handled));
+    underWay.add(handled);
+  });
+  onListening(await listen(server, endpoint), root);
+  await stopped;
+  server.close().closeAllConnections();
+  await Promise.all(underWay);
+  await trail.close();
+}
+
+/** Any user may connect: it is the token that admits a caller. */
+async function listen(server: Server, endpoint: Endpoint): Promise<string> {
+  try {
+    if ('path' in endpoint) await clearSocket(endpoint.path);
+    await once(server.listen({ ...endpoint, readableAll: true, writableAll: true }), 'listening');
+  } catch (error) {
+    const problem = `the signer cannot listen at ${formatAddress(endpoint)}: ${messageOf(error)}`;
+    throw new MnemaError('signer', problem, 'Choose an address that is free, and that this user may use', error);
+  }
+  const bound = server.address();
+  return formatAddress(bound && typeof bound === 'object' ? { host: LOOPBACK, port: bound.port } : endpoint);
+}
+
+/** A signer that was killed leaves its socket behind. Nothing else is removed. */
+async function clearSocket(path: string): Promise<void> {
+  fs.mkdirSync(dirname(path), { recursive: true, mode: 0o755 });
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isSocket()) return;
+  const probe = connect(path);
+  const failure = await once(probe, 'connect').catch(systemCode);
+  probe.destroy();
+  if (failure === 'ECONNREFUSED') fs.unlinkSync(path);
+}
