@@ -48,6 +48,12 @@ function writePage(file, { title, code, styles, allow }) {
 }
 
 export async function buildPages() {
+  writePage('dist/memory-signing.html', {
+    title: 'mnema',
+    code: await script('serve-page'),
+    styles: 'serve',
+    allow: "connect-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'",
+  });
   writePage('dist/verify.html', {
     title: 'mnema: verify a bundle',
     code: await script('verify-page', { BUNDLE_WORKER: JSON.stringify(await script('bundle-worker')) }),

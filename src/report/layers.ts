@@ -32,6 +32,25 @@ const CONCERNS: Partial<Record<FindingCode, readonly LayerName[]>> = {
   'bad-settings': [],
 };
 
+const DISTRUST: readonly FindingCode[] = ['project-mismatch', 'project-replaced', 'unnamed-project'];
+
+/** Whether the trail is known to be the project's. If not, nothing in it is shown as fine. */
+export function isTrusted({ findings }: Report): boolean {
+  return !findings.some(({ code }) => DISTRUST.includes(code));
+}
+
+/** The chain, where no finding speaks against it. */
+function chainAtBest(report: Report): Layer {
+  const { findings, events, witnesses } = report;
+  if (!isTrusted(report)) return { result: 'unchecked', detail: "The events link up, but they may be anyone's" };
+  if (findings.some(({ code }) => code === 'bad-attestation'))
+    return { result: 'unchecked', detail: 'A segment whose attestation fails is not judged further' };
+  return {
+    result: 'fine',
+    detail: `${plural(events.attested, 'event')} linked; witnesses asked: ${witnesses.join(', ')}`,
+  };
+}
+
 function concerns({ code, witness }: FindingReport, layer: LayerName): boolean {
   if (witness === 'anchors' || code.includes('anchor')) return layer === 'anchors';
   return (CONCERNS[code] ?? ['chain', 'authenticity']).includes(layer);
@@ -48,12 +67,8 @@ export function layersOf(report: Report, anchors: Layer): Layers {
       detail: `${plural(findings.length, 'finding')}: ${codes}`,
     };
   };
-  const linked = `${plural(report.events.attested, 'event')} linked; witnesses asked: ${report.witnesses.join(', ')}`;
-  const chain = judge('chain', { result: 'fine', detail: linked });
-  const unread = report.findings.some(({ code }) => code === 'bad-attestation');
   return {
-    // What is wrong with an attestation is reported first, and then its segment's lines are not judged.
-    chain: unread && chain.result === 'fine' ? { result: 'unchecked', detail: 'A segment was not judged' } : chain,
+    chain: judge('chain', chainAtBest(report)),
     authenticity: judge('authenticity', { result: 'fine', detail: `Signed by certified keys; ${HMAC[report.hmac]}` }),
     anchors: judge('anchors', anchors),
   };

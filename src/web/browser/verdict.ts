@@ -100,6 +100,11 @@ export function problem(tone: Tone, words: Partial<Words>, tag?: string): HTMLEl
   return el('li', {}, mark(tone), el('div', {}, message, words.remedy && remedy(words.remedy)));
 }
 
+/** In place of something that the server could not give. */
+export function refusal(words: Words): HTMLElement {
+  return el('ul', { class: 'problems' }, problem('unsure', words));
+}
+
 /** The findings, the files that drifted or could not be read, and what stays on the record. */
 export function findingsCard(report: Report): Child {
   const { findings } = report;
@@ -109,7 +114,7 @@ export function findingsCard(report: Report): Child {
   const rest = (count: number, noun: string): Child =>
     count > 0 && problem('note', { message: `and ${plural(count, `more ${noun}`)}` });
   const needsAttention = findings.length + files.length > 0;
-  const notes = describeRecord({ ...report, events: { ...report.events, pending: 0 } });
+  const notes = describeRecord(report);
   if (!needsAttention && notes.length === 0) return undefined;
   const list = el(
     'ul',

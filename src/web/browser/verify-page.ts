@@ -1,6 +1,6 @@
 /** `verify.html`: checks a bundle in the browser. It stores nothing and sends nothing. */
 import { plural } from '../../base/visible.ts';
-import { layersOf } from '../../report/layers.ts';
+import { isTrusted, layersOf } from '../../report/layers.ts';
 import type { BundleReport } from '../../report/verify-bundle.ts';
 import type { Answer, Job } from './bundle-worker.ts';
 import { el, fill } from './dom.ts';
@@ -49,6 +49,7 @@ function show(answer: Answer): void {
 function showReport(report: BundleReport): void {
   const { notChecked, newest, segments } = report;
   verdict.showReport(report, layersOf(report, { result: 'unchecked', detail: 'A bundle is checked with no anchor' }));
+  details.classList.toggle('doubtful', !isTrusted(report));
   const gaps = notChecked.map((gap) => problem('unsure', gap));
   const age = newest && el('span', { class: 'muted' }, 'The newest attested event claims ', time(newest));
   const [files, graph] = [new FilesCard(), new GraphCard()];

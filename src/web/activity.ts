@@ -1,0 +1,63 @@
+/** How many events claim each stretch of time. */
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { EventLog } from '../trail/event-log.ts';
+import type { Run } from '../trail/runs.ts';
+import type { Activity } from './api.ts';
+
+const BARS = 48;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+const DAY = 24 * HOUR;
+const STEPS = [MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR];
+
+interface Timed {
+  share: keyof Activity['bars'][number];
+  /** Ascending. */
+  times: Float64Array;
+}
+
+export class ActivityCounter {
+  /** By the digest of a segment, so that a new event costs the reading of the journal only. */
+  private known = new Map<string, Float64Array>();
+
+  async count(log: EventLog): Promise<Activity> {
+    const kept = new Map<string, Float64Array>();
+    const timed: Timed[] = [];
+    for (const run of log.runs) {
+      const digest = 'digest' in run.source ? run.source.digest : undefined;
+      const times = this.known.get(digest ?? '') ?? (await timesOf(log, run));
+      if (digest) kept.set(digest, times);
+      const share = run.sealed ? 'attested' : run.status === 'pending' ? 'pending' : 'other';
+      if (times.length > 0) timed.push({ share, times });
+    }
+    this.known = kept;
+    return histogram(timed);
+  }
+}
+
+async function timesOf(log: EventLog, run: Run): Promise<Float64Array> {
+  await breathe();
+  const times: number[] = [];
+  for (const opened of log.open({}, 'oldest-first', [run]))
+    for (const { at } of log.eventsOf(opened, {}, 'oldest-first')) times.push(Date.parse(at));
+  return Float64Array.from(times.filter(Number.isFinite)).sort();
+}
+
+/** The last bar holds the newest event. Bars begin on the round times of this machine's zone. */
+function histogram(timed: readonly Timed[]): Activity {
+  if (timed.length === 0) return { start: 0, step: MINUTE, bars: [] };
+  const first = timed.reduce((least, { times }) => Math.min(least, times[0] ?? least), Number.POSITIVE_INFINITY);
+  const last = timed.reduce((most, { times }) => Math.max(most, times.at(-1) ?? most), first);
+  const needed = (last - first) / (BARS - 1);
+  const step = STEPS.find((it) => it >= needed) ?? DAY * Math.ceil(needed / DAY);
+  const zone = new Date(last).getTimezoneOffset() * MINUTE;
+  const start = (Math.floor((last - zone) / step) - (BARS - 1)) * step + zone;
+  const bars = Array.from({ length: BARS }, () => ({ attested: 0, pending: 0, other: 0 }));
+  for (const { share, times } of timed) {
+    for (const time of times) {
+      const bar = bars[Math.floor((time - start) / step)];
+      if (bar) bar[share]++;
+    }
+  }
+  return { start, step, bars };
+}

@@ -1,0 +1,55 @@
+/** What the local server and its page say to each other. */
+import type { Layers } from '../report/layers.ts';
+import type { Report, SegmentReport } from '../report/report.ts';
+import type { Words } from '../report/wording.ts';
+import type { Blame } from '../trail/blame.ts';
+import type { FileDiff } from '../trail/diff.ts';
+import type { LoggedEvent } from '../trail/event-log.ts';
+
+/** The stream is never silent for longer than this, unless the server is busy or gone. */
+export const HEARTBEAT_MS = 1000;
+
+export interface Snapshot {
+  report: Report;
+  layers: Layers;
+  segments: SegmentReport[];
+  /** The names of the segments whose time an anchor proves. */
+  anchored: string[];
+  folder: string;
+  branch?: string;
+  checkedAt: string;
+}
+
+/** One line of `/api/live`. After `checking`, what came before it no longer holds. */
+export type Notice =
+  { type: 'heartbeat' | 'checking' } | { type: 'snapshot'; snapshot: Snapshot } | { type: 'failure'; failure: Words };
+
+export type EventRow = Pick<LoggedEvent, 'id' | 'status' | 'at' | 'kind' | 'actor' | 'agent' | 'session' | 'signer'> & {
+  path?: string;
+  detail: string;
+};
+
+export interface EventPage {
+  /** Newest first. */
+  events: EventRow[];
+  more: boolean;
+}
+
+export const MOST_EVENTS = 1000;
+
+/** Counts of events in equal steps of the time that they claim. */
+export interface Activity {
+  start: number;
+  step: number;
+  bars: { attested: number; pending: number; other: number }[];
+}
+
+/** The answers to `GET /api/<name>`. */
+export interface Answers {
+  'memory-integrity': Report;
+  events: EventPage;
+  activity: Activity;
+  history: EventPage;
+  diff: { diff?: FileDiff };
+  blame: Blame;
+}

@@ -1,0 +1,133 @@
+/** Keeps a verification current for as long as a page shows it. With no page open it does no work. */
+import { problemOf } from '../base/errors.ts';
+import type { Policy } from '../memory/policy.ts';
+import type { ProjectStore } from '../store/project-store.ts';
+import { examine } from '../trail/examine.ts';
+import type { Workspace } from '../trail/workspace.ts';
+import type { Notice } from './api.ts';
+import { type Look, snapshotOf } from './snapshot.ts';
+import { Watchers } from './watchers.ts';
+
+/** Changes come in bursts, as when git checks a branch out. */
+const SETTLE_MS = 40;
+/** For what no watcher reports, such as a write through a hard link or on another machine. */
+const RECHECK_MS = 30_000;
+const RECHECK_UNWATCHED_MS = 2000;
+/** The pause before such a recheck, in multiples of what the last check took. */
+const RECHECK_RATIO = 100;
+const RECHECK_UNWATCHED_RATIO = 10;
+
+export class Monitor {
+  readonly trust?: string;
+  private readonly origin: Workspace;
+  private readonly listeners = new Set<(notice: Notice) => void>();
+  private watchers?: Watchers;
+  /** What the last verification says there is to watch. */
+  private scope?: { key: string; policy: Policy; store: ProjectStore };
+  /** Unset once anything has changed. */
+  private latest?: Promise<Look>;
+  private timer?: NodeJS.Timeout;
+  private busy = false;
+
+  constructor(workspace: Workspace, trust: string | undefined) {
+    this.origin = workspace;
+    this.trust = trust;
+  }
+
+  /** A verification that starts now, whatever the watchers have or have not seen. */
+  async examineNow(): Promise<Look> {
+    const workspace = this.origin.fresh();
+    const examination = await examine(workspace, { trust: this.trust });
+    if (examination.basis) {
+      const { store, settings } = examination.basis;
+      this.scope = { key: JSON.stringify([store.stateFolder, settings.texts.policy]), policy: settings.policy, store };
+    }
+    return { workspace, examination };
+  }
+
+  /** The verification that the pages show, or else a new one. */
+  current(): Promise<Look> {
+    return this.latest ?? this.examineNow();
+  }
+
+  /** The listener first hears of a verification that starts after this call. Returns the way to stop listening. */
+  listen(listener: (notice: Notice) => void): () => void {
+    this.listeners.add(listener);
+    this.latest = undefined;
+    if (!this.busy) this.checkIn(0);
+    return () => {
+      this.listeners.delete(listener);
+      if (this.listeners.size === 0) this.rest();
+    };
+  }
+
+  private rest(): void {
+    clearTimeout(this.timer);
+    this.watchers?.close();
+    this.watchers = undefined;
+    this.latest = undefined;
+  }
+
+  private changed(): void {
+    if (!this.latest) return;
+    this.latest = undefined;
+    this.tell({ type: 'checking' });
+    if (!this.busy) this.checkIn(SETTLE_MS);
+  }
+
+  private checkIn(delay: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.check(), delay);
+  }
+
+  private async check(): Promise<void> {
+    this.busy = true;
+    const started = performance.now();
+    const listeners = [...this.listeners];
+    const look = this.watchAndExamine();
+    this.latest = look;
+    const notice = await look.then(snapshotOf).then(
+      (snapshot): Notice => ({ type: 'snapshot', snapshot }),
+      (error: unknown): Notice => ({ type: 'failure', failure: problemOf(error, 'See what is wrong: mnema doctor') }),
+    );
+    for (const listener of listeners) if (this.listeners.has(listener)) listener(notice);
+    const took = performance.now() - started;
+    this.busy = false;
+    if (this.listeners.size === 0) return;
+    // A verification holds the lock that sealing needs, so under steady change it leaves that free part of the time.
+    if (!this.latest) {
+      this.tell({ type: 'checking' });
+      this.checkIn(Math.max(SETTLE_MS, took / 2));
+    } else if (notice.type === 'snapshot' && this.watchers?.complete)
+      this.checkIn(Math.max(RECHECK_MS, RECHECK_RATIO * took));
+    else this.checkIn(Math.max(RECHECK_UNWATCHED_MS, RECHECK_UNWATCHED_RATIO * took));
+  }
+
+  /** Watchers come first, so that a change during the verification is noticed. */
+  private async watchAndExamine(): Promise<Look> {
+    const watched = this.scope?.key;
+    this.watchAnew();
+    const look = await this.examineNow();
+    return this.scope?.key === watched ? look : this.watchAndExamine();
+  }
+
+  /** A folder may have been replaced since the last time, so no watcher is kept. */
+  private watchAnew(): void {
+    const former = this.watchers;
+    const workspace = this.origin.fresh();
+    this.watchers = this.listeners.size > 0 ? new Watchers(() => this.changed()) : undefined;
+    try {
+      this.watchers?.watchTrail(workspace);
+      this.watchers?.watchGit(workspace);
+      if (!this.scope) return;
+      this.watchers?.watchStore(this.scope.store);
+      this.watchers?.watchTracked(workspace, this.scope.policy);
+    } finally {
+      former?.close();
+    }
+  }
+
+  private tell(notice: Notice): void {
+    for (const listener of this.listeners) listener(notice);
+  }
+}
