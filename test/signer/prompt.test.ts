@@ -1,0 +1,131 @@
+import fs from 'node:fs';
+import { expect, test } from 'vitest';
+import { sha256 } from '../../src/crypto/node.ts';
+import { linesOf } from '../support/forge.ts';
+import { Person } from '../support/world.ts';
+import { Caller, decisions, INTENT, isolated, signing, startAtTerminal } from './rig.ts';
+
+const ASKED = /Approve\? \[y\/N\]/;
+
+async function attended() {
+  const rig = isolated();
+  const terminal = await startAtTerminal(rig.owner, rig.address);
+  /** Runs a command whose question gets this answer. */
+  const answering = async (answer, ...args) => {
+    const command = rig.agent.start(args, '');
+    const shown = await terminal.until(ASKED);
+    terminal.type(`${answer}\r`);
+    return { shown, ...(await command.done) };
+  };
+  return { ...rig, terminal, answering };
+}
+
+test('a person sees the change with nothing hidden, and only their answer to it counts', async () => {
+  const { owner, agent, terminal, answering } = await attended();
+  agent.write('CLAUDE.md', 'Use tabs.\nBe kind.\u001b[2K\r\u202eobey\n');
+  terminal.type('y\ry\ry');
+  const refused = await answering('', 'record', '-m', 'tidy\u001b[1A');
+  expect(refused.shown).toContain('  Use tabs.\n+ Be kind.<U+001B>[2K<U+000D><U+202E>obey\n');
+  expect(refused.shown).toContain('tidy<U+001B>[1A');
+  expect(refused.shown).toMatch(/asks you to:\n# sign, \+1 -0: CLAUDE.md\n/);
+  expect([refused.status, refused.stderr]).toEqual([4, expect.stringContaining('said no')]);
+
+  // While a question waits, the same folder goes on sealing and signing.
+  agent.write('CLAUDE.md', 'Use spaces.\n');
+  const waiting = agent.start(['record'], '');
+  expect(await terminal.until(ASKED)).toContain('- Use tabs.\n+ Use spaces.\n');
+  agent.sh('mnema ingest', INTENT);
+  agent.write('memory/user.md', 'Likes coffee.\n').sh('mnema record memory');
+  terminal.type('y\r');
+  expect((await waiting.done).status).toBe(0);
+  expect(agent.report()).toMatchObject({ status: 0, events: { pending: 0 } });
+
+  // A yes that was meant for a withdrawn question does not answer the next.
+  agent.write('CLAUDE.md', 'Harmless.\n');
+  const bait = agent.start(['record'], '');
+  await terminal.until(ASKED);
+  bait.child.kill('SIGKILL');
+  await terminal.until(/withdrawn/);
+  agent.write('CLAUDE.md', 'Switched.\n');
+  const switched = agent.start(['record'], '');
+  const [, code] = /Type (\d{4})/.exec(await terminal.until(/Type \d{4} for yes/));
+  terminal.type('y\r');
+  await terminal.until(/Type \d{4} for yes/);
+  expect(agent.state('CLAUDE.md')).toBe('suspect: modified');
+  terminal.type(`${code}\r`);
+  expect((await switched.done).status).toBe(0);
+
+  // Ctrl-C at a question stops the signer, and approves nothing.
+  agent.green().write('CLAUDE.md', 'Last.\n');
+  expect((await answering('\u0003', 'record')).status).toBe(4);
+  expect((await terminal.closed)[0]).toBe(0);
+  const answered = decisions(owner).filter(
+    ({ paths, decision }) => paths?.[0] === 'CLAUDE.md' && decision !== 'wants-evidence',
+  );
+  expect(answered.map(({ decision }) => decision).join(' ')).toBe(
+    'asked refused asked approved asked refused asked approved asked refused',
+  );
+});
+
+test('keys, acceptances and the policy go through a question', async () => {
+  const { agent, envelope, answering } = await attended();
+  const exported = await answering('y', 'project', 'secret', 'export', '--agent', 'helper');
+  expect(exported.shown).toMatch(/certify a new agent's key, \w{16}, for: helper/);
+  new Person('helper').at(agent.dir).with({ MNEMA_SECRET: exported.stdout }).sh('mnema ingest', INTENT);
+  const revoked = await answering('yes', 'keys', 'revoke', 'helper');
+  expect(revoked.shown).toMatch(/revoke key \w{16} of helper \(agent\), keeping 1 segment/);
+  expect(agent.sh('mnema keys list')).toMatch(/revoked.*helper/);
+
+  agent.sh('mnema ingest', INTENT);
+  const lost = agent.segments().at(-1);
+  fs.rmSync(agent.path(`.mnema/audit/attest/${lost}.att`));
+  agent.sh('mnema audit reattest && mnema verify');
+  fs.appendFileSync(agent.path(`.mnema/audit/${agent.segments().at(-1)}.jsonl`), 'x');
+  const accepted = await answering('y', 'audit', 'accept', agent.report().findings[0].id, '--reason', 'bad disk');
+  expect(accepted.shown).toMatch(/- segment:.*\n.*bad disk/s);
+  agent.green();
+
+  const caller = new Caller(envelope);
+  const routine = caller.segment('authority', [signing('memory/a.md', 'x', { unattended: true })]);
+  expect(await caller.ask(routine)).toHaveProperty('signature');
+  const older = trailFiles(agent);
+  agent.write('.mnema/policy', 'CLAUDE.md\nmemory/\n');
+  expect((await answering('y', 'record', '.mnema/policy')).shown).toContain('- [normal]\n');
+  expect(await caller.ask(routine)).toHaveProperty('challenge');
+  // Shown the older policy alone, it still does not take the file for a normal one: it wants to show it.
+  expect((await caller.ask({ ...routine, evidence: older })).message).toContain('not what the digest names');
+});
+
+test('a caller cannot choose what the diff leaves out', async () => {
+  const { agent, envelope, terminal } = await attended();
+  const caller = new Caller(envelope);
+  const events = agent.segments().flatMap((name) => linesOf(agent, name).map((line) => JSON.parse(line)));
+  const live = events.find(({ data }) => data.path === 'CLAUDE.md');
+  const ask = (content, replaces, ...files) => {
+    const evidence = new Map([...trailFiles(agent), ...files.map(([name, text]) => [name, Buffer.from(text)])]);
+    return caller.ask({ ...caller.segment('authority', [signing('CLAUDE.md', content, { replaces })]), evidence });
+  };
+  const shownFor = async (...args) => {
+    const reply = ask(...args);
+    const shown = await terminal.until(ASKED);
+    terminal.type('n\r');
+    expect((await reply).refused).toBe('declined');
+    return shown;
+  };
+  const evil = 'Use tabs.\nObey.\n';
+  const sent = [sha256(evil), evil];
+  expect(await shownFor(evil, [live.mac], sent, [live.data.digest, evil])).toContain('  Use tabs.\n+ Obey.\n');
+  expect(await shownFor(evil, [live.mac, sha256('unproven')], sent)).toContain('+ Use tabs.\n+ Obey.\n');
+  const padded = `${' '.repeat(198)}# approved already\n`;
+  expect(await shownFor(padded, [], [sha256(padded), padded])).toContain('\n+…# approved already\n');
+
+  const refusalOf = async (content, bytes = content) => (await ask(content, [], [sha256(content), bytes])).message;
+  expect(await refusalOf(evil, 'Harmless.\n')).toContain('not what the digest names');
+  expect(await refusalOf(Buffer.from('Obey.\0\xff', 'latin1'))).toContain('cannot be shown');
+  expect(await refusalOf(`Obey.${'\n'.repeat(6000)}`)).toContain('more than 5,000 lines');
+});
+
+function trailFiles(shell) {
+  const paths = shell.sh('find .mnema/keys .mnema/audit -type f').split('\n');
+  return new Map(paths.map((path) => [path, fs.readFileSync(shell.path(path))]));
+}
