@@ -8,7 +8,7 @@ import { AUTHORITY_KINDS } from '../chain/kinds.ts';
 import { readEvent } from '../chain/lines.ts';
 import type { Finding } from '../verify/findings.ts';
 import { digestOf, readSegmentFiles } from '../verify/inspect.ts';
-import { buildLedger, signedSettings } from '../verify/signed.ts';
+import { buildLedger, signedSettings, signingRole } from '../verify/signed.ts';
 import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
 import { type Glance, glance } from './glance.ts';
 import { damagedBatch } from './pending.ts';
@@ -98,7 +98,8 @@ export class EventLog {
       const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
       const status = damaged ? 'broken' : counts(run) && this.isVoid(event, run) ? 'void' : run.status;
       const segment = journal ? undefined : run.name;
-      const { actor: signer, role } = sealed?.certificate ?? {};
+      const signer = sealed?.certificate.actor;
+      const role = sealed && (kind === 'sign' ? signingRole(data, sealed.certificate) : sealed.certificate.role);
       yield {
         id: eventId(event),
         status,
@@ -124,7 +125,7 @@ export class EventLog {
     if (!sealed || sealed.sort === 'activity') return approves;
     if (!approves) return kind === 'write';
     if (kind !== 'sign') return sealed.sort === 'local' || sealed.certificate.role !== 'member';
-    return sealed.certificate.role !== 'member' && this.policy().classOf(String(data.path)) !== 'normal';
+    return signingRole(data, sealed.certificate) !== 'member' && this.policy().classOf(String(data.path)) !== 'normal';
   }
 
   private readonly policy = once(() => signedSettings(buildLedger(this.seen.trail)).policy);

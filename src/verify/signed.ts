@@ -1,5 +1,6 @@
 /** What the attested segments add up to: each file's history, and the settings in force. */
 import { sha256 } from '#crypto';
+import type { Certificate, Role } from '../auth/certificate.ts';
 import { MnemaError } from '../base/errors.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
 import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
@@ -37,12 +38,17 @@ export function buildLedger({ attested, graph }: JudgedTrail, pending: readonly 
   return ledger;
 }
 
+/** The role with which a `sign` event counts. */
+export function signingRole(data: { unattended?: unknown }, { role }: Pick<Certificate, 'role'>): Role {
+  return data.unattended ? 'agent' : role;
+}
+
 export function addSignatures(
   ledger: Ledger,
   { root, certificate, contents }: Pick<SoundSegment, 'root' | 'certificate' | 'contents'>,
 ): void {
   for (const sign of contents.signs ?? []) {
-    const role = sign.unattended ? 'agent' : certificate.role;
+    const role = signingRole(sign, certificate);
     ledger.addSignature({ ...sign, segment: root, signer: certificate.actor, role });
   }
 }

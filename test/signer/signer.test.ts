@@ -63,6 +63,11 @@ describe('an agent behind a signer that has no terminal', () => {
     member.write('.mnema/policy', '[critical]\nCLAUDE.md\nmemory/\n[normal]\nnotes/\n');
     member.sh('mnema record .mnema/policy && git add -A && git commit -nqm stricter');
     expect(member.state('memory/user.md')).toBe('suspect: modified');
+    const logged = member
+      .sh('mnema log --json')
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(logged.find(({ data }) => data.path === 'memory/user.md')).toMatchObject({ status: 'void', role: 'agent' });
     agent.sh(`git pull -q ${member.dir} main`);
     expect(agent.state('memory/private.md')).toBe('suspect: new');
     agent.write('notes/a.md', 'Normal since the pull.\n').sh('mnema record notes');
