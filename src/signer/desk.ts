@@ -35,7 +35,7 @@ export class Desk {
     if (callerGone.aborted) throw new Refusal('declined', 'the caller went away before there was an answer');
     if (yes) return;
     throw over.signal.aborted
-      ? new Refusal('declined', 'nobody answered at its terminal in time', `Try again. Or: ${ELSEWHERE}`)
+      ? new Refusal('declined', 'nobody answered at its terminal in time', `${ELSEWHERE}, or try again`)
       : new Refusal('declined', 'the person at its terminal said no', 'Ask them why');
   }
 }

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { Role } from '../auth/certificate.ts';
@@ -30,6 +31,11 @@ export class PolicyCopy {
 
   constructor(store: ProjectStore) {
     this.path = join(store.folder, 'signer-policy.json');
+  }
+
+  /** It does once an envelope has been exported for the signer. */
+  exists(): boolean {
+    return fs.existsSync(this.path);
   }
 
   inForce(): Policy {

@@ -35,7 +35,7 @@ export class Question {
     const { signerQuestionLines: lines, signerQuestionBytes: bytes } = LIMITS;
     if (this.details.push({ mark, text }) <= lines && this.characters <= bytes) return;
     const problem = `a person would have to read more than ${plural(lines, 'line')} or ${formatBytes(bytes)}`;
-    throw new Refusal('declined', problem, `Name fewer files at a time. Or: ${ELSEWHERE}`);
+    throw new Refusal('declined', problem, `${ELSEWHERE}, or name fewer files`);
   }
 
   approves(what: string): void {

@@ -4,7 +4,7 @@ import { createServer, type Server } from 'node:http';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
-import { makeFolder } from '../store/files.ts';
+import { listFolder, makeFolder } from '../store/files.ts';
 import { defaultHome } from '../store/home.ts';
 import { Lock } from '../store/lock.ts';
 import { type Endpoint, formatAddress, LOOPBACK } from '../trail/backends/protocol.ts';
@@ -13,6 +13,7 @@ import { Desk, type Person } from './desk.ts';
 import { Gate } from './gate.ts';
 import { Nonces } from './nonces.ts';
 import { OwnTrail } from './own-trail.ts';
+import { PolicyCopy } from './policy-copy.ts';
 import { Service } from './service.ts';
 import { tokenSecret } from './token.ts';
 
@@ -23,7 +24,7 @@ export interface ServeOptions {
   endpoint: Endpoint;
   /** Undefined if there is nobody to ask. */
   person?: Person;
-  onListening(address: string, trailFolder: string): void;
+  onListening(address: string, trailFolder: string, projects: string[]): void;
   /** Once it settles, the signer hangs up on its callers, seals its trail and returns. */
   stopped: Promise<unknown>;
 }
@@ -49,7 +50,8 @@ async function run(workspace: Workspace, { endpoint, person, onListening, stoppe
     const handled: Promise<unknown> = service.handle(request, response).finally(() => underWay.delete(handled));
     underWay.add(handled);
   });
-  onListening(await listen(server, endpoint), root);
+  const projects = listFolder(join(home, 'projects')).filter((id) => new PolicyCopy(workspace.storeOf(id)).exists());
+  onListening(await listen(server, endpoint), root, projects);
   await stopped;
   server.close().closeAllConnections();
   await Promise.all(underWay);

@@ -1,6 +1,5 @@
 /** One request from start to end: admit it, read it, judge it, ask if need be, record the decision, and answer. */
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { buffer } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { sha256 } from '#crypto';
 import { MnemaError, messageOf } from '../base/errors.ts';
@@ -65,7 +64,7 @@ export class Service {
     if (this.bytesHeld + length > MOST_BYTES_HELD) throw tooFast();
     this.bytesHeld += length;
     try {
-      const body = await buffer(request);
+      const body = await readBody(request, length);
       if (sha256(body) !== caller.digest)
         throw new Refusal('unauthenticated', 'the body is not the one that the MAC covers', 'Try again');
       if (entry.route === SIGN) return await this.sign(body, caller, entry, gone);
@@ -115,10 +114,18 @@ export class Service {
   }
 }
 
+/** Into one buffer of the stated length, so that a large request is in memory once. */
+async function readBody(request: IncomingMessage, length: number): Promise<Buffer> {
+  const body = Buffer.alloc(length);
+  let filled = 0;
+  for await (const part of request) filled += part.copy(body, filled);
+  return body;
+}
+
 function nobodyToAsk(): Refusal {
   return new Refusal(
     'declined',
     "this takes a person's approval, and it has no terminal to ask at",
-    `Run \`mnema signer serve\` at a terminal, and try again. Or: ${ELSEWHERE}`,
+    `${ELSEWHERE}, or start the signer at a terminal and try again`,
   );
 }

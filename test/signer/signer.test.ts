@@ -107,7 +107,8 @@ describe('an agent behind a signer that has no terminal', () => {
 
   test('serves 20 clients at once over a port, with the envelope in MNEMA_SECRET', async () => {
     const owner = gitProject(new Person('owner'));
-    const { address } = await startSigner(owner, ['--port', '0']);
+    const { address, said } = await startSigner(owner, ['--port', '0']);
+    expect(said.stdout).toContain('no agent has an envelope');
     expect(address).toMatch(/^127\.0\.0\.1:\d+$/);
     const MNEMA_SECRET = owner.sh(`mnema project secret export --signer http://${address}`);
     const before = owner.report().events.attested;

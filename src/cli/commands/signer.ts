@@ -30,8 +30,15 @@ export const serve = command({
       stopped: new Promise((stop) => {
         for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
       }),
-      onListening(address, trailFolder) {
+      onListening(address, trailFolder, projects) {
         out.say('good', `the signer is listening at ${address}`);
+        for (const project of projects) out.line(`  for project ${project}`);
+        if (projects.length === 0) {
+          out.problem('warn', {
+            message: 'no agent has an envelope for it yet',
+            remedy: `As this user, in the trail's folder: mnema project secret export --signer ${shellWord(address)}`,
+          });
+        }
         if (person) out.say('note', 'it will ask here about critical files, keys and acceptances');
         else out.say('note', 'it has no terminal, so it will refuse critical files, keys and acceptances');
         out.say('note', `its requests and decisions: mnema log ${shellWord(trailFolder)}`);
