@@ -33,7 +33,7 @@ test('a request counts only with the token, unaltered, in time, and once, also a
   const refusals = [
     [first, 401, 'replayed'],
     [caller.prepare(fields, { token: OTHER }), 401, 'unauthenticated'],
-    [caller.prepare(fields, { route: SIGN, STATUS }), 401, 'unauthenticated'],
+    [caller.prepare(fields, { route: STATUS }), 401, 'unauthenticated'],
     [{ ...first, headers: {} }, 401, 'unauthenticated'],
     [
       { ...first, headers: { authorization: authorization.replace(/ \w{32} /, ` ${'0'.repeat(32)} `) } },
@@ -46,7 +46,7 @@ test('a request counts only with the token, unaltered, in time, and once, also a
     [{ headers: { 'content-length': LIMITS.signerRequestBytes + 1 } }, 413, 'too-large'],
   ];
   for (const [request, status, refused] of refusals)
-    expect(await caller.send(request)).toMatchObject({ status, refused });
+    expect(await caller.send(request), request.headers.authorization).toMatchObject({ status, refused });
 
   await signer.stop('SIGKILL');
   await startSigner(owner, ['--socket', address]);
