@@ -1,10 +1,12 @@
 /** The files under `audit/anchors/`: `<id>.json` is a statement, and `<id>.tsr` or `<id>.<tag>.ots` its receipt. */
+import { sha256 } from '#crypto';
 import { exactText } from '../base/bytes.ts';
 import { groupBy } from '../base/collections.ts';
 import { ANCHORS, AUDIT, NAME_DIGITS } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { childPath, isUnreadable, type Tree } from '../base/tree.ts';
-import { type AnchorStatement, parseStatement, statementId } from './statement.ts';
+import type { Finding } from '../verify/findings.ts';
+import { type AnchorStatement, parseStatement, statementId, statementText } from './statement.ts';
 
 const FILE = /^[0-9a-f]{16}\.(json|tsr|[0-9a-f]{16}\.ots)$/;
 
@@ -19,6 +21,10 @@ export function receiptPath(id: string, ending: string): string {
   return `${ANCHORS}/${id}.${ending}`;
 }
 
+export function statementFile(statement: AnchorStatement): [path: string, text: string] {
+  return [receiptPath(statementId(statement), 'json'), statementText(statement)];
+}
+
 export function receiptsIn(tree: Tree): ReceiptFiles[] {
   const groups = groupBy(fileNames(tree), (name) => name.slice(0, NAME_DIGITS));
   const statements = new Map<string, AnchorStatement>();
@@ -31,6 +37,32 @@ export function receiptsIn(tree: Tree): ReceiptFiles[] {
     statement: statements.get(receiptPath(id, 'json')),
     paths: names.map((name) => childPath(ANCHORS, name)),
   }));
+}
+
+export interface Receipt {
+  statement: AnchorStatement;
+  path: string;
+  /** None if the file cannot be read, or is too large. */
+  bytes: Uint8Array;
+}
+
+/** The receipts of one kind, each with its statement. */
+export function* readReceipts(
+  tree: Tree,
+  stamps: readonly Required<ReceiptFiles>[],
+  ending: string,
+): Generator<Receipt> {
+  const statements = new Map(
+    stamps.flatMap(({ statement, paths }) => paths.filter((it) => it.endsWith(ending)).map((it) => [it, statement])),
+  );
+  for (const [path, file] of tree.read([...statements.keys()], LIMITS.receiptBytes)) {
+    const statement = statements.get(path);
+    if (statement) yield { statement, path, bytes: new Uint8Array(isUnreadable(file) ? [] : file.bytes) };
+  }
+}
+
+export function badReceipt({ path, bytes }: Pick<Receipt, 'path' | 'bytes'>, problem: string): Finding {
+  return { code: 'bad-anchor', problem, where: path, subjects: [`file:${path}:${sha256(bytes)}`] };
 }
 
 /** A link in place of the folder is never followed. */

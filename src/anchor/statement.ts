@@ -1,4 +1,5 @@
 /** What a provider stamps: one line of JSON that says which heads a branch of a project had. */
+import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { Hex32, parseAs } from '../base/json.ts';
@@ -40,6 +41,11 @@ export function statementText(statement: AnchorStatement): string {
 export function parseStatement(text: string): AnchorStatement | undefined {
   const statement = parseAs(AnchorStatement, text);
   return statement && statementText(statement) === text ? statement : undefined;
+}
+
+/** What a receipt stamps: the SHA-256 of the statement's file. */
+export function statementDigest(statement: AnchorStatement): Uint8Array {
+  return hex.decode(sha256(statementText(statement)));
 }
 
 export function statementId(statement: AnchorStatement): string {

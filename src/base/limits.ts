@@ -45,6 +45,7 @@ export const LIMITS = {
   receiptBytes: 128 * KiB,
   /** What one fetch from a witness or a remote may bring. */
   fetchBytes: 64 * MiB,
+  witnessCommits: 100_000,
   networkSeconds: 20,
   /** How much later than its anchor an event may be dated. A Bitcoin block's time alone can be two hours off. */
   clockAllowanceHours: 3,

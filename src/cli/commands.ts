@@ -24,6 +24,11 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   'audit checkpoint': async () => (await import('./commands/audit.ts')).checkpoint,
   'audit reattest': async () => (await import('./commands/audit.ts')).reattest,
   'audit accept': async () => (await import('./commands/audit.ts')).accept,
+  'audit timestamp': async () => (await import('./commands/anchor.ts')).timestamp,
+
+  'anchor-add': async () => (await import('./commands/anchor.ts')).add,
+  anchor: async () => (await import('./commands/anchor.ts')).anchor,
+  'anchor-verify': async () => (await import('./commands/anchor.ts')).anchorVerify,
 
   'project id': async () => (await import('./commands/project.ts')).id,
   'project trust': async () => (await import('./commands/project.ts')).trust,
@@ -54,5 +59,6 @@ export const GROUPS: Readonly<Record<string, string>> = {
 
 /** Entries that programs call, often: they take fixed arguments, skip the option parser, and have their own exit codes. */
 export const HOOK_ENTRIES: Readonly<Record<string, () => Promise<(args: string[]) => Promise<number>>>> = {
+  'anchor-background': async () => (await import('./anchor-background.ts')).anchorBackground,
   'git-hook': async () => (await import('./git-hook.ts')).gitHook,
 };

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
 import { plural, shellWord } from '../base/visible.ts';
 import { parseRefUpdates } from '../git/push.ts';
-import { type PushRefusal, prePush } from '../trail/pre-push.ts';
+import { type PushRefusal, prePush, stampOncePushed } from '../trail/pre-push.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import { printObjections } from './print-objections.ts';
 import { err } from './terminal.ts';
@@ -15,6 +15,7 @@ export async function mayPush(workspaces: readonly Workspace[], remote: string):
       printRefusal(workspace, remote, refusal);
     }
   }
+  if (passed) for (const workspace of workspaces) await stampOncePushed(workspace, remote, updates);
   return passed;
 }
 

@@ -1,4 +1,5 @@
 import { plural } from '../base/visible.ts';
+import { ANCHOR_TONES, describeAnchors } from '../report/anchor-wording.ts';
 import type { FileReport, Report, SegmentReport } from '../report/report.ts';
 import {
   describeRecord,
@@ -42,6 +43,7 @@ export function printReport(report: Report): void {
   if (report.signing)
     out.say('note', `this machine signs with ${BACKENDS[report.signing.backend]}: ${report.signing.where}`);
   printRecord(report);
+  printAnchors(report);
   printVerdict(report);
   if (report.project && report.trust) {
     out.line(`  project ${report.project}, ${describeTrust(report)}`);
@@ -55,18 +57,35 @@ export function printRecord(report: Report): void {
   for (const note of describeRecord(report)) out.say('note', note);
 }
 
+export function printAnchors({ anchors }: Report): void {
+  if (!anchors) return;
+  for (const { provider, address, inConfig, verified, pending, newest } of anchors.providers) {
+    const counts = [
+      `${plural(verified, 'anchor')} verified`,
+      pending && `${pending} pending`,
+      newest && `the newest of ${newest}`,
+    ];
+    out.say(
+      'note',
+      `${provider} ${address}${inConfig ? '' : ' (not in the config)'}: ${counts.filter(Boolean).join(', ')}`,
+    );
+  }
+  out.say(ANCHOR_TONES[anchors.state], `${anchors.state}: ${describeAnchors(anchors)}`);
+}
+
 export function printVerdict(report: Report): void {
   out.say(VERDICT_TONES[report.verdict], `${report.verdict}: ${describeVerdict(report)}`);
 }
 
 function printSegments(segments: readonly SegmentReport[]): void {
-  const rows = segments.map(({ name, status, sort = '', events, signer, role, hmac }) => [
+  const rows = segments.map(({ name, status, sort = '', events, signer, role, hmac, existedBy }) => [
     name,
     status,
     sort,
     events === undefined ? '' : plural(events, 'event'),
     signer ? `${signer} (${role})` : '',
     hmac ? HMAC[hmac].replace(/:.*/, '') : '',
+    existedBy ? `existed by ${existedBy.at} (${existedBy.provider})` : '',
   ]);
   out.table(rows, (row) => SEGMENT_TONES[segments[row]?.status ?? 'broken']);
 }

@@ -3,7 +3,7 @@ import type { Role } from '../auth/certificate.ts';
 import type { Sort } from '../chain/segment.ts';
 import type { FileState } from '../memory/state.ts';
 import { type Finding, type FindingCode, findingId, type Witness } from '../verify/findings.ts';
-import { type Outcome, type Verdict, verdictOf } from '../verify/outcome.ts';
+import { type AnchorSummary, type Outcome, type ProvenTime, type Verdict, verdictOf } from '../verify/outcome.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import type { TrustSource } from '../verify/trust.ts';
 import { describeFinding, type Words } from './wording.ts';
@@ -23,6 +23,7 @@ export interface Report {
   accepted: { finding: string; code: string; reason: string; by: string; at: string }[];
   repairs: { paths: string[]; by: string; at: string }[];
   segments?: SegmentReport[];
+  anchors?: AnchorSummary;
   advice?: Advice[];
   signing?: Signing;
 }
@@ -59,6 +60,7 @@ export interface SegmentReport {
   signer?: string;
   role?: Role;
   hmac?: 'checked' | 'not-checked';
+  existedBy?: ProvenTime;
 }
 
 /** Something worth mending that does not change the verdict. */
@@ -77,6 +79,7 @@ export function toReport(outcome: Outcome): Report {
     hmac: checked === 0 ? 'not-checked' : checked === attested.length ? 'checked' : 'partly-checked',
     events: { attested: attested.reduce((sum, { count }) => sum + count, 0), pending, orphans },
     witnesses,
+    anchors: outcome.anchors,
     findings: outcome.findings.map(findingReport),
     files: outcome.files.map(fileReport),
     parked: (trail?.segments ?? []).filter(({ status }) => status === 'parked').map(({ name }) => name),
@@ -119,7 +122,7 @@ export function fileReport({ path, class: fileClass, state, reason, live, local 
 }
 
 /** Coverage, segment by segment. Only what was verified is told of each. */
-export function segmentReports(trail: JudgedTrail | undefined): SegmentReport[] {
+export function segmentReports(trail: JudgedTrail | undefined, times?: Outcome['provenTimes']): SegmentReport[] {
   return (trail?.segments ?? []).map(({ name, status, sound, authentic }) => ({
     name,
     status,
@@ -131,5 +134,6 @@ export function segmentReports(trail: JudgedTrail | undefined): SegmentReport[] 
     signer: sound?.certificate.actor,
     role: sound?.certificate.role,
     hmac: sound && (sound.macChecked ? 'checked' : 'not-checked'),
+    existedBy: sound && times?.get(sound.root),
   }));
 }

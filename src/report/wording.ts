@@ -4,6 +4,7 @@ import { pathArgument, plural } from '../base/visible.ts';
 import type { LineFault } from '../chain/lines.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import { type Cause, type Finding, findingId } from '../verify/findings.ts';
+import { describeAnchorFinding } from './anchor-wording.ts';
 
 export interface Words {
   message: string;
@@ -143,6 +144,8 @@ export function describeFinding(finding: Finding): Words {
       const [why, remedy] = NO_WITNESS[finding.why];
       return { message: `the ${finding.witness} witness could not be asked: ${why}`, remedy };
     }
+    default:
+      return describeAnchorFinding(finding, accept);
   }
 }
 

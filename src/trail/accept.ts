@@ -2,8 +2,8 @@ import { MnemaError } from '../base/errors.ts';
 import type { AcceptData, RevokeData } from '../chain/kinds.ts';
 import { describeFinding } from '../report/wording.ts';
 import { type Finding, findingId } from '../verify/findings.ts';
-import { requireMember } from './credentials.ts';
-import { examine } from './examine.ts';
+import { appendKey, requireMember } from './credentials.ts';
+import { askAnchors, examine } from './examine.ts';
 import { refusal } from './glance.ts';
 import { sealerFor, whileSealing } from './seal.ts';
 import type { Statement } from './sealer.ts';
@@ -12,12 +12,13 @@ import type { Workspace } from './workspace.ts';
 /** A member acknowledges findings, on the record. What they are about gains no authority. */
 export async function accept(workspace: Workspace, ids: readonly string[], reason: string): Promise<Finding[]> {
   if (reason.trim() === '') throw new MnemaError('usage', 'an acceptance needs a reason', 'Give one with --reason');
+  const ofAnchors = await anchorFindings(workspace, ids);
   return whileSealing(workspace, async () => {
     const { basis, findings } = await examine(workspace, { trailOnly: true });
     if (!basis || findings.some(({ code }) => code === 'bad-project')) throw refusal(findings);
     const sealer = await sealerFor(workspace, basis);
     requireMember(sealer.identity, 'accept a finding');
-    const chosen = [...new Set(ids)].map((id) => acceptable(findings, id));
+    const chosen = [...new Set(ids)].map((id) => acceptable([...findings, ...ofAnchors], id));
 
     // Whatever is dropped here, no revocation goes with it.
     const { revocations, graph } = basis.trail;
@@ -29,12 +30,25 @@ export async function accept(workspace: Workspace, ids: readonly string[], reaso
       return { kind: 'accept', data: { finding: findingId(finding), code, subjects, reason } satisfies AcceptData };
     });
     await sealer.authority([...acceptances, ...restated]);
+    if (ofAnchors.length > 0) await (await import('./anchor-confirm.ts')).confirmFindings(workspace, basis, chosen);
     return chosen;
   });
 }
 
+/** Providers are asked only for an id that the trail alone does not explain, and before any lock is taken. */
+async function anchorFindings(workspace: Workspace, ids: readonly string[]): Promise<Finding[]> {
+  appendKey(workspace);
+  const examination = await examine(workspace, { trailOnly: true });
+  if (ids.every((id) => withId(examination.findings, id))) return [];
+  return (await askAnchors(workspace, examination, { anchors: { reach: 'online' } })).findings;
+}
+
+function withId(findings: readonly Finding[], id: string): Finding | undefined {
+  return findings.find((candidate) => findingId(candidate) === id.trim().toLowerCase());
+}
+
 function acceptable(findings: readonly Finding[], id: string): Finding {
-  const finding = findings.find((candidate) => findingId(candidate) === id.trim().toLowerCase());
+  const finding = withId(findings, id);
   if (!finding)
     throw new MnemaError('usage', `there is no finding ${id}`, 'See the findings and their ids: mnema doctor');
   if (finding.subjects.length > 0) return finding;

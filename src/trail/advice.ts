@@ -14,7 +14,7 @@ export type Basis = NonNullable<Examination['basis']>;
 
 type Adviser = (workspace: Workspace, basis: Basis, examination: Examination) => Advice[] | Promise<Advice[]>;
 
-const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, gitHooks, nothingTracked];
+const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, gitHooks, nothingTracked, anchors];
 
 export async function advise(workspace: Workspace, examination: Examination): Promise<Advice[]> {
   const { basis } = examination;
@@ -81,6 +81,11 @@ function gitSettings({ repository, root }: Workspace): Advice[] {
 function gitHooks({ repository }: Workspace, { keys }: Basis): Advice[] {
   const problem = repository && (keys.length > 0 || hasHooks(repository)) && hooksProblem(repository);
   return problem ? [{ code: 'hooks', ...problem }] : [];
+}
+
+async function anchors(workspace: Workspace, basis: Basis, { pending }: Examination): Promise<Advice[]> {
+  if (basis.settings.config.anchors.length === 0) return [];
+  return (await import('./anchor-advice.ts')).anchorAdvice(workspace, basis, pending);
 }
 
 function nothingTracked(_: Workspace, __: Basis, { files, findings }: Examination): Advice[] {

@@ -14,13 +14,14 @@ import { ifWritable } from '../store/files.ts';
 import { BranchPins } from '../store/pins.ts';
 import { findPlace, knownPlace, savePlace } from '../store/places.ts';
 import { countOrphans } from '../verify/contents.ts';
-import { type Finding, isBreak, unavailableWitness, type Witness } from '../verify/findings.ts';
+import { cloudsFiles, type Finding, isBreak, unavailableWitness, type Witness } from '../verify/findings.ts';
 import { readProject } from '../verify/keys.ts';
 import { listTrail } from '../verify/listing.ts';
 import { inLightOf, type Outcome } from '../verify/outcome.ts';
 import type { Removal } from '../verify/removal.ts';
 import { buildLedger, type Settings, signedSettings } from '../verify/signed.ts';
 import { trailFindings } from '../verify/trail.ts';
+import type { AnchorOptions } from './anchor-check.ts';
 import { folderEvidence } from './files.ts';
 import { askHistory, History, trailFilesAt } from './history-witness.ts';
 import { type Pending, readPending } from './pending.ts';
@@ -39,6 +40,8 @@ export interface ExamineOptions {
   fromScratch?: boolean;
   /** Leave the tracked files out. */
   trailOnly?: boolean;
+  /** Check the anchors too. Requiring them as a witness implies this, online. */
+  anchors?: AnchorOptions;
 }
 
 /** An outcome, with what further operations build on. `basis` is there if `trail` is. */
@@ -59,6 +62,26 @@ interface Subject {
 
 /** Verifies the working folder. */
 export async function examine(workspace: Workspace, options: ExamineOptions = {}): Promise<Examination> {
+  return askAnchors(workspace, await examineFolder(workspace, options), options);
+}
+
+/** Adds what the anchors show, if the options ask for that. `commit` is the one that was examined, if any. */
+export async function askAnchors(
+  workspace: Workspace,
+  examination: Examination,
+  { anchors, require, fromScratch }: ExamineOptions,
+  commit?: string,
+): Promise<Examination> {
+  const { basis, findings } = examination;
+  if (basis?.settings.config.anchors.length && !findings.some(cloudsFiles)) {
+    await (await import('./anchor-providers.ts')).pinProviders(basis);
+  }
+  const wanted: AnchorOptions | undefined = require?.includes('anchors') ? { ...anchors, reach: 'online' } : anchors;
+  if (!wanted) return examination;
+  return (await import('./anchor-check.ts')).withAnchors(workspace, examination, wanted, { commit, fromScratch });
+}
+
+async function examineFolder(workspace: Workspace, options: ExamineOptions): Promise<Examination> {
   const { repository, tree } = workspace;
   const examination = await atRest(workspace, () => {
     const head = repository?.state().head;

@@ -143,7 +143,7 @@ class Review {
 }
 
 /** Where git has a segment. Each question costs processes, so it is asked once, and only when it comes up. */
-class Whereabouts {
+export class Whereabouts {
   private readonly repository: Repository;
   private readonly answers = new Map<string, Set<string>>();
 

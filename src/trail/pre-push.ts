@@ -5,6 +5,7 @@ import { boundary, type RefUpdate } from '../git/push.ts';
 import { cloudsFiles, type Finding } from '../verify/findings.ts';
 import { Gate, isBeforeAnyTrail, type Objections, soundBasis, trailPart } from './gate.ts';
 import { trailFilesAt } from './history-witness.ts';
+import { anchoringConfig } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 
 const BRANCHES = 'refs/heads/';
@@ -16,6 +17,20 @@ export type PushRefusal = { ref: string } & (Objections | { lost: Finding[] } | 
 export function prePush(workspace: Workspace, remote: string, updates: readonly RefUpdate[]): PushRefusal[] {
   const gate = new Gate(workspace);
   return updates.flatMap((update) => judgeUpdate(gate, remote, update) ?? []);
+}
+
+/** Leaves a process behind that stamps these branches if the push goes through. It never holds the push up. */
+export async function stampOncePushed(
+  workspace: Workspace,
+  remote: string,
+  updates: readonly RefUpdate[],
+): Promise<void> {
+  const project = workspace.place.pin?.project;
+  if (project === undefined || !anchoringConfig(workspace.storeOf(project))) return;
+  const moved = updates.flatMap(({ ref, pushed }) =>
+    pushed && ref.startsWith(BRANCHES) ? `${pushed}:${remote}/${ref.slice(BRANCHES.length)}` : [],
+  );
+  if (moved.length > 0) (await import('./anchor-schedule.ts')).startStamping(workspace, moved);
 }
 
 function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefUpdate): PushRefusal | undefined {

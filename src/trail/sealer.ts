@@ -21,6 +21,7 @@ import type { Finding } from '../verify/findings.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { heldHmacKeys, type Identity } from './credentials.ts';
 import { damagedBatch, keyOfBatch } from './pending.ts';
+import { anchoringConfig } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Sealed {
@@ -178,6 +179,8 @@ export class Sealer {
     store.cache().alias(name, segment.inspection);
     store.cache().save();
     this.heads = [{ root, to: segment.to, parents: segment.parents }];
+    const anchoring = anchoringConfig(store);
+    if (anchoring) await (await import('./anchor-schedule.ts')).afterSeal(workspace, store, anchoring, events);
     return { name, root, events };
   }
 

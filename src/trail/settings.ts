@@ -6,6 +6,7 @@ import { parseAs } from '../base/json.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
+import type { Config } from '../memory/config.ts';
 import { canonicalContent } from '../memory/version.ts';
 import { ifWritable, readText, writeFile } from '../store/files.ts';
 import type { ProjectStore } from '../store/project-store.ts';
@@ -29,6 +30,14 @@ export function rememberSettings(
   const snapshot = JSON.stringify(texts);
   if (findings.some(cloudsFiles) || readText(snapshotPath(store)) === snapshot) return;
   ifWritable(() => writeFile(snapshotPath(store), snapshot, { durable: false }));
+}
+
+/** The config as it was last seen, if it names an anchor provider. Without one this costs a small read. */
+export function anchoringConfig(store: ProjectStore): Config | undefined {
+  const text = readText(snapshotPath(store));
+  const snapshot = text?.includes('provider') ? parseAs(Texts, text) : undefined;
+  const config = snapshot && parseSettings({ ...snapshot, policy: [] }).config;
+  return config?.anchors.length ? config : undefined;
 }
 
 /** The text that a signature of a settings file carries. */

@@ -21,6 +21,13 @@ type Details =
   | { code: 'rival-rotations'; rotations: string[] }
   | { code: 'journal-damaged'; line: number }
   | { code: 'unnamed-project' }
+  | { code: 'anchor-mismatch'; branch: string | null }
+  | { code: 'anchor-lost'; commit: string }
+  | { code: 'anchor-postdated'; dated: string; anchored: string }
+  | { code: 'bad-anchor' | 'anchor-unchecked'; problem: string }
+  | { code: 'anchor-behind' }
+  | { code: 'anchor-missing'; why: 'no-provider' | 'none' | 'pending' }
+  | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' }
   | { code: 'unattested' }
   | { code: 'unreadable' }
   | { code: 'newer-format'; format: number }
@@ -36,14 +43,23 @@ export type Finding = Details & {
 
 export type FindingCode = Finding['code'];
 
+/** What could not be checked here has no bearing on what the trail has signed. */
+const ASIDE: readonly FindingCode[] = [
+  'bad-settings',
+  'witness-unavailable',
+  'anchor-unchecked',
+  'anchor-behind',
+  'anchor-missing',
+  'anchor-unconfirmed',
+];
+
 /** These say that something could not be checked. Every other code says that the trail is broken. */
 const UNCHECKED: ReadonlySet<FindingCode> = new Set([
   'unnamed-project',
   'unattested',
   'unreadable',
   'newer-format',
-  'bad-settings',
-  'witness-unavailable',
+  ...ASIDE,
 ]);
 
 export function isBreak(finding: Pick<Finding, 'code'>): boolean {
@@ -52,7 +68,7 @@ export function isBreak(finding: Pick<Finding, 'code'>): boolean {
 
 /** Whether a finding leaves in doubt what has been signed. */
 export function cloudsFiles({ code }: Finding): boolean {
-  return code !== 'witness-unavailable' && code !== 'bad-settings';
+  return !ASIDE.includes(code);
 }
 
 export function findingId({ code, where, subjects }: Finding): string {

@@ -1,9 +1,34 @@
+import type { ProviderName } from '../memory/providers.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import { cloudsFiles, type Finding, isBreak, type Witness } from './findings.ts';
 import type { JudgedTrail } from './trail.ts';
 import type { TrustSource } from './trust.ts';
 
 export type Verdict = 'intact' | 'drift' | 'unknown' | 'broken';
+
+export type AnchorState = 'match' | 'ahead' | 'behind' | 'mismatch' | 'pending' | 'none' | 'unknown';
+
+export interface AnchorSummary {
+  state: AnchorState;
+  /** The events, attested or pending, that no verified anchor covers. */
+  unanchored: number;
+  /** The counts are of anchors whose heads are in this trail. */
+  providers: {
+    provider: ProviderName;
+    address: string;
+    inConfig: boolean;
+    verified: number;
+    pending: number;
+    newest?: string;
+  }[];
+}
+
+/** By when a segment existed, on the word of someone other than its signer. */
+export interface ProvenTime {
+  at: string;
+  provider: ProviderName;
+  address: string;
+}
 
 /** All that one verification established. */
 export interface Outcome {
@@ -16,6 +41,10 @@ export interface Outcome {
   files: FileState[];
   pending: number;
   orphans?: number;
+  /** Set if the anchors were asked. */
+  anchors?: AnchorSummary;
+  /** By segment root. Set if receipts were read. */
+  provenTimes?: ReadonlyMap<string, ProvenTime>;
 }
 
 export function verdictOf({ findings, files }: Pick<Outcome, 'findings' | 'files'>): Verdict {

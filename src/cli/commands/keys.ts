@@ -1,6 +1,7 @@
+import { actorSlug } from '../../auth/certificate.ts';
 import { plural } from '../../base/visible.ts';
 import { type KeyChange, type KeyInfo, listKeys, revokeKey, rotateSecret } from '../../trail/keys.ts';
-import { command, json, text } from '../command.ts';
+import { command, flag, json, text } from '../command.ts';
 import { out } from '../terminal.ts';
 
 function keyRow({ fingerprint, role, status, segments, actor, thisMachine }: KeyInfo): string[] {
@@ -11,6 +12,11 @@ function keyRow({ fingerprint, role, status, segments, actor, thisMachine }: Key
     plural(segments, 'segment'),
     `${actor}${thisMachine ? ' (this machine)' : ''}`,
   ];
+}
+
+/** A line of ssh-keygen's allowed signers file. A revoked key gets none. */
+function allowedSigner({ actor, publicKey, status }: KeyInfo): string {
+  return status === 'revoked' ? '' : `${actorSlug(actor)} namespaces="git" ${publicKey}\n`;
 }
 
 function printChange({ revoked, cut, rotation }: KeyChange): undefined {
@@ -34,11 +40,18 @@ function printChange({ revoked, cut, rotation }: KeyChange): undefined {
 
 export const list = command({
   summary: 'List the keys that may sign, and those that no longer may',
-  options: { json },
-  examples: [['mnema keys list', 'Show each key with its actor and role']],
+  options: {
+    json,
+    'allowed-signers': { ...flag('Print the file that `git verify-commit` needs for anchors'), conflicts: 'json' },
+  },
+  examples: [
+    ['mnema keys list', 'Show each key with its actor and role'],
+    ['mnema keys list --allowed-signers > signers', "For git's gpg.ssh.allowedSignersFile"],
+  ],
   async run(context, flags) {
     const keys = await listKeys(context.open());
     if (flags.json) out.json(keys);
+    else if (flags['allowed-signers']) out.write(keys.map(allowedSigner).join(''));
     else out.table(keys.map(keyRow));
     return undefined;
   },

@@ -2,6 +2,7 @@ import { MnemaError } from '../../base/errors.ts';
 import { plural } from '../../base/visible.ts';
 import { type Report, segmentReports, toReport } from '../../report/report.ts';
 import {
+  askAnchors,
   type Examination,
   type ExamineOptions,
   examine,
@@ -49,8 +50,9 @@ async function examineAt(
 ): Promise<Examination> {
   if (revision === undefined) return examine(context.open(folder), options);
   const workspace = openRepository(context.folder, folder ?? '.', context.options);
-  const examination = examineCommit(workspace, requireRepository(workspace).commit(revision), options);
-  if (examination) return examination;
+  const commit = requireRepository(workspace).commit(revision);
+  const examination = examineCommit(workspace, commit, options);
+  if (examination) return askAnchors(workspace, examination, options, commit);
   throw new MnemaError(
     'no-trail',
     `there is no trail in ${revision}`,
@@ -98,6 +100,7 @@ export const auditVerify = command({
   operands: '[folder]',
   options: {
     rev,
+    'verify-anchors': flag('Also compare the trail with every anchor, asking the providers'),
     bundle: {
       ...text('Check a file that `mnema audit export` wrote, with no repository'),
       conflicts: ['rev', 'verify-anchors'],
@@ -106,6 +109,7 @@ export const auditVerify = command({
   },
   examples: [
     ['mnema audit verify', 'Check every byte again, with no cache'],
+    ['mnema audit verify --verify-anchors', 'Also catch a rewrite by someone who has every key'],
     ['mnema audit verify --bundle mnema.bundle --trust <id>', 'Check evidence as an outsider'],
   ],
   async run(context, flags, [folder]) {
@@ -117,8 +121,13 @@ export const auditVerify = command({
       ...checkOptions(flags),
       fromScratch: true,
       trailOnly: true,
+      anchors: { reach: flags['verify-anchors'] ? 'online' : 'offline' },
     });
-    return show({ ...toReport(examination), segments: segmentReports(examination.trail) }, flags.json, true);
+    return show(
+      { ...toReport(examination), segments: segmentReports(examination.trail, examination.provenTimes) },
+      flags.json,
+      true,
+    );
   },
 });
 

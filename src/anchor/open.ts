@@ -1,0 +1,20 @@
+import type { ProviderConfig } from '../memory/providers.ts';
+import type { Provider, Surroundings } from './provider.ts';
+
+/** A provider's code is loaded only when it is used. */
+export async function openProvider(config: ProviderConfig, surroundings: Surroundings): Promise<Provider> {
+  switch (config.provider) {
+    case 'git-signed':
+    case 'gist':
+      return new (await import('./git-signed.ts')).GitSigned(config.url, surroundings);
+    case 'rfc3161':
+      return new (await import('./rfc3161.ts')).Rfc3161(config, surroundings);
+    case 'opentimestamps':
+      return new (await import('./opentimestamps.ts')).OpenTimestamps(config, surroundings);
+  }
+}
+
+/** Whether its anchors are receipts in the trail, whose time someone other than the signer vouches for. */
+export function provesTime({ provider }: ProviderConfig): boolean {
+  return provider === 'rfc3161' || provider === 'opentimestamps';
+}

@@ -1,0 +1,64 @@
+/** What every anchor provider does. One that cannot be reached, or answers wrongly, throws an `outage`. */
+import type { Certificate } from '../auth/certificate.ts';
+import type { Keyring } from '../auth/keyring.ts';
+import type { Signer } from '../auth/signer.ts';
+import type { Tree } from '../base/tree.ts';
+import type { Finding } from '../verify/findings.ts';
+import type { ReceiptFiles } from './receipts.ts';
+import type { AnchorStatement } from './statement.ts';
+
+export interface Anchor {
+  /** A commit on a witness, or the id of a statement that has a receipt. */
+  id: string;
+  statement: AnchorStatement;
+  /**
+   * Every anchor can show that heads are missing. Only a `verified` one vouches for those that are
+   * here: a `pending` one waits for its proof, and an `unverified` one could not be checked.
+   */
+  standing: 'verified' | 'pending' | 'unverified';
+  /** Set if it is verified. */
+  at?: string;
+}
+
+export type NewFile = [path: string, data: Uint8Array | string];
+
+export interface Stamp {
+  anchor: Anchor;
+  /** For the trail, statement first. */
+  files: NewFile[];
+  /** The anchor on a witness that this one builds on. */
+  parent?: string;
+}
+
+export interface Reading {
+  anchors: Anchor[];
+  findings: Finding[];
+  /** This is all that a witness holds, so an anchor that is not among them was taken away. */
+  complete?: boolean;
+}
+
+/** What was established from bytes before, by a key that names those bytes. */
+export interface Facts {
+  get(key: string): string | undefined;
+  set(key: string, fact: string): void;
+}
+
+export interface Surroundings {
+  env: NodeJS.ProcessEnv;
+  /** The provider's own folder in the machine's home. */
+  folder: string;
+  keyring: Keyring;
+  tree: Tree;
+  /** Those in the tree whose statement names this project and this provider. */
+  receipts: () => Required<ReceiptFiles>[];
+  facts: Facts;
+}
+
+export interface Provider {
+  /** Nothing comes back that has not been verified as far as it can be yet. */
+  stamp(statement: AnchorStatement, by: { signer: Signer; certificate: Certificate }): Promise<Stamp>;
+  /** The anchors of this project. */
+  read(reach: 'online' | 'offline'): Promise<Reading>;
+  /** Completes pending proofs. `place` goes into the new files' names, so that two folders never write the same. */
+  upgrade?(place: string): Promise<NewFile[]>;
+}

@@ -1,0 +1,118 @@
+/** The CMS signature of a time-stamp token (RFC 5652, section 5.6), and the certificate that it commits to. */
+import { constants, hash, verify } from 'node:crypto';
+import * as asn1js from 'asn1js';
+import * as pkijs from 'pkijs';
+import { sameBytes } from '../base/bytes.ts';
+import { extensionOf, type KnownCertificate, refuseSha1, TokenFault } from './certificate-paths.ts';
+
+const CONTENT_TYPE = '1.2.840.113549.1.9.3';
+const MESSAGE_DIGEST = '1.2.840.113549.1.9.4';
+const SIGNING_CERTIFICATE = '1.2.840.113549.1.9.16.2.12';
+const SIGNING_CERTIFICATE_V2 = '1.2.840.113549.1.9.16.2.47';
+const RSA_PSS = '1.2.840.113549.1.1.10';
+const TIME_STAMPING = '1.3.6.1.5.5.7.3.8';
+/** `digitalSignature` and `nonRepudiation`, in the first byte of a key usage. */
+const MAY_SIGN = 0xc0;
+
+const HASHES: Readonly<Record<string, string>> = {
+  [pkijs.id_sha1]: 'SHA-1',
+  [pkijs.id_sha256]: 'SHA-256',
+  [pkijs.id_sha384]: 'SHA-384',
+  [pkijs.id_sha512]: 'SHA-512',
+};
+
+export function strongHash(id: string, use: string): string {
+  const name = HASHES[id];
+  if (!name) throw new TokenFault(`${use} uses hash ${id}, not SHA-256, SHA-384 or SHA-512`);
+  refuseSha1(name, use);
+  return name;
+}
+
+export function childrenOf(block: unknown): asn1js.AsnType[] {
+  return block instanceof asn1js.Constructed ? block.valueBlock.value : [];
+}
+
+function octets(block: unknown): Uint8Array {
+  return block instanceof asn1js.OctetString ? block.valueBlock.valueHexView : new Uint8Array();
+}
+
+/** Checks that a certificate among these signed `content` as a time-stamping authority, and gives it. */
+export function checkSigner(
+  info: pkijs.SignerInfo,
+  content: Uint8Array,
+  candidates: readonly KnownCertificate[],
+): KnownCertificate {
+  const digest = strongHash(info.digestAlgorithm.algorithmId, 'its signature');
+  const contentType = attribute(info, CONTENT_TYPE);
+  if (!(contentType instanceof asn1js.ObjectIdentifier) || contentType.getValue() !== pkijs.id_eContentType_TSTInfo) {
+    throw new TokenFault('what was signed is not marked as a time stamp');
+  }
+  if (!sameBytes(octets(attribute(info, MESSAGE_DIGEST)), hash(digest, content, 'buffer'))) {
+    throw new TokenFault('its content is not the one that was signed');
+  }
+  const named = candidates.filter(({ parsed }) => isNamedBy(info, parsed));
+  if (named.length === 0) throw new TokenFault("its signer's certificate is neither in it nor given with --chain");
+  const signer = named.find((it) => isCommittedTo(info, it));
+  if (!signer) throw new TokenFault("it has no ESSCertID that names its signer's certificate");
+  if (!hasValidSignature(info, digest, signer)) throw new TokenFault('its signature is not valid');
+  if (!mayStamp(signer.parsed)) {
+    throw new TokenFault("its signer's certificate does not have time stamping as its one, critical, key usage");
+  }
+  return signer;
+}
+
+/** A signed attribute that stands once and has one value. */
+function attribute({ signedAttrs }: pkijs.SignerInfo, type: string): unknown {
+  const values = (signedAttrs?.attributes ?? []).flatMap((it) => (it.type === type ? it.values : []));
+  if (values.length > 1) throw new TokenFault(`its signed attribute ${type} stands twice`);
+  return values[0];
+}
+
+function isNamedBy({ sid }: pkijs.SignerInfo, certificate: pkijs.Certificate): boolean {
+  if (sid instanceof pkijs.IssuerAndSerialNumber) {
+    return certificate.serialNumber.isEqual(sid.serialNumber) && certificate.issuer.isEqual(sid.issuer);
+  }
+  const keyId = octets(extensionOf(certificate, pkijs.id_SubjectKeyIdentifier)?.parsedValue);
+  return sid instanceof asn1js.Primitive && sameBytes(sid.valueBlock.valueHexView, keyId);
+}
+
+/**
+ * The first ESSCertID of each version that is there must hold the certificate's hash (RFC 5035,
+ * section 5.4). Version 1 is defined with SHA-1, where it only tells certificates apart.
+ */
+function isCommittedTo(info: pkijs.SignerInfo, { native }: KnownCertificate): boolean {
+  const matches = [SIGNING_CERTIFICATE, SIGNING_CERTIFICATE_V2].flatMap((type) => {
+    const value = attribute(info, type);
+    if (!value) return [];
+    const [first, second] = childrenOf(childrenOf(childrenOf(value)[0])[0]);
+    const [algorithm] = childrenOf(first);
+    const usual = type === SIGNING_CERTIFICATE ? 'SHA-1' : 'SHA-256';
+    const name = algorithm instanceof asn1js.ObjectIdentifier ? HASHES[algorithm.getValue()] : usual;
+    return !!name && sameBytes(octets(algorithm ? second : first), hash(name, native.raw, 'buffer'));
+  });
+  return matches.length > 0 && matches.every(Boolean);
+}
+
+/** `encodedValue` is the signed attributes as they arrived, tagged as the SET that was signed. */
+function hasValidSignature(info: pkijs.SignerInfo, digest: string, { native }: KnownCertificate): boolean {
+  const { signatureAlgorithm, signedAttrs, signature } = info;
+  const signed = new Uint8Array(signedAttrs?.encodedValue ?? new ArrayBuffer(0));
+  const key = native.publicKey;
+  if (signatureAlgorithm.algorithmId !== RSA_PSS) {
+    const named = pkijs.getHashAlgorithm(signatureAlgorithm);
+    refuseSha1(named, 'its signature');
+    return verify(named || digest, signed, key, octets(signature));
+  }
+  const { hashAlgorithm, saltLength } = new pkijs.RSASSAPSSParams({ schema: signatureAlgorithm.algorithmParams });
+  const options = { key, padding: constants.RSA_PKCS1_PSS_PADDING, saltLength };
+  return verify(strongHash(hashAlgorithm.algorithmId, 'its signature'), signed, options, octets(signature));
+}
+
+/** RFC 3161, section 2.3. */
+function mayStamp(certificate: pkijs.Certificate): boolean {
+  const extended = extensionOf(certificate, pkijs.id_ExtKeyUsage);
+  const purposes = extended?.parsedValue instanceof pkijs.ExtKeyUsage ? extended.parsedValue.keyPurposes : [];
+  const usage: unknown = extensionOf(certificate, pkijs.id_KeyUsage)?.parsedValue;
+  const maySign = !(usage instanceof asn1js.BitString) || ((usage.valueBlock.valueHexView[0] ?? 0) & MAY_SIGN) !== 0;
+  return maySign && extended?.critical === true && purposes.join() === TIME_STAMPING;
+}

@@ -1,0 +1,122 @@
+/** The branches of a clone and of its remote, as anchors name them: without `refs/heads/`. */
+import { sha256 } from '#crypto';
+import { once } from '../base/collections.ts';
+import { NAME_DIGITS } from '../base/layout.ts';
+import { reflog, segmentsAt } from './history.ts';
+import { fetchLimited, networkGit } from './network.ts';
+import type { Repository } from './repository.ts';
+import { records } from './run.ts';
+
+const HEADS = 'refs/heads/';
+
+/** A set of branches, each with the commit at its tip. */
+export interface Tips {
+  tips: Map<string, string>;
+  defaultName?: string;
+}
+
+export class Branches {
+  /** Undefined on a detached HEAD, and where a commit is looked at. */
+  readonly current?: string;
+  readonly remote?: string;
+  private readonly repository: Repository;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly commit?: string;
+  private readonly segments = new Map<string, Set<string>>();
+
+  constructor(repository: Repository, env: NodeJS.ProcessEnv, commit?: string) {
+    this.repository = repository;
+    this.env = env;
+    this.commit = commit ?? repository.state().head;
+    this.current = commit === undefined ? repository.state().branch?.slice(HEADS.length) : undefined;
+    const configured = repository.config(`branch.${this.current}.remote`);
+    this.remote = configured && repository.config(`remote.${configured}.url`) ? configured : repository.mainRemote();
+  }
+
+  readonly local: () => Map<string, string> = once(() => this.refsUnder(HEADS));
+
+  /** The remote's branches, as they were last fetched. */
+  readonly tracked: () => Map<string, string> = once(() =>
+    this.remote === undefined ? new Map() : this.refsUnder(`refs/remotes/${this.remote}/`),
+  );
+
+  /** The name by which others know the current branch. */
+  readonly publicName: () => string | undefined = once(() => {
+    const { current, repository } = this;
+    if (current === undefined || this.tracked().has(current)) return current;
+    const follows = repository.config(`branch.${current}.remote`) === this.remote;
+    const upstream = follows ? repository.config(`branch.${current}.merge`)?.slice(HEADS.length) : undefined;
+    return upstream !== undefined && this.tracked().has(upstream) ? upstream : current;
+  });
+
+  /** The branches that this checkout stands for. Without a current one, those whose tip it is. */
+  readonly names: () => string[] = once(() => {
+    const name = this.publicName();
+    if (name !== undefined) return [name];
+    return [...this.local(), ...this.tracked()].flatMap(([branch, tip]) => (tip === this.commit ? [branch] : []));
+  });
+
+  readonly defaultName: () => string | undefined = once(() => {
+    const lead = `refs/remotes/${this.remote}/`;
+    const [remoteHead] = records(this.repository.ask(['symbolic-ref', '--quiet', `${lead}HEAD`]), '\n');
+    const usual = [remoteHead?.slice(lead.length), this.repository.config('init.defaultbranch'), 'main', 'master'];
+    const alone = this.remote === undefined && this.local().size <= 1;
+    return alone ? this.current : usual.find((name) => name !== undefined && this.exists(name));
+  });
+
+  readonly formerNames: () => string[] = once(() =>
+    this.current === undefined
+      ? []
+      : reflog(this.repository, HEADS + this.current).flatMap(
+          ({ message }) => /^Branch: renamed refs\/heads\/(\S+) to /.exec(message)?.[1] ?? [],
+        ),
+  );
+
+  /** Names the current branch by how it began in this clone, which a rename keeps and a new branch does not share. */
+  readonly birth: () => string | undefined = once(() => {
+    if (this.current === undefined) return undefined;
+    const args = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%gd %H %ge %gs'];
+    const first = records(this.repository.ask([...args, HEADS + this.current, '--']), '\n').at(-1);
+    return sha256(first?.slice(first.indexOf('@{')) ?? this.current).slice(0, NAME_DIGITS);
+  });
+
+  exists(name: string): boolean {
+    return name === this.current || this.local().has(name) || this.tracked().has(name);
+  }
+
+  /** Whether a commit holds these segments. */
+  holds(commit: string | undefined, names: readonly string[]): boolean {
+    if (commit === undefined) return false;
+    const held = this.segments.get(commit) ?? segmentsAt(this.repository, commit);
+    this.segments.set(commit, held);
+    return names.every((name) => held.has(name));
+  }
+
+  /**
+   * Asks the remote where these branches and its default one stand now, and fetches their objects.
+   * No ref changes. A repository without a remote answers for itself.
+   */
+  async askRemote(wanted: readonly string[]): Promise<Tips> {
+    const { remote, repository } = this;
+    if (remote === undefined) return { tips: this.local(), defaultName: this.defaultName() };
+    const run = { cwd: repository.top, env: this.env };
+    const listing = await networkGit(['ls-remote', '--symref', '--', remote, 'HEAD', `${HEADS}*`], run);
+    const defaultName = /^ref: refs\/heads\/(\S+)\tHEAD$/m.exec(listing)?.[1];
+    const tips = new Map<string, string>();
+    for (const [, tip = '', name = ''] of listing.matchAll(/^([0-9a-f]{40,64})\trefs\/heads\/(\S+)$/gm)) {
+      if (name === defaultName || wanted.includes(name)) tips.set(name, tip);
+    }
+    const moved = [...tips].filter(([name, tip]) => this.tracked().get(name) !== tip).map(([name]) => HEADS + name);
+    if (moved.length > 0) await fetchLimited(repository.state().commonDir, ['--', remote, ...moved], run);
+    return { tips, defaultName };
+  }
+
+  private refsUnder(lead: string): Map<string, string> {
+    const lines = records(this.repository.run(['for-each-ref', '--format=%(objectname) %(refname)', lead]), '\n');
+    const refs = lines.map((line): [string, string] => {
+      const [tip = '', ref = ''] = line.split(' ');
+      return [ref.slice(lead.length), tip];
+    });
+    return new Map(refs.filter(([name]) => name !== 'HEAD'));
+  }
+}

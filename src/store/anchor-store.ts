@@ -1,0 +1,92 @@
+/** What the machine's home holds about a project's anchors. */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { parseAs } from '../base/json.ts';
+import { ifWritable, readState, readText, writeFile } from './files.ts';
+import { Lock } from './lock.ts';
+import type { ProjectStore } from './project-store.ts';
+
+/** A value in one file, which several processes may change. */
+export class StateFile<Schema extends v.GenericSchema> {
+  private readonly path: string;
+  private readonly schema: Schema;
+  private readonly empty: v.InferOutput<Schema>;
+
+  constructor(path: string, schema: Schema, empty: v.InferOutput<Schema>) {
+    this.path = path;
+    this.schema = schema;
+    this.empty = empty;
+  }
+
+  read(): v.InferOutput<Schema> {
+    return readState(this.path, this.schema) ?? this.empty;
+  }
+
+  /** Takes no lock and writes nothing where nothing would change. */
+  async change(change: (value: v.InferOutput<Schema>) => v.InferOutput<Schema>): Promise<void> {
+    const before = this.read();
+    if (JSON.stringify(change(before)) === JSON.stringify(before)) return;
+    await new Lock(`${this.path}.lock`).hold(() => writeFile(this.path, JSON.stringify(change(this.read()))));
+  }
+}
+
+/** `ifWritable`, for work that waits for a lock. */
+export async function ifHomeWritable(work: () => Promise<unknown>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    ifWritable(() => {
+      throw error;
+    });
+  }
+}
+
+export function anchorFolder({ folder }: ProjectStore): string {
+  return join(folder, 'anchors');
+}
+
+/** Held while one working folder stamps. */
+export function stampLock({ stateFolder }: ProjectStore): Lock {
+  return new Lock(join(stateFolder, 'stamp.lock'));
+}
+
+export function queuePath({ stateFolder }: ProjectStore): string {
+  return join(stateFolder, 'anchor-queue.json');
+}
+
+/** An empty queue is `[]`. */
+export function hasQueuedStamps(store: ProjectStore): boolean {
+  return (fs.statSync(queuePath(store), { throwIfNoEntry: false })?.size ?? 0) > '[]'.length;
+}
+
+/** Raise this when a check of receipts becomes stricter. */
+const EDITION = 1;
+
+/** What checking receipts has established, by digests of all that it rested on. */
+export class ReceiptCache {
+  private readonly path: string;
+  private readonly facts: Map<string, string>;
+  private readonly recall: boolean;
+  private changed = false;
+
+  constructor(store: ProjectStore, recall: boolean) {
+    this.path = join(store.folder, 'cache', `receipts-${EDITION}`);
+    this.facts = new Map(parseAs(v.array(v.tuple([v.string(), v.string()])), readText(this.path) ?? ''));
+    this.recall = recall;
+  }
+
+  get(key: string): string | undefined {
+    return this.recall ? this.facts.get(key) : undefined;
+  }
+
+  set(key: string, fact: string): void {
+    this.changed ||= this.facts.get(key) !== fact;
+    this.facts.set(key, fact);
+  }
+
+  save(): void {
+    if (this.changed) ifWritable(() => writeFile(this.path, JSON.stringify([...this.facts]), { durable: false }));
+    this.changed = false;
+  }
+}

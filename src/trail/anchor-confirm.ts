@@ -1,0 +1,56 @@
+/**
+ * Anchors are the defence against stolen keys, and a stolen key can sign an acceptance or a new root.
+ * So either counts on a machine only once a person there has confirmed it, as with a new project id.
+ */
+import { sha256 } from '#crypto';
+import { type ProviderConfig, providerId, providerLabel, rootOf } from '../memory/providers.ts';
+import { type Finding, isAccepted } from '../verify/findings.ts';
+import type { JudgedTrail } from '../verify/trail.ts';
+import { type KnownProvider, Providers, type Seen } from './anchor-providers.ts';
+import type { Workspace } from './workspace.ts';
+
+const NEED_CONFIRMING: readonly Finding['code'][] = ['anchor-mismatch', 'anchor-lost', 'anchor-unchecked'];
+
+function rootSubject(config: ProviderConfig): string {
+  return `root:${providerId(config)}:${sha256(rootOf(config) ?? '')}`;
+}
+
+export function changedRoot({ config, changed }: KnownProvider): Finding[] {
+  if (changed.length === 0) return [];
+  return [
+    { code: 'anchor-unconfirmed', what: 'root', where: providerLabel(config), subjects: changed.map(rootSubject) },
+  ];
+}
+
+/** Takes out the findings that were accepted, and asks for what is not confirmed yet. */
+export function settle(found: readonly Finding[], trail: JudgedTrail, { pins }: Providers): Finding[] {
+  const confirmed = new Set(pins.read().confirmed);
+  const isOpen = (finding: Finding): boolean =>
+    finding.code === 'anchor-unconfirmed' || !isAccepted(finding, trail.accepted);
+  const subjects = found
+    .filter((finding) => NEED_CONFIRMING.includes(finding.code) && !isOpen(finding))
+    .flatMap((finding) => finding.subjects.filter((it) => !confirmed.has(it)));
+  const unconfirmed: Finding = { code: 'anchor-unconfirmed', what: 'acceptance', where: 'anchors', subjects };
+  return [...joined(found.filter(isOpen)), ...(subjects.length > 0 ? [unconfirmed] : [])];
+}
+
+/** All the segments that are gone are one finding, and so are all that are dated too late. */
+function joined(findings: readonly Finding[]): Finding[] {
+  const firsts = new Map<string, Finding>();
+  return findings.flatMap((finding) => {
+    if (finding.code !== 'anchor-mismatch' && finding.code !== 'anchor-postdated') return finding;
+    const first = firsts.get(finding.code);
+    if (first) first.subjects.push(...finding.subjects);
+    else firsts.set(finding.code, finding);
+    return first ? [] : finding;
+  });
+}
+
+/** A person on this machine vouches for what these findings are about. */
+export async function confirmFindings(workspace: Workspace, seen: Seen, findings: readonly Finding[]): Promise<void> {
+  const { pins, known } = new Providers(workspace, seen);
+  const subjects = findings.flatMap((finding) => finding.subjects);
+  const roots = known.flatMap(({ changed }) => changed).filter((config) => subjects.includes(rootSubject(config)));
+  await pins.addProviders(roots, 'named');
+  await pins.confirm(subjects);
+}
