@@ -2,56 +2,26 @@ import { plainText } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { Listing } from '../base/listed-tree.ts';
 import { type Entry, type FileContent, isUnreadable, type Link, type Tree, type Unreadable } from '../base/tree.ts';
+import { commitList, type GitFile, type GitFiles, LINK } from './file-list.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
-import { records } from './run.ts';
 
-const LINK = '120000';
 const SUBMODULE = '160000';
 const EXECUTABLE = '100755';
 const LONGEST_TARGET = 4096;
 
-export interface GitFile {
-  mode: string;
-  oid: string;
-}
-
-/** Files by their path from the trail's folder. */
-export type GitFiles = Map<string, GitFile>;
+export type { GitFiles };
 
 /** The files of a commit, or only those under one path. */
 export function commitFiles(repository: Repository, commit: string, under = ''): GitFiles {
-  const path = repository.prefix + under;
-  return parseListing(repository, repository.run(['ls-tree', '-r', '-z', commit, ...(path ? [path] : [])]), 2);
-}
-
-/** The staged files, in the index that a hook was given or else in the real one. */
-export function indexFiles(repository: Repository, indexFile?: string): GitFiles {
-  const env = indexFile ? { GIT_INDEX_FILE: indexFile } : undefined;
-  return parseListing(
-    repository,
-    repository.run(['ls-files', '--stage', '-z', '--', `./${repository.prefix}`], { env }),
-    1,
-  );
-}
-
-/** Each record is a mode, two more fields of which one is the id, a tab and the path. */
-function parseListing({ prefix }: Repository, output: Buffer, idField: 1 | 2): GitFiles {
-  const files: GitFiles = new Map();
-  for (const record of records(output, '\0')) {
-    const tab = record.indexOf('\t');
-    const start = idField === 1 ? 7 : record.indexOf(' ', 7) + 1;
-    const oid = record.slice(start, idField === 1 ? tab - 2 : tab);
-    files.set(record.slice(tab + 1 + prefix.length), { mode: record.slice(0, 6), oid });
-  }
-  return files;
+  return commitList(repository, commit, [under]).where(() => true);
 }
 
 /** A commit or an index as a source of bytes. Nothing on disk is read. */
 export class GitTree implements Tree {
   readonly files: GitFiles;
   private readonly repository: Repository;
-  private readonly listing = new Listing((path) => this.targets().get(path) ?? '');
+  private readonly listing = new Listing((path) => this.targetOf(path));
 
   constructor(repository: Repository, files: GitFiles) {
     this.repository = repository;
@@ -66,6 +36,10 @@ export class GitTree implements Tree {
 
   follow(path: string): Link {
     return this.listing.follow(path);
+  }
+
+  targetOf(link: string): string {
+    return this.targets().get(link) ?? '';
   }
 
   contentId(path: string): string | undefined {

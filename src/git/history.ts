@@ -14,7 +14,12 @@ export type Loss = v.InferOutput<typeof Loss>;
  * parents. No path simplifies the walk: that would miss a merge that discards one side.
  */
 export function findLosses(repository: Repository, tips: readonly string[], seen: readonly string[]): Loss[] {
-  const commits = repository.run(['rev-list', '--ignore-missing', ...tips, '--not', ...seen, '--']).toString();
+  const { head, parents } = repository.state();
+  // After a commit, HEAD is all that is new.
+  const justHead = tips.every((tip) => tip === head) && parents.every((parent) => seen.includes(parent));
+  const commits = justHead
+    ? `${head}\n`
+    : repository.run(['rev-list', '--ignore-missing', ...tips, '--not', ...seen, '--']).toString();
   if (commits === '') return [];
   const paths = [KEYS, AUDIT].map((folder) => repository.prefix + folder);
   const options = ['--stdin', '-m', '-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=DMT'];

@@ -48,14 +48,13 @@ export function hasLine(path: string, line: string): boolean {
   return readRaw(path)?.includes(line.trimEnd()) ?? false;
 }
 
-function withLine(text: string, line: string): string {
-  return text.replace(PREAMBLE, (preamble) => preamble + line);
-}
-
 /** Returns whether the file had to be changed. */
 export function addLine(path: string, line: string): boolean {
   if (hasLine(path, line)) return false;
-  writeRaw(path, withLine(readRaw(path) ?? CREATED, line));
+  writeRaw(
+    path,
+    (readRaw(path) ?? CREATED).replace(PREAMBLE, (preamble) => preamble + line),
+  );
   return true;
 }
 
@@ -68,7 +67,7 @@ export function removeLine(path: string, line: string): void {
 }
 
 function shim(): string {
-  return withLine(fs.readFileSync(packageFile('hooks/shim.sh'), 'latin1'), HOOK_LINE);
+  return fs.readFileSync(packageFile('hooks/shim.sh'), 'latin1');
 }
 
 /**

@@ -15,6 +15,12 @@ export class NearbyTree extends GitTree {
     this.folder = folder;
   }
 
+  override targetOf(link: string): string {
+    const { target } = this.folder.follow(link);
+    const oid = this.files.get(link)?.oid ?? '';
+    return blobId(target, oid) === oid ? target : super.targetOf(link);
+  }
+
   override *read(paths: readonly string[], limit: number): Generator<[string, FileContent | Unreadable]> {
     let stored: ReturnType<GitTree['read']> | undefined;
     let index = 0;

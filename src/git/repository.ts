@@ -12,6 +12,8 @@ export interface RepositoryState {
   shallow: boolean;
   /** Undefined before the first commit. */
   head?: string;
+  /** Those of HEAD. */
+  parents: string[];
   /** A full ref name; undefined on a detached HEAD. */
   branch?: string;
 }
@@ -62,13 +64,13 @@ export class Repository {
 
   readonly state: () => RepositoryState = once(() => {
     const about = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--is-shallow-repository'];
-    const output = this.run(['rev-parse', ...about, '--revs-only', 'HEAD', '--symbolic-full-name', 'HEAD']);
+    const output = this.run(['rev-parse', ...about, '--revs-only', 'HEAD', 'HEAD^@', '--symbolic-full-name', 'HEAD']);
     const [gitDir = '', commonDir = '', shallow, ...rest] = records(output, '\n');
-    const head = rest.find((line) => /^[0-9a-f]{40,64}$/.test(line));
+    const [head, ...parents] = rest.filter((line) => /^[0-9a-f]{40,64}$/.test(line));
     const branch = head
       ? rest.find((line) => line.startsWith('refs/'))
       : records(this.ask(['symbolic-ref', 'HEAD']), '\n')[0];
-    return { gitDir, commonDir, shallow: shallow === 'true', head, branch };
+    return { gitDir, commonDir, shallow: shallow === 'true', head, parents, branch };
   });
 
   private readonly settings: () => Map<string, string> = once(() => {

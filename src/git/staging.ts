@@ -1,6 +1,7 @@
 /** The commit that is being made: its parents, and changes to the index that it is made from. */
 import { basename, join } from 'node:path';
 import { readText, writeFile } from '../store/files.ts';
+import { indexEnvironment } from './file-list.ts';
 import type { Repository } from './repository.ts';
 
 export function parentCommits(repository: Repository): string[] {
@@ -21,8 +22,7 @@ export function changeIndex(repository: Repository, indexFile: string | undefine
   const listed = (paths: readonly string[]): string => paths.map((path) => `${repository.prefix}${path}\0`).join('');
   const update = (flag: string, paths: readonly string[]): void => {
     if (paths.length === 0) return;
-    const env = indexFile ? { GIT_INDEX_FILE: indexFile } : undefined;
-    repository.run(['update-index', flag, '-z', '--stdin'], { input: listed(paths), env });
+    repository.run(['update-index', flag, '-z', '--stdin'], { input: listed(paths), env: indexEnvironment(indexFile) });
   };
   update('--force-remove', remove);
   update('--add', add);

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { once } from '../base/collections.ts';
 import { PROJECT_KEY, TRAIL } from '../base/layout.ts';
-import { commitFiles, type GitFiles, type GitTree } from '../git/git-tree.ts';
+import { commitList, type FileList, type GitFiles } from '../git/file-list.ts';
+import type { GitTree } from '../git/git-tree.ts';
 import { NearbyTree } from '../git/nearby-tree.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Policy } from '../memory/policy.ts';
@@ -13,20 +14,15 @@ import { DigestCache } from '../store/digest-cache.ts';
 import { cloudsFiles, type Finding } from '../verify/findings.ts';
 import type { Basis } from './advice.ts';
 import { cloneCache, type Examination, examineTree, requireRepository } from './examine.ts';
+import { withinReach } from './reach.ts';
 import type { Workspace } from './workspace.ts';
+
+const FEW = 200;
 
 /** Why a hook refuses. */
 export interface Objections {
   findings: Finding[];
   drift: FileState[];
-}
-
-export function trailPart(files: GitFiles): GitFiles {
-  const part: GitFiles = new Map();
-  files.forEach((file, path) => {
-    if (path.startsWith(`${TRAIL}/`) || path === TRAIL) part.set(path, file);
-  });
-  return part;
 }
 
 /** The examination's basis, if no finding puts it in doubt. */
@@ -40,21 +36,26 @@ export function isBeforeAnyTrail(trailFiles: GitFiles, { basis }: Examination): 
 }
 
 /** A file that could not be checked does not pass as one that was. */
-export function isAmiss(file: Pick<FileState, 'state' | 'class'>): boolean {
-  return isDrift(file) || file.state === 'unknown';
+function amiss({ settings: { policy }, ledger }: Basis, found: readonly FoundFile[]): FileState[] {
+  return judgeFiles({ policy, ledger }, found).filter((file) => isDrift(file) || file.state === 'unknown');
+}
+
+/** A few plain files can be looked up by name in another commit. Otherwise undefined: all of it must be listed. */
+function pathsThatDecide(drift: readonly FileState[]): string[] | undefined {
+  const isPlain = ({ path, found, reason }: FileState): boolean => found?.source === path && reason !== 'collision';
+  return drift.length <= FEW && drift.every(isPlain) ? [TRAIL, ...drift.map(({ path }) => path)] : undefined;
 }
 
 export class Gate {
   readonly workspace: Workspace;
   readonly repository: Repository;
-  private readonly baselines = new Map<string, { tree: GitTree; basis?: Basis }>();
 
   constructor(workspace: Workspace) {
     this.workspace = workspace;
     this.repository = requireRepository(workspace);
   }
 
-  tree(files: GitFiles): GitTree {
+  private tree(files: GitFiles): GitTree {
     return new NearbyTree(this.repository, files, this.workspace.tree);
   }
 
@@ -67,42 +68,36 @@ export class Gate {
     return examineTree(this.workspace, this.tree(trailFiles), ancestors, { trailOnly: true }, isUncommitted);
   }
 
-  /** The drift in a tree, but for files that one of the `baselines` has with the same content, and no better. */
-  addedDrift(tree: GitTree, basis: Basis, baselines: readonly string[]): FileState[] {
-    let drift = this.amiss(tree, basis);
+  /**
+   * The drift among these files, but for what one of the `baselines` has with the same content, and
+   * no better. `extra` are files that the list is about to gain.
+   */
+  addedDrift(list: FileList, basis: Basis, baselines: readonly string[], extra: GitFiles = new Map()): FileState[] {
+    const { policy } = basis.settings;
+    let drift = amiss(basis, this.tracked(list, policy, extra));
     for (const commit of baselines) {
-      if (drift.length > 0) drift = drift.filter(this.isNewSince(commit, basis.settings.policy));
+      if (drift.length > 0) drift = this.newSince(commit, drift, policy);
     }
     this.digests().save();
     return drift;
   }
 
-  private isNewSince(commit: string, policy: Policy): (file: FileState) => boolean {
-    const { tree, basis } = this.baseline(commit);
+  private newSince(commit: string, drift: readonly FileState[], policy: Policy): FileState[] {
+    const list = commitList(this.repository, commit, pathsThatDecide(drift));
+    const trailFiles = list.under(TRAIL);
+    const basis = soundBasis(this.examine(trailFiles, new Map([[commit, trailFiles]])));
+    const found = this.tracked(list, basis?.settings.policy ?? policy);
     // Where there is no trail, or a broken one, no file was any better than it is now.
-    const before = basis ? this.amiss(tree, basis) : this.tracked(tree, policy);
-    const versions = new Map(before.map(({ path, version }) => [path, version]));
-    const broken = !basis && tree.files.has(PROJECT_KEY);
-    return ({ path, version }) => (versions.has(path) ? versions.get(path) !== version : !broken || version !== null);
-  }
-
-  private baseline(commit: string): { tree: GitTree; basis?: Basis } {
-    let baseline = this.baselines.get(commit);
-    if (!baseline) {
-      const tree = this.tree(commitFiles(this.repository, commit));
-      const trailFiles = trailPart(tree.files);
-      baseline = { tree, basis: soundBasis(this.examine(trailFiles, new Map([[commit, trailFiles]]))) };
-      this.baselines.set(commit, baseline);
-    }
-    return baseline;
-  }
-
-  private amiss(tree: GitTree, { settings: { policy }, ledger }: Basis): FileState[] {
-    return judgeFiles({ policy, ledger }, this.tracked(tree, policy)).filter(isAmiss);
+    const before = new Map((basis ? amiss(basis, found) : found).map(({ path, version }) => [path, version]));
+    const broken = !basis && trailFiles.has(PROJECT_KEY);
+    return drift.filter(({ path, version }) =>
+      before.has(path) ? before.get(path) !== version : !broken || version !== null,
+    );
   }
 
   /** The tracked files with their versions. A blob is read only the first time that it is met. */
-  private tracked(tree: GitTree, policy: Policy): FoundFile[] {
+  private tracked(list: FileList, policy: Policy, extra: GitFiles = new Map()): FoundFile[] {
+    const tree = withinReach(list, policy, (files) => this.tree(new Map([...files, ...extra])));
     const digests = this.digests();
     const keyOf = ({ path, source = '' }: FoundFile): string | undefined =>
       tree.contentId(source)?.concat(isScriptName(path) ? '-script' : '');

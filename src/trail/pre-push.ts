@@ -1,9 +1,10 @@
 /** The pre-push hook: each pushed tip is judged from git's objects, as the successor of the remote's. */
-import { PROJECT_KEY } from '../base/layout.ts';
-import { commitFiles, type GitFiles } from '../git/git-tree.ts';
+import { PROJECT_KEY, TRAIL } from '../base/layout.ts';
+import { commitList, type GitFiles } from '../git/file-list.ts';
+import { commitFiles } from '../git/git-tree.ts';
 import { boundary, type RefUpdate } from '../git/push.ts';
 import { cloudsFiles, type Finding } from '../verify/findings.ts';
-import { Gate, isBeforeAnyTrail, type Objections, soundBasis, trailPart } from './gate.ts';
+import { Gate, isBeforeAnyTrail, type Objections, soundBasis } from './gate.ts';
 import { trailFilesAt } from './history-witness.ts';
 import { anchoringConfig } from './settings.ts';
 import type { Workspace } from './workspace.ts';
@@ -37,8 +38,8 @@ function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefU
   const { repository } = gate;
   const tip = pushed && repository.findCommit(pushed);
   if (!tip) return undefined;
-  const files = commitFiles(repository, tip);
-  const trailFiles = trailPart(files);
+  const files = commitList(repository, tip);
+  const trailFiles = files.under(TRAIL);
   const own = new Map([[tip, trailFiles]]);
   const examination = gate.examine(trailFiles, own);
   const basis = soundBasis(examination);
@@ -52,7 +53,7 @@ function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefU
     if (lost.length > 0) return { ref, lost };
   }
   if (!basis) return undefined;
-  const drift = gate.addedDrift(gate.tree(files), basis, before ? [before] : boundary(repository, tip, remote));
+  const drift = gate.addedDrift(files, basis, before ? [before] : boundary(repository, tip, remote));
   return drift.length > 0 ? { ref, findings: [], drift } : undefined;
 }
 

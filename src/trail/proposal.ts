@@ -1,8 +1,8 @@
 /** Choosing the trail files of the commit that is being made. Nothing here writes to the index. */
 import { certificateFiles } from '../auth/certificate.ts';
 import { rotationPath } from '../auth/rotation.ts';
-import { KEYS, PROJECT_KEY, segmentOfPath, segmentPath } from '../base/layout.ts';
-import { type GitFiles, indexFiles } from '../git/git-tree.ts';
+import { KEYS, PROJECT_KEY, segmentOfPath, segmentPath, TRAIL } from '../base/layout.ts';
+import { type GitFiles, IndexList } from '../git/file-list.ts';
 import { segmentNames } from '../git/history.ts';
 import type { Repository } from '../git/repository.ts';
 import { type IndexChange, parentCommits } from '../git/staging.ts';
@@ -12,7 +12,7 @@ import { removedSubject } from '../verify/removal.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import type { Basis } from './advice.ts';
 import type { Examination } from './examine.ts';
-import { type Gate, isBeforeAnyTrail, type Objections, soundBasis, trailPart } from './gate.ts';
+import { type Gate, isBeforeAnyTrail, type Objections, soundBasis } from './gate.ts';
 import { trailFilesAt } from './history-witness.ts';
 import { shorterRun } from './run-search.ts';
 import { filesOfSegment, SETTINGS_FILES, unstagedFiles, unstagedReceipts } from './unstaged.ts';
@@ -31,7 +31,7 @@ export class Proposal {
   readonly examination: Examination;
   readonly repository: Repository;
   private readonly gate: Gate;
-  private readonly staged: GitFiles;
+  private readonly staged: IndexList;
   private readonly stagedTrail: GitFiles;
   private readonly unstaged: GitFiles;
   private readonly whole: GitFiles;
@@ -43,8 +43,8 @@ export class Proposal {
     this.repository = gate.repository;
     this.parents = trailFilesAt(gate.repository, parentCommits(gate.repository));
     this.committed = segmentNames([...this.parents.values()].flatMap((files) => [...files.keys()]));
-    this.staged = indexFiles(gate.repository, indexFile);
-    this.stagedTrail = trailPart(this.staged);
+    this.staged = new IndexList(gate.repository, indexFile);
+    this.stagedTrail = this.staged.under(TRAIL);
     this.unstaged = unstagedFiles(gate, this.stagedTrail);
     this.whole = new Map([...this.stagedTrail, ...this.unstaged]);
     this.examination = gate.examine(this.whole, this.parents, (name) => !this.committed.has(name));
@@ -86,9 +86,8 @@ export class Proposal {
     const examination = files.size === this.whole.size ? this.examination : gate.examine(files, parents);
     const basis = soundBasis(examination);
     if (!basis) return { findings: examination.findings.filter(cloudsFiles), drift: [] };
-    const settings = [...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path));
-    const tree = gate.tree(settings.length > 0 ? new Map([...this.staged, ...settings]) : this.staged);
-    return { findings: [], drift: gate.addedDrift(tree, basis, [...parents.keys()]), basis };
+    const settings = new Map([...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path)));
+    return { findings: [], drift: gate.addedDrift(this.staged, basis, [...parents.keys()], settings), basis };
   }
 
   private isInParent(path: string): boolean {
