@@ -1,3 +1,4 @@
+import { isAbsolute } from 'node:path';
 import { sha256 } from '#crypto';
 import type { FileClass } from '../memory/policy.ts';
 import type { HeldStep, Known, Observations, OpenCall } from '../store/observations.ts';
@@ -7,6 +8,11 @@ import type { Claim } from './account.ts';
 import { type Change, isWithin, sight } from './sight.ts';
 import type { Workspace } from './workspace.ts';
 import type { EventInput, Writer } from './writer.ts';
+
+export interface TrackedName {
+  path: string;
+  class: FileClass;
+}
 
 /** A step as it was logged. With no `call` it is unattributed. */
 export interface LoggedStep extends Omit<HeldStep, 'calls'> {
@@ -34,14 +40,29 @@ export class Turn {
     this.policy = sha256(JSON.stringify(settings.texts.policy));
     if (observations.policy !== this.policy)
       observations.files = observations.files.filter(({ path }) => settings.policy.classOf(path));
-    observations.calls = observations.calls.filter(({ openedAt }) => Date.now() - openedAt < FORGET_MS);
+    this.drop(({ openedAt }) => Date.now() - openedAt > FORGET_MS);
+  }
+
+  /** Where links lead to tracked files, a write to one path can change others. */
+  hasLinks(): boolean {
+    return this.observations.files.some(({ source }) => source !== undefined);
+  }
+
+  /** A call, and what the held steps know of it. */
+  copiesOf(call: OpenCall): OpenCall[] {
+    const { calls, held } = this.observations;
+    return [call, ...calls, ...held.flatMap((step) => step.calls)].filter((it) => isSame(it, call));
+  }
+
+  drop(which: (call: OpenCall) => boolean): void {
+    this.observations.calls = this.observations.calls.filter((call) => !which(call));
   }
 
   /** The tracked files that a write to these paths would change, under each of their names. */
-  tracked(paths: readonly string[]): { path: string; class: FileClass }[] {
+  tracked(paths: readonly string[]): TrackedName[] {
     const reached = this.observations.files.filter((file) => file.version !== null && reaches(paths, file));
     return [...new Set([...paths, ...reached.map(({ path }) => path)])].flatMap((path) => {
-      const fileClass = this.settings.policy.classOf(path);
+      const fileClass = isAbsolute(path) ? undefined : this.settings.policy.classOf(path);
       return fileClass ? [{ path, class: fileClass }] : [];
     });
   }
@@ -49,9 +70,8 @@ export class Turn {
   /** Holds a step for each change, and returns the paths that could not be read. */
   async look(named: readonly string[] | undefined, closing?: OpenCall): Promise<string[]> {
     const { observations, workspace, settings } = this;
-    // Where links lead to tracked files, a write to one path can change others.
     const paths =
-      observations.policy === this.policy && !observations.files.some((it) => it.source) ? named : undefined;
+      observations.policy === this.policy && !this.hasLinks() ? named : undefined;
     const known = new Map(observations.files.map((file) => [file.path, file]));
     const keepContent = settings.config.capture !== 'off';
     const { changes, unread } = sight(workspace, known, {
@@ -84,7 +104,7 @@ export class Turn {
     const { observations } = this;
     const waiting = new Set<string>();
     const released: LoggedStep[] = [];
-    const undecided = ({ id }: OpenCall): boolean => observations.calls.some((call) => call.id === id && isLive(call));
+    const undecided = (call: OpenCall): boolean => isLive(call) && observations.calls.some((it) => isSame(it, call));
     observations.held = observations.held.filter(({ calls, ...step }) => {
       const call = calls.find((it) => it.ran && it.paths) ?? calls.find((it) => it.ran);
       if (waiting.has(step.path) || (!call && calls.some(undecided))) return waiting.add(step.path);
@@ -99,15 +119,14 @@ export class Turn {
   /** A shell command's intent waits for its first step, so that one which changes nothing leaves no event. */
   announce(call: OpenCall, path: string): void {
     if (call.quiet || call.announced) return;
-    const copies = [call, ...this.observations.calls, ...this.observations.held.flatMap(({ calls }) => calls)];
-    for (const copy of copies) if (copy.id === call.id) copy.announced = true;
+    for (const copy of this.copiesOf(call)) copy.announced = true;
     this.log('intent', call, { path });
   }
 
   end(call: OpenCall, outcome: string): void {
-    const step = this.observations.held.find(({ calls }) => calls.some(({ id }) => id === call.id));
-    if (step) this.announce(call, step.path);
-    this.observations.calls = this.observations.calls.filter((it) => it !== call);
+    const step = this.observations.held.find(({ calls }) => calls.some((it) => isSame(it, call)));
+    if (step && call.ran) this.announce(call, step.path);
+    this.drop((it) => it === call);
     if (call.announced) this.log('result', call, { path: this.tracked(call.paths ?? [])[0]?.path, outcome });
   }
 
@@ -153,6 +172,11 @@ export class Turn {
   private log(kind: string, { id, operation, actor, agent, session }: OpenCall, data: object): void {
     this.events.push({ kind, actor, agent, session, data: { call_id: id, operation, ...data } });
   }
+}
+
+/** A host may use an id again. */
+function isSame(a: OpenCall, b: OpenCall): boolean {
+  return a.id === b.id && a.openedAt === b.openedAt;
 }
 
 function isLive({ openedAt }: OpenCall): boolean {

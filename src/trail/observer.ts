@@ -4,12 +4,11 @@
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
 import { join } from 'node:path';
-import type { FileClass } from '../memory/policy.ts';
 import { readText } from '../store/files.ts';
 import { Lock } from '../store/lock.ts';
 import { changeObservations, type Observations, type OpenCall } from '../store/observations.ts';
 import { appendKey } from './credentials.ts';
-import { type LoggedStep, Turn } from './observer-turn.ts';
+import { type LoggedStep, type TrackedName, Turn } from './observer-turn.ts';
 import { settingsInForce } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 import type { Writer } from './writer.ts';
@@ -27,37 +26,49 @@ export interface Call {
   quiet?: boolean;
 }
 
+export type Outcome = 'ok' | 'error' | 'background' | 'refused';
+
 const MOST_STASHES = 3;
 
-/** Looks, so that nothing earlier is credited to the call, then opens it. If this throws, the call must not run. */
-export function openCall(workspace: Workspace, call: Call): Promise<{ path: string; class: FileClass }[]> {
+export interface OpenOptions {
+  /** The call's paths are files: if none is tracked, it is not opened. */
+  onlyIfTracked?: boolean;
+  /** For a call that names no paths, those that it is likely to write. They only count for the answer. */
+  likely?: readonly string[];
+}
+
+/**
+ * Looks, so that nothing earlier is credited to the call, then opens it. It gives the tracked files that
+ * the call names. If this throws, the call must not run.
+ */
+export function openCall(workspace: Workspace, call: Call, options: OpenOptions = {}): Promise<TrackedName[]> {
   return observing(workspace, async (turn) => {
-    const unread = await turn.look(call.paths);
-    const tracked = turn.tracked(call.paths ?? []);
     const { observations, policy } = turn;
+    if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !turn.hasLinks()) return [];
+    appendKey(workspace);
+    const unread = await turn.look(call.paths);
+    const tracked = turn.tracked(call.paths ?? options.likely ?? []);
     const stashes = call.paths ? [] : stashesNow(observations);
     const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes };
-    observations.calls = [...observations.calls.filter(({ id }) => id !== call.id), open];
+    turn.drop(({ id }) => id === call.id);
     turn.release();
-    if (tracked[0]) turn.announce(open, tracked[0].path);
+    observations.calls.push(open);
+    if (call.paths && tracked[0]) turn.announce(open, tracked[0].path);
     return tracked;
   });
 }
 
 /** Looks, and ends the call with its outcome. One that has gone into the `background` stays open. */
-export function closeCall(
-  workspace: Workspace,
-  id: string,
-  outcome: 'ok' | 'error' | 'background',
-): Promise<LoggedStep[]> {
+export function closeCall(workspace: Workspace, id: string, outcome: Outcome): Promise<LoggedStep[]> {
   return observing(workspace, async (turn) => {
     const { observations } = turn;
     const call = observations.calls.find((it) => it.id === id);
     if (!call) return [];
-    for (const it of [call, ...observations.held.flatMap(({ calls }) => calls)]) if (it.id === id) it.ran = true;
+    if (outcome === 'refused') turn.end(call, outcome);
+    else for (const copy of turn.copiesOf(call)) copy.ran = true;
     await turn.look(call.paths, call);
     const steps = turn.release();
-    if (outcome !== 'background') turn.end(call, outcome);
+    if (outcome === 'ok' || outcome === 'error') turn.end(call, outcome);
     return steps;
   });
 }
@@ -85,18 +96,17 @@ export interface Observed {
 export function observe(workspace: Workspace, over: (call: Call) => boolean = () => false): Promise<Observed> {
   return observing(workspace, async (turn) => {
     const { observations } = turn;
-    const ended = observations.calls.filter(over);
-    await turn.look(undefined);
+    appendKey(workspace);
     // One that never closed was refused or cut off. Its intent stays an orphan, and it is credited with nothing.
-    observations.calls = observations.calls.filter((call) => call.ran || !ended.includes(call));
+    turn.drop((call) => over(call) && !call.ran);
+    await turn.look(undefined);
     const steps = turn.release();
-    for (const call of ended) if (call.ran) turn.end(call, 'background');
+    for (const call of observations.calls.filter(over)) turn.end(call, 'background');
     return { steps, waiting: observations.held.map(({ path }) => path) };
   });
 }
 
 async function observing<Value>(workspace: Workspace, work: (turn: Turn) => Promise<Value>): Promise<Value> {
-  appendKey(workspace);
   const { stateFolder } = workspace.store();
   let writer: Writer | undefined;
   const value = await new Lock(join(stateFolder, 'observer.lock')).hold(() =>

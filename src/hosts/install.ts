@@ -1,0 +1,200 @@
+/** Sets a host up, undoes that, and tells `doctor` when it no longer works. */
+import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import * as v from 'valibot';
+import { sha256 } from '#crypto';
+import { MnemaError, systemCode } from '../base/errors.ts';
+import { PROJECT_KEY } from '../base/layout.ts';
+import { shellWord } from '../base/visible.ts';
+import { addLine, removeLine } from '../git/hook-file.ts';
+import { literalPattern } from '../memory/policy.ts';
+import { formatVersion } from '../memory/version.ts';
+import type { Advice } from '../report/report.ts';
+import { pathInside } from '../store/disk-tree.ts';
+import { readState, readText, removeFile, writeFile } from '../store/files.ts';
+import { existsInFolder } from '../store/folder.ts';
+import { packageFile } from '../store/home.ts';
+import { appendKey } from '../trail/credentials.ts';
+import { fittingPolicy, init } from '../trail/init.ts';
+import { observe } from '../trail/observer.ts';
+import { record } from '../trail/record.ts';
+import { settingsInForce } from '../trail/settings.ts';
+import { realFolder, Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
+import { hookCommand } from './hook-command.ts';
+import type { Home, Setup, Site } from './host.ts';
+import { HOSTS, type Host } from './hosts.ts';
+import { edited, readSettings, writeSettings } from './settings-file.ts';
+import { realPath } from './trails.ts';
+
+/** What an installation leaves in the machine's home, for the settings file at one path. */
+const Receipt = v.object({
+  hook: v.array(v.string()),
+  /** The digest of the settings as they were left. While they still have it, `original` is what to go back to. */
+  installed: v.string(),
+  /** Null if there was no file. */
+  original: v.nullable(v.string()),
+});
+
+export interface Installed {
+  trails: { workspace: Workspace; started: boolean }[];
+  settings: string;
+  skill: string;
+  /** A different file was there, and was left alone. */
+  skillKept: boolean;
+}
+
+export async function installHost(host: Host, site: Site): Promise<Installed> {
+  const setup = await host.setup(site);
+  requireConfined(setup);
+  const { home } = new Workspace(site.current, site.options);
+  const folders = setup.trails.slice(setup.inProject ? 1 : 0).map(({ folder }) => realPath(folder));
+  const hook = hookCommand(host.name, home, folders);
+  // Settings that cannot be edited stop the installation before it has changed anything.
+  const before = readSettings(setup.settings);
+  const original = withoutHooks(setup, before, home);
+  const after = edited(original ?? '', (text) => setup.addHooks(text, hook));
+
+  const [first, ...others] = setup.trails;
+  const main = await ensureTrail(first, site.options);
+  const trails = [main];
+  for (const other of others) trails.push(await ensureTrail(other, site.options));
+
+  const skill = realPath(join(main.workspace.root, setup.skill));
+  const skillKept = (readSettings(skill) ?? skillText()) !== skillText();
+  if (!skillKept) await changeSkill(main.workspace, setup.skill, skillText());
+  for (const { workspace } of trails) await observe(workspace.fresh());
+
+  const receipt: v.InferOutput<typeof Receipt> = { hook, installed: sha256(after), original };
+  writeFile(receiptPath(home, setup), JSON.stringify(receipt));
+  writeFile(markPath(main.workspace, host), '');
+  if (after !== before) writeSettings(setup.settings, after);
+  if (setup.inProject) changeExclusion(main.workspace, setup, addLine);
+  return { trails, settings: setup.settings, skill, skillKept };
+}
+
+/** Gives the files that it changed. The trails stay: they are the record. */
+export async function uninstallHost(host: Host, site: Site): Promise<string[]> {
+  const setup = await host.setup(site);
+  requireConfined(setup);
+  const workspace = new Workspace(realPath(setup.trails[0].folder), site.options);
+  const changed: string[] = [];
+  const before = readSettings(setup.settings);
+  const after = withoutHooks(setup, before, workspace.home);
+  if (before !== undefined && after !== before) {
+    if (after === null) removeWithFolders(setup.settings, workspace.root);
+    else writeSettings(setup.settings, after);
+    changed.push(setup.settings);
+  }
+  removeFile(receiptPath(workspace.home, setup));
+  if (setup.inProject) changeExclusion(workspace, setup, removeLine);
+  if (hasTrail(workspace)) removeFile(markPath(workspace, host));
+  if (readSettings(join(workspace.root, setup.skill)) === skillText()) {
+    changed.push(join(workspace.root, setup.skill));
+    await changeSkill(workspace, setup.skill, null);
+  }
+  return changed;
+}
+
+/** Why a host that was set up for this trail does not run its hooks. */
+export async function adviseOnHosts(workspace: Workspace): Promise<Advice[]> {
+  const advice: Advice[] = [];
+  for (const host of HOSTS.filter((it) => hasTrail(workspace) && fs.existsSync(markPath(workspace, it)))) {
+    const { root, env, options, home } = workspace;
+    const remedy = `Run: mnema agent install ${host.name} ${shellWord(root)}`;
+    try {
+      const setup = await host.setup({ current: root, named: root, env, options });
+      const text = readSettings(setup.settings) ?? '';
+      const hook = readState(receiptPath(home, setup), Receipt)?.hook ?? [];
+      const gone = hook.slice(0, 2).find((path) => !fs.existsSync(path));
+      const problem =
+        edited(text, setup.removeHooks).length >= text.length
+          ? { message: `mnema's hooks are no longer in ${setup.settings}`, remedy }
+          : gone
+            ? { message: `the hooks of ${host.name} need ${gone}, which is gone`, remedy }
+            : setup.obstacle?.(text, hook);
+      if (problem) advice.push({ code: 'host-hooks', ...problem });
+    } catch (error) {
+      if (!(error instanceof MnemaError)) throw error;
+      advice.push({ code: 'host-hooks', message: error.message, remedy: error.remedy });
+    }
+  }
+  return advice;
+}
+
+function withoutHooks(setup: Setup, text: string | undefined, home: string): string | null {
+  if (text === undefined) return null;
+  const receipt = readState(receiptPath(home, setup), Receipt);
+  if (receipt?.installed === sha256(text)) return receipt.original;
+  return text.trim() === '' ? text : edited(text, setup.removeHooks);
+}
+
+function hasTrail({ root }: Workspace): boolean {
+  return existsInFolder(root, PROJECT_KEY);
+}
+
+async function ensureTrail({ folder, patterns }: Home, options: WorkspaceOptions): Promise<Installed['trails'][0]> {
+  fs.mkdirSync(folder, { recursive: true });
+  const workspace = new Workspace(realFolder(folder), options);
+  const started = !hasTrail(workspace);
+  if (started) await init(workspace, { policy: fittingPolicy(workspace, patterns) });
+  // Hooks that cannot write would block the agent.
+  appendKey(workspace.fresh());
+  return { workspace: workspace.fresh(), started };
+}
+
+function skillText(): string {
+  return readText(packageFile('hooks/skill/SKILL.md')) ?? '';
+}
+
+/** The skill is the one file whose content mnema knows, so it is the one that an installation signs. */
+async function changeSkill(workspace: Workspace, path: string, text: string | null): Promise<void> {
+  const file = realPath(join(workspace.root, path));
+  if (text === null) removeWithFolders(file, workspace.root);
+  else {
+    fs.mkdirSync(dirname(file), { recursive: true });
+    fs.writeFileSync(file, text);
+  }
+  if (!hasTrail(workspace)) return;
+  const { policy } = await settingsInForce(workspace);
+  const version = text && formatVersion({ digest: sha256(text), executable: false });
+  const names = [path, pathInside(workspace.root, file) ?? path].filter((name) => policy.classOf(name));
+  try {
+    await record(workspace.fresh(), { exactly: new Map(names.map((name) => [name, version])), message: "mnema's own skill" });
+  } catch (error) {
+    // An agent's key may not sign it. It then shows as drift, for a member to sign.
+    if (!(error instanceof MnemaError) || error.code !== 'not-allowed') throw error;
+  }
+}
+
+function removeWithFolders(file: string, root: string): void {
+  removeFile(file);
+  try {
+    for (let folder = dirname(file); pathInside(root, folder); folder = dirname(folder)) fs.rmdirSync(folder);
+  } catch (error) {
+    if (!['ENOTEMPTY', 'EEXIST', 'ENOTDIR'].includes(systemCode(error) ?? '')) throw error;
+  }
+}
+
+function requireConfined({ inProject, settings, skill, trails: [{ folder }] }: Setup): void {
+  const leaves = (path: string): boolean =>
+    pathInside(folder, realPath(path)) === undefined ||
+    (!fs.existsSync(path) && existsInFolder(dirname(path), basename(path)));
+  const path = inProject ? [settings, join(folder, skill)].find(leaves) : undefined;
+  if (path === undefined) return;
+  throw new MnemaError('bad-input', `${path} leads out of ${folder} through a link`, 'Replace the link, then run this again');
+}
+
+/** The settings name paths of this machine, so git is told to leave them out, in this clone only. */
+function changeExclusion({ repository }: Workspace, { settings }: Setup, change: (file: string, line: string) => void): void {
+  const path = repository && pathInside(repository.top, settings);
+  if (path) change(join(repository.state().commonDir, 'info/exclude'), `# mnema agent install\n/${literalPattern(path)}\n`);
+}
+
+function receiptPath(home: string, { settings }: Setup): string {
+  return join(home, 'hosts', `${sha256(realPath(settings)).slice(0, 32)}.json`);
+}
+
+/** Says that a host was set up for this working folder. */
+function markPath(workspace: Workspace, { name }: Host): string {
+  return join(workspace.storeOf(workspace.claimedProject()?.id ?? '').stateFolder, `host-${name}`);
+}
