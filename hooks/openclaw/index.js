@@ -34,22 +34,28 @@ export default {
 
     // `after_tool_call` is not awaited, so without a queue the end of a turn could overtake it.
     let queue = Promise.resolve();
-    const pass = (hook, failed) => (event, ctx = {}) => {
-      remember(event, ctx);
-      const { agentId, sessionId } = ctx;
-      const payload = { hook, event: essentials(event), ctx: { agentId, sessionId, workspaceDir: workspaces.get(agentId) } };
-      queue = queue
-        .then(async () => {
-          const { warning, result } = JSON.parse((await run(api.pluginConfig.command, payload)) || '{}');
-          if (warning) api.logger.warn(warning);
-          return result;
-        })
-        .catch(({ message }) => {
-          api.logger.error(`mnema: ${message}`);
-          return failed?.(message);
-        });
-      return queue;
-    };
+    const pass =
+      (hook, failed) =>
+      (event, ctx = {}) => {
+        remember(event, ctx);
+        const { agentId, sessionId } = ctx;
+        const payload = {
+          hook,
+          event: essentials(event),
+          ctx: { agentId, sessionId, workspaceDir: workspaces.get(agentId) },
+        };
+        queue = queue
+          .then(async () => {
+            const { warning, result } = JSON.parse((await run(api.pluginConfig.command, payload)) || '{}');
+            if (warning) api.logger.warn(warning);
+            return result;
+          })
+          .catch(({ message }) => {
+            api.logger.error(`mnema: ${message}`);
+            return failed?.(message);
+          });
+        return queue;
+      };
     const forTools = (handler) => (event, ctx) => (TOOLS.includes(event.toolName) ? handler(event, ctx) : undefined);
     const block = (message) => ({ block: true, blockReason: `mnema could not log this call: ${message}` });
 

@@ -60,6 +60,10 @@ export const LIMITS = {
   signerQuestionBytes: MiB,
   signerQuestions: 8,
   signerAnswerSeconds: 600,
+  hookPayloadBytes: 64 * MiB,
+  hostSettingsBytes: MiB,
+  /** Files, and findings, in one call of the webhook. */
+  webhookItems: 100,
 } as const;
 
 export function formatBytes(bytes: number): string {

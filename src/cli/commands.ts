@@ -9,6 +9,8 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   verify: async () => (await import('./commands/verify.ts')).verify,
   doctor: async () => (await import('./commands/doctor.ts')).doctor,
   serve: async () => (await import('./commands/serve.ts')).serve,
+  watch: async () => (await import('./commands/watch.ts')).watch,
+  hook: async () => (await import('./commands/agent.ts')).hook,
   ingest: async () => (await import('./commands/ingest.ts')).ingest,
 
   log: async () => (await import('./commands/log.ts')).log,
@@ -36,6 +38,9 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   'project secret import': async () => (await import('./commands/project.ts')).secretImport,
   'project secret rotate': async () => (await import('./commands/keys.ts')).rotate,
 
+  'agent install': async () => (await import('./commands/agent.ts')).install,
+  'agent uninstall': async () => (await import('./commands/agent.ts')).uninstall,
+
   'hooks install': async () => (await import('./commands/hooks.ts')).install,
   'hooks uninstall': async () => (await import('./commands/hooks.ts')).uninstall,
 
@@ -60,5 +65,6 @@ export const GROUPS: Readonly<Record<string, string>> = {
 /** Entries that programs call, often: they take fixed arguments, skip the option parser, and have their own exit codes. */
 export const HOOK_ENTRIES: Readonly<Record<string, () => Promise<(args: string[]) => Promise<number>>>> = {
   'anchor-background': async () => (await import('./anchor-background.ts')).anchorBackground,
+  hook: async () => (await import('./hook.ts')).hook,
   'git-hook': async () => (await import('./git-hook.ts')).gitHook,
 };

@@ -37,7 +37,11 @@ async function readPayload(): Promise<Record<string, unknown>> {
   try {
     for (let count = 1; count > 0; length += count) {
       if (length > LIMITS.hookPayloadBytes)
-        throw new MnemaError('limit', `the payload is larger than ${formatBytes(LIMITS.hookPayloadBytes)}`, 'Write less at a time');
+        throw new MnemaError(
+          'limit',
+          `the payload is larger than ${formatBytes(LIMITS.hookPayloadBytes)}`,
+          'Write less at a time',
+        );
       const part = Buffer.allocUnsafe(64 * 1024);
       count = fs.readSync(0, part);
       parts.push(part.subarray(0, count));
@@ -49,5 +53,9 @@ async function readPayload(): Promise<Record<string, unknown>> {
   }
   const payload = parseJson(Buffer.concat(parts).toString().trim());
   if (isRecord(payload)) return payload;
-  throw new MnemaError('bad-input', 'the payload on standard input is not a JSON object', 'A host calls this command: see mnema agent install');
+  throw new MnemaError(
+    'bad-input',
+    'the payload on standard input is not a JSON object',
+    'A host calls this command: see mnema agent install',
+  );
 }

@@ -1,17 +1,14 @@
-/** Sets a host up, undoes that, and tells `doctor` when it no longer works. */
+/** Sets a host up, and undoes that. */
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { MnemaError, systemCode } from '../base/errors.ts';
 import { PROJECT_KEY } from '../base/layout.ts';
-import { shellWord } from '../base/visible.ts';
 import { addLine, removeLine } from '../git/hook-file.ts';
 import { literalPattern } from '../memory/policy.ts';
 import { formatVersion } from '../memory/version.ts';
-import type { Advice } from '../report/report.ts';
 import { pathInside } from '../store/disk-tree.ts';
-import { readState, readText, removeFile, writeFile } from '../store/files.ts';
+import { readText, removeFile } from '../store/files.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { packageFile } from '../store/home.ts';
 import { appendKey } from '../trail/credentials.ts';
@@ -22,18 +19,10 @@ import { settingsInForce } from '../trail/settings.ts';
 import { realFolder, Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
 import { hookCommand } from './hook-command.ts';
 import type { Home, Setup, Site } from './host.ts';
-import { HOSTS, type Host } from './hosts.ts';
+import type { Host } from './hosts.ts';
+import { readReceipt, removeReceipt, saveReceipt } from './receipts.ts';
 import { edited, readSettings, writeSettings } from './settings-file.ts';
 import { realPath } from './trails.ts';
-
-/** What an installation leaves in the machine's home, for the settings file at one path. */
-const Receipt = v.object({
-  hook: v.array(v.string()),
-  /** The digest of the settings as they were left. While they still have it, `original` is what to go back to. */
-  installed: v.string(),
-  /** Null if there was no file. */
-  original: v.nullable(v.string()),
-});
 
 export interface Installed {
   trails: { workspace: Workspace; started: boolean }[];
@@ -64,9 +53,7 @@ export async function installHost(host: Host, site: Site): Promise<Installed> {
   if (!skillKept) await changeSkill(main.workspace, setup.skill, skillText());
   for (const { workspace } of trails) await observe(workspace.fresh());
 
-  const receipt: v.InferOutput<typeof Receipt> = { hook, installed: sha256(after), original };
-  writeFile(receiptPath(home, setup), JSON.stringify(receipt));
-  writeFile(markPath(main.workspace, host), '');
+  saveReceipt(main.workspace, host.name, setup, { hook, installed: sha256(after), original });
   if (after !== before) writeSettings(setup.settings, after);
   if (setup.inProject) changeExclusion(main.workspace, setup, addLine);
   return { trails, settings: setup.settings, skill, skillKept };
@@ -85,9 +72,8 @@ export async function uninstallHost(host: Host, site: Site): Promise<string[]> {
     else writeSettings(setup.settings, after);
     changed.push(setup.settings);
   }
-  removeFile(receiptPath(workspace.home, setup));
+  removeReceipt(workspace, host.name, setup);
   if (setup.inProject) changeExclusion(workspace, setup, removeLine);
-  if (hasTrail(workspace)) removeFile(markPath(workspace, host));
   if (readSettings(join(workspace.root, setup.skill)) === skillText()) {
     changed.push(join(workspace.root, setup.skill));
     await changeSkill(workspace, setup.skill, null);
@@ -95,35 +81,9 @@ export async function uninstallHost(host: Host, site: Site): Promise<string[]> {
   return changed;
 }
 
-/** Why a host that was set up for this trail does not run its hooks. */
-export async function adviseOnHosts(workspace: Workspace): Promise<Advice[]> {
-  const advice: Advice[] = [];
-  for (const host of HOSTS.filter((it) => hasTrail(workspace) && fs.existsSync(markPath(workspace, it)))) {
-    const { root, env, options, home } = workspace;
-    const remedy = `Run: mnema agent install ${host.name} ${shellWord(root)}`;
-    try {
-      const setup = await host.setup({ current: root, named: root, env, options });
-      const text = readSettings(setup.settings) ?? '';
-      const hook = readState(receiptPath(home, setup), Receipt)?.hook ?? [];
-      const gone = hook.slice(0, 2).find((path) => !fs.existsSync(path));
-      const problem =
-        edited(text, setup.removeHooks).length >= text.length
-          ? { message: `mnema's hooks are no longer in ${setup.settings}`, remedy }
-          : gone
-            ? { message: `the hooks of ${host.name} need ${gone}, which is gone`, remedy }
-            : setup.obstacle?.(text, hook);
-      if (problem) advice.push({ code: 'host-hooks', ...problem });
-    } catch (error) {
-      if (!(error instanceof MnemaError)) throw error;
-      advice.push({ code: 'host-hooks', message: error.message, remedy: error.remedy });
-    }
-  }
-  return advice;
-}
-
 function withoutHooks(setup: Setup, text: string | undefined, home: string): string | null {
   if (text === undefined) return null;
-  const receipt = readState(receiptPath(home, setup), Receipt);
+  const receipt = readReceipt(home, setup);
   if (receipt?.installed === sha256(text)) return receipt.original;
   return text.trim() === '' ? text : edited(text, setup.removeHooks);
 }
@@ -159,7 +119,10 @@ async function changeSkill(workspace: Workspace, path: string, text: string | nu
   const version = text && formatVersion({ digest: sha256(text), executable: false });
   const names = [path, pathInside(workspace.root, file) ?? path].filter((name) => policy.classOf(name));
   try {
-    await record(workspace.fresh(), { exactly: new Map(names.map((name) => [name, version])), message: "mnema's own skill" });
+    await record(workspace.fresh(), {
+      exactly: new Map(names.map((name) => [name, version])),
+      message: "mnema's own skill",
+    });
   } catch (error) {
     // An agent's key may not sign it. It then shows as drift, for a member to sign.
     if (!(error instanceof MnemaError) || error.code !== 'not-allowed') throw error;
@@ -181,20 +144,20 @@ function requireConfined({ inProject, settings, skill, trails: [{ folder }] }: S
     (!fs.existsSync(path) && existsInFolder(dirname(path), basename(path)));
   const path = inProject ? [settings, join(folder, skill)].find(leaves) : undefined;
   if (path === undefined) return;
-  throw new MnemaError('bad-input', `${path} leads out of ${folder} through a link`, 'Replace the link, then run this again');
+  throw new MnemaError(
+    'bad-input',
+    `${path} leads out of ${folder} through a link`,
+    'Replace the link, then run this again',
+  );
 }
 
 /** The settings name paths of this machine, so git is told to leave them out, in this clone only. */
-function changeExclusion({ repository }: Workspace, { settings }: Setup, change: (file: string, line: string) => void): void {
+function changeExclusion(
+  { repository }: Workspace,
+  { settings }: Setup,
+  change: (file: string, line: string) => void,
+): void {
   const path = repository && pathInside(repository.top, settings);
-  if (path) change(join(repository.state().commonDir, 'info/exclude'), `# mnema agent install\n/${literalPattern(path)}\n`);
-}
-
-function receiptPath(home: string, { settings }: Setup): string {
-  return join(home, 'hosts', `${sha256(realPath(settings)).slice(0, 32)}.json`);
-}
-
-/** Says that a host was set up for this working folder. */
-function markPath(workspace: Workspace, { name }: Host): string {
-  return join(workspace.storeOf(workspace.claimedProject()?.id ?? '').stateFolder, `host-${name}`);
+  if (path)
+    change(join(repository.state().commonDir, 'info/exclude'), `# mnema agent install\n/${literalPattern(path)}\n`);
 }

@@ -1,5 +1,13 @@
 /** Edits a JSON or JSON5 settings file as text, so that all that is not edited stays as it was written. */
-import { type ArrayNode, evaluate, type Node, type ObjectNode, parse, tokenize, type ValueNode } from '@humanwhocodes/momoa';
+import {
+  type ArrayNode,
+  evaluate,
+  type Node,
+  type ObjectNode,
+  parse,
+  tokenize,
+  type ValueNode,
+} from '@humanwhocodes/momoa';
 import { messageOf } from '../base/errors.ts';
 import { nestsTooDeeply } from '../base/json.ts';
 import { malformed } from './settings-file.ts';
@@ -102,7 +110,8 @@ export class JsonSettings {
     for (const step of path) {
       if (node?.type === 'Array' && typeof step === 'number') node = node.elements[step]?.value;
       else if (node?.type !== 'Object') return undefined;
-      else node = node.members.findLast(({ name }) => (name.type === 'String' ? name.value : name.name) === step)?.value;
+      else
+        node = node.members.findLast(({ name }) => (name.type === 'String' ? name.value : name.name) === step)?.value;
     }
     return node;
   }

@@ -19,9 +19,13 @@ export function readSettings(path: string): string | undefined {
   throw new MnemaError('bad-input', problem, 'Save it as UTF-8, then run this again');
 }
 
+export function withoutMark(text: string): string {
+  return text.startsWith(BOM) ? text.slice(1) : text;
+}
+
 /** Keeps a byte order mark out of the editor's way. */
 export function edited(text: string, edit: (text: string) => string): string {
-  return text.startsWith(BOM) ? BOM + edit(text.slice(1)) : edit(text);
+  return (text.startsWith(BOM) ? BOM : '') + edit(withoutMark(text));
 }
 
 export function writeSettings(path: string, text: string): void {

@@ -42,12 +42,11 @@ async function problemsIn(root: string, options: WorkspaceOptions): Promise<Word
   const { findings, files, basis } = await examine(workspace);
   const problems = [
     ...findings.map(describeFinding),
-    ...files
-      .filter(needsAttention)
-      .flatMap((file) => describeFile(file) ?? []),
+    ...files.filter(needsAttention).flatMap((file) => describeFile(file) ?? []),
   ];
   // What changed since the last session is logged as nobody's. That it cannot be must not cost the warning.
-  if (findings.length === 0 && basis?.keys.length) problems.push(...(await observe(workspace).then(() => [], couldNotCheck)));
+  if (findings.length === 0 && basis?.keys.length)
+    problems.push(...(await observe(workspace).then(() => [], couldNotCheck)));
   return problems;
 }
 

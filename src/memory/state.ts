@@ -88,3 +88,8 @@ function withoutMode(version: string): string {
 export function isDrift(file: Pick<FileState, 'state' | 'class'>): boolean {
   return file.state === 'suspect' || (file.state === 'unreviewed' && file.class === 'critical');
 }
+
+/** Drift, or a file that could not be read. What a broken trail does to every file is told by its findings. */
+export function needsAttention(file: Pick<FileState, 'state' | 'class' | 'reason'>): boolean {
+  return isDrift(file) || (file.state === 'unknown' && file.reason !== 'trail-broken');
+}

@@ -32,8 +32,14 @@ export class Notifier {
     if (this.policy === JSON.stringify(texts.policy)) return;
     this.policy = JSON.stringify(texts.policy);
     await this.close();
-    const ignored = (path: string, stats?: Stats): boolean => isIgnored(policy, pathInside(this.root, path) ?? '', stats);
-    const watcher = watchFiles(this.root, { ignored, ignoreInitial: true, followSymlinks: false, ignorePermissionErrors: true });
+    const ignored = (path: string, stats?: Stats): boolean =>
+      isIgnored(policy, pathInside(this.root, path) ?? '', stats);
+    const watcher = watchFiles(this.root, {
+      ignored,
+      ignoreInitial: true,
+      followSymlinks: false,
+      ignorePermissionErrors: true,
+    });
     this.watcher = watcher;
     watcher.on('error', this.failed).on('all', () => {
       this.lastAt = performance.now();

@@ -5,9 +5,10 @@ import type { HeldStep, Known, Observations, OpenCall } from '../store/observati
 import type { WriteStep } from '../verify/contents.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Claim } from './account.ts';
+import { localPaths } from './files.ts';
 import { type Change, isWithin, sight } from './sight.ts';
 import type { Workspace } from './workspace.ts';
-import type { EventInput, Writer } from './writer.ts';
+import { type EventInput, Writer } from './writer.ts';
 
 export interface TrackedName {
   path: string;
@@ -70,8 +71,7 @@ export class Turn {
   /** Holds a step for each change, and returns the paths that could not be read. */
   async look(named: readonly string[] | undefined, closing?: OpenCall): Promise<string[]> {
     const { observations, workspace, settings } = this;
-    const paths =
-      observations.policy === this.policy && !this.hasLinks() ? named : undefined;
+    const paths = observations.policy === this.policy && !this.hasLinks() ? named : undefined;
     const known = new Map(observations.files.map((file) => [file.path, file]));
     const keepContent = settings.config.capture !== 'off';
     const { changes, unread } = sight(workspace, known, {
@@ -83,7 +83,7 @@ export class Turn {
     if (!paths) observations.policy = this.policy;
     if (changes.length === 0) return unread;
 
-    await this.markLocal(changes);
+    this.markLocal(changes);
     const claims = changes.map((change): Claim => ({ ...change, calls: this.claimants(change, closing) }));
     const doubtful = claims.filter(({ calls }) => !calls.some((call) => call.paths));
     const steps =
@@ -132,7 +132,7 @@ export class Turn {
 
   async write(): Promise<Writer | undefined> {
     if (this.events.length === 0) return undefined;
-    const writer = await (await import('./writer.ts')).Writer.open(this.workspace);
+    const writer = await Writer.open(this.workspace);
     await writer.appendAll(this.events.map((event) => writer.prepare(event)));
     if (this.localSteps.length > 0) {
       const added = this.localSteps.map(({ path, before, after }): WriteStep => [path, before, after]);
@@ -152,9 +152,9 @@ export class Turn {
     );
   }
 
-  private async markLocal(changes: readonly Change[]): Promise<void> {
+  private markLocal(changes: readonly Change[]): void {
     const found = changes.flatMap((change) => change.found ?? []);
-    const local = (await import('./files.ts')).localPaths(this.workspace, found);
+    const local = localPaths(this.workspace, found);
     for (const { path, known, found, now } of changes)
       now.local = (found ? local.has(path) : known?.local) || undefined;
   }

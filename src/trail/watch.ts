@@ -97,7 +97,9 @@ class Guard {
     const report = toReport({ ...examination, files });
     const keys = new Map<string, FileReport | FindingReport>([
       ...report.findings.map((finding) => [finding.id, finding] as const),
-      ...report.files.map((file, index) => [JSON.stringify([file.path, file.state, files[index]?.version]), file] as const),
+      ...report.files.map(
+        (file, index) => [JSON.stringify([file.path, file.state, files[index]?.version]), file] as const,
+      ),
     ]);
     return { keys, report };
   }

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
+import { shellWord } from '../../base/visible.ts';
 import type { Site } from '../../hosts/host.ts';
 import { HOSTS, hostNamed } from '../../hosts/hosts.ts';
 import { installHost, uninstallHost } from '../../hosts/install.ts';
-import { shellWord } from '../../base/visible.ts';
 import { command, flag } from '../command.ts';
 import type { Context } from '../context.ts';
 import { exitFor } from '../exit.ts';
@@ -64,6 +64,8 @@ export const uninstall = command({
 export const hook = command({
   summary: "The entry that a host's hooks call, with the payload on standard input",
   operands: '<host> [folders..]',
-  examples: [['mnema hook claude-code < payload.json', 'Exit 0 when done, 2 to block the call, 1 on any other failure']],
+  examples: [
+    ['mnema hook claude-code < payload.json', 'Exit 0 when done, 2 to block the call, 1 on any other failure'],
+  ],
   run: async (_, __, operands) => (await import('../hook.ts')).hook(operands),
 });

@@ -1,6 +1,7 @@
-import { toReport } from '../../report/report.ts';
+import { adviseOnHosts } from '../../hosts/advice.ts';
+import { type Report, toReport } from '../../report/report.ts';
 import { advise, signingInUse } from '../../trail/advice.ts';
-import { examine } from '../../trail/examine.ts';
+import { type ExamineOptions, examine } from '../../trail/examine.ts';
 import type { Workspace } from '../../trail/workspace.ts';
 import { command, flag } from '../command.ts';
 import { err, out, type Terminal } from '../terminal.ts';
@@ -15,6 +16,15 @@ async function fix(workspace: Workspace, terminal: Terminal): Promise<void> {
   else if (!logged) terminal.say('note', 'this machine cannot write to the trail, so the repair is not logged');
 }
 
+export async function diagnose(workspace: Workspace, options: ExamineOptions): Promise<Report> {
+  const examination = await examine(workspace, options);
+  return {
+    ...toReport(examination),
+    advice: [...(await advise(workspace, examination)), ...(await adviseOnHosts(workspace))],
+    signing: signingInUse(workspace, examination),
+  };
+}
+
 export const doctor = command({
   summary: 'Verify strictly, check the set-up, and give the remedy for each problem',
   operands: '[folder]',
@@ -26,16 +36,6 @@ export const doctor = command({
   async run(context, flags, [folder]) {
     const options = checkOptions(flags);
     if (flags.fix) await fix(context.open(folder), flags.json ? err : out);
-    const workspace = context.open(folder);
-    const examination = await examine(workspace, options);
-    return show(
-      {
-        ...toReport(examination),
-        advice: await advise(workspace, examination),
-        signing: signingInUse(workspace, examination),
-      },
-      flags.json,
-      true,
-    );
+    return show(await diagnose(context.open(folder), options), flags.json, true);
   },
 });

@@ -80,7 +80,8 @@ function ensure(document: Document, path: string[], empty: object, file: string)
   if (isBlank(document.getIn(path, true))) document.setIn(path, document.createNode(empty));
   const node = document.getIn(path, true);
   const list = Array.isArray(empty);
-  if (!(list ? isSeq(node) : isMap(node))) throw malformed(file, `${path.join('.')} is not a ${list ? 'list' : 'mapping'}`);
+  if (!(list ? isSeq(node) : isMap(node)))
+    throw malformed(file, `${path.join('.')} is not a ${list ? 'list' : 'mapping'}`);
   if ((isSeq(node) || isMap(node)) && node.items.length === 0) node.flow = false;
 }
 

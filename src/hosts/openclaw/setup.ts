@@ -28,12 +28,18 @@ memory/
 `;
 
 const ID = 'mnema';
-const [ENTRY, PATHS, ALLOWED] = [['plugins', 'entries', ID], ['plugins', 'load', 'paths'], ['plugins', 'allow']];
+const [ENTRY, PATHS, ALLOWED] = [
+  ['plugins', 'entries', ID],
+  ['plugins', 'load', 'paths'],
+  ['plugins', 'allow'],
+];
 
 export function setup({ named, env }: Site): Setup {
   const settings = resolve(expand(env.OPENCLAW_CONFIG_PATH?.trim() || join(stateFolder(env), 'openclaw.json'), env));
   const config = new JsonSettings(settings, readSettings(settings) ?? '');
-  const chosen = textOf(config.get(['agents', 'entries', 'main', 'workspace']) ?? config.get(['agents', 'defaults', 'workspace']));
+  const chosen = textOf(
+    config.get(['agents', 'entries', 'main', 'workspace']) ?? config.get(['agents', 'defaults', 'workspace']),
+  );
   const folder = named ?? (chosen ? resolve(expand(chosen, env)) : defaultWorkspace(env));
   const removeHooks = (text: string): string => {
     const json = new JsonSettings(settings, text);
@@ -59,9 +65,15 @@ export function setup({ named, env }: Site): Setup {
     },
     obstacle(text) {
       const json = new JsonSettings(settings, text);
-      const off = [['plugins', 'enabled'], [...ENTRY, 'enabled']].some((path) => json.get(path) === false);
+      const off = [
+        ['plugins', 'enabled'],
+        [...ENTRY, 'enabled'],
+      ].some((path) => json.get(path) === false);
       if (!off && !json.items(['plugins', 'deny']).includes(ID)) return undefined;
-      return { message: `OpenClaw does not load the plugin: ${settings} switches it off`, remedy: 'Allow it under "plugins"' };
+      return {
+        message: `OpenClaw does not load the plugin: ${settings} switches it off`,
+        remedy: 'Allow it under "plugins"',
+      };
     },
   };
 }
