@@ -54,6 +54,12 @@ await build([
     },
   },
   {
+    input: 'src/cli/views/index.ts',
+    platform: 'node',
+    external: isDependency,
+    output: { file: 'dist/cli/views.js', format: 'esm' },
+  },
+  {
     input: Object.fromEntries(subpaths),
     platform: 'node',
     external: isDependency,

@@ -15,8 +15,12 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
 
   log: async () => (await import('./commands/log.ts')).log,
   query: async () => (await import('./commands/log.ts')).log,
+  tail: async () => (await import('./commands/tail.ts')).tail,
   diff: async () => (await import('./commands/diff.ts')).diff,
   blame: async () => (await import('./commands/blame.ts')).blame,
+  restore: async () => (await import('./commands/restore.ts')).restore,
+  review: async () => (await import('./commands/review.ts')).review,
+  'skill-stats': async () => (await import('./commands/skill-stats.ts')).skillStats,
 
   'memory sign': async () => (await import('./commands/record.ts')).record,
   'memory verify': async () => (await import('./commands/verify.ts')).memoryVerify,

@@ -1,9 +1,10 @@
-/** The options that `log` and `tail` share. */
+/** The options of the commands that read events. */
 import { isAbsolute } from 'node:path';
 import type { InferredOptionTypes } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
 import { pathInside } from '../store/disk-tree.ts';
 import type { EventFilter } from '../trail/event-filter.ts';
+import { timeBound } from '../trail/query.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import { flag, text, trust } from './command.ts';
 import type { Context } from './context.ts';
@@ -21,6 +22,18 @@ export const eventOptions = {
   json: flag('Print one JSON object for each event (--format jsonl)'),
   trust,
 } as const;
+
+export const period = {
+  since: text('From this long ago (30m, 2d), or this date or time (UTC unless it names a zone)'),
+  until: text('Up to this long ago, or this date or time'),
+} as const;
+
+export function periodFrom(flags: InferredOptionTypes<typeof period>): Pick<EventFilter, 'since' | 'until'> {
+  return {
+    since: flags.since === undefined ? undefined : timeBound(flags.since, 'since'),
+    until: flags.until === undefined ? undefined : timeBound(flags.until, 'until'),
+  };
+}
 
 type Flags = InferredOptionTypes<typeof eventOptions>;
 

@@ -17,6 +17,11 @@ export class ContentStore {
     if (fs.statSync(path, { throwIfNoEntry: false })?.size !== bytes.length) writeFile(path, bytes, { durable: false });
   }
 
+  /** For the only copy of a version: it is on disk when this returns. */
+  keep(digest: string, bytes: Uint8Array): void {
+    writeFile(this.path(digest), bytes);
+  }
+
   /** `path` is the tracked file's, on which its digest depends. */
   read(path: string, digest: string): Uint8Array | undefined {
     const bytes = readBytes(this.path(digest));

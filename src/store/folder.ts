@@ -11,6 +11,12 @@ export function existsInFolder(root: string, path: string): boolean {
 
 /** Callers that can meet hold a lock, so the temporary name is fixed, and a crash leaves no litter for long. */
 export function writeInFolder(root: string, path: string, data: Uint8Array | string, mode = 0o666): void {
+  makeParents(root, path);
+  const file = join(root, path);
+  writeFile(file, data, { mode, temporary: `${file}.tmp` });
+}
+
+export function makeParents(root: string, path: string): void {
   if (!isSafePath(path)) throw new MnemaError('bad-input', `${path} is not a path inside ${root}`, 'Run: mnema doctor');
   let folder = root;
   for (const name of path.split('/').slice(0, -1)) {
@@ -25,6 +31,4 @@ export function writeInFolder(root: string, path: string, data: Uint8Array | str
       );
     }
   }
-  const file = join(root, path);
-  writeFile(file, data, { mode, temporary: `${file}.tmp` });
 }

@@ -1,13 +1,15 @@
 /** Reads a working folder's events, and says of each how far it can be believed. */
 import type { Role } from '../auth/certificate.ts';
 import { once } from '../base/collections.ts';
-import { segmentPath } from '../base/layout.ts';
+import { ANCHORS, segmentPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type Event, eventId, hasValidMac } from '../chain/event.ts';
 import { AUTHORITY_KINDS } from '../chain/kinds.ts';
 import { readEvent } from '../chain/lines.ts';
+import { existsInFolder } from '../store/folder.ts';
 import type { Finding } from '../verify/findings.ts';
 import { digestOf, readSegmentFiles } from '../verify/inspect.ts';
+import type { ProvenTime } from '../verify/outcome.ts';
 import { buildLedger, signedSettings, signingRole } from '../verify/signed.ts';
 import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
 import { type Glance, glance } from './glance.ts';
@@ -48,6 +50,7 @@ export class EventLog {
   /** Oldest first. */
   readonly runs: readonly Run[];
   private seen: Glance;
+  private proven?: ReadonlyMap<string, ProvenTime>;
   private readonly trust?: string;
   private readonly met = new Map<string, Finding>();
 
@@ -58,8 +61,11 @@ export class EventLog {
     this.runs = listRuns(this.seen);
   }
 
-  static open(workspace: Workspace, trust?: string): Promise<EventLog> {
-    return atRest(workspace, () => new EventLog(workspace, trust));
+  static async open(workspace: Workspace, trust?: string): Promise<EventLog> {
+    const log = await atRest(workspace, () => new EventLog(workspace, trust));
+    if (existsInFolder(workspace.root, ANCHORS))
+      log.proven = await (await import('./anchor-times.ts')).provenTimes(workspace, log.seen);
+    return log;
   }
 
   get survey(): Glance {
@@ -86,6 +92,12 @@ export class EventLog {
   /** `from` is the offset of the first line to look at. */
   *eventsOf(run: OpenRun, filter: EventFilter, order: Order, from = 0): Generator<LoggedEvent> {
     const { bytes, journal, sealed } = run;
+    const about = {
+      segment: journal ? undefined : run.name,
+      signer: sealed?.certificate.actor,
+      role: sealed?.certificate.role,
+      existedBy: sealed && this.proven?.get(sealed.root)?.at,
+    };
     const places = findLines(bytes, needleOf(filter)).filter(({ start }) => start >= from);
     for (const { line, start, end } of order === 'newest-first' ? places.reverse() : places) {
       const text = bytes.subarray(start, end);
@@ -97,26 +109,7 @@ export class EventLog {
       // Member by member, so that nothing else on a line can pose as what is said about it here.
       const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
       const status = damaged ? 'broken' : counts(run) && this.isVoid(event, run) ? 'void' : run.status;
-      const segment = journal ? undefined : run.name;
-      const signer = sealed?.certificate.actor;
-      const role = sealed && (kind === 'sign' ? signingRole(data, sealed.certificate) : sealed.certificate.role);
-      yield {
-        id: eventId(event),
-        status,
-        v,
-        seq,
-        at,
-        kind,
-        actor,
-        agent,
-        session,
-        data,
-        prev,
-        mac,
-        segment,
-        signer,
-        role,
-      };
+      yield { id: eventId(event), status, v, seq, at, kind, actor, agent, session, data, prev, mac, ...about };
     }
   }
 

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { utf8 } from '../base/bytes.ts';
 import { isSettings } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
-import { childPath, isSafePath, isUnreadable, readOne } from '../base/tree.ts';
+import { childPath, type Entry, isSafePath, isUnreadable, readOne } from '../base/tree.ts';
 import { blobsAt } from '../git/file-blobs.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
@@ -15,10 +15,14 @@ import type { Workspace } from './workspace.ts';
 /** How much of what git has handed over is held, so that it need not be asked again. */
 const HELD_BYTES = 48 * 1024 * 1024;
 
+/** Git's blobs at one path, by their digests. */
+type Blobs = Map<string, { id: string; bytes?: Uint8Array }>;
+
 export class Versions {
   private readonly workspace: Workspace;
   private readonly survey: Survey;
-  private readonly inGit = new Map<string, Map<string, { id: string; bytes?: Uint8Array }>>();
+  private readonly inGit = new Map<string, Blobs>();
+  private readonly folders = new Map<string, Map<string, Entry>>();
   private held = 0;
 
   constructor(workspace: Workspace, survey: Survey) {
@@ -58,13 +62,22 @@ export class Versions {
     const { tree } = this.workspace;
     let source = '';
     for (const name of path.split('/')) {
-      const entries = tree.list(source);
-      const entry = isUnreadable(entries) ? undefined : entries.find((it) => it.name.normalize('NFC') === name);
+      const entry = this.entriesOf(source).get(name);
       if (!entry) return undefined;
       source = childPath(source, entry.name);
       if (entry.type === 'link') source = tree.follow(source).end?.path ?? source;
     }
     return readOne(tree, source, LIMITS.trackedFileBytes);
+  }
+
+  private entriesOf(folder: string): Map<string, Entry> {
+    let byName = this.folders.get(folder);
+    if (!byName) {
+      const entries = this.workspace.tree.list(folder);
+      byName = new Map(isUnreadable(entries) ? [] : entries.map((entry) => [entry.name.normalize('NFC'), entry]));
+      this.folders.set(folder, byName);
+    }
+    return byName;
   }
 
   /** Git is searched once for each path, and only if `search` allows. A link's content is at its target. */
@@ -80,14 +93,10 @@ export class Versions {
     return blob && !isUnreadable(blob) ? blob : undefined;
   }
 
-  private searchGit(
-    repository: Repository,
-    path: string,
-    source: string,
-  ): Map<string, { id: string; bytes?: Uint8Array }> {
+  private searchGit(repository: Repository, path: string, source: string): Blobs {
     const ids = blobsAt(repository, source);
     const blobs = readBlobs(repository, ids, LIMITS.trackedFileBytes);
-    const found = new Map<string, { id: string; bytes?: Uint8Array }>();
+    const found: Blobs = new Map();
     for (const id of ids) {
       const blob = blobs.next().value;
       if (isUnreadable(blob)) continue;

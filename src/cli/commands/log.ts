@@ -1,9 +1,9 @@
 import { plural } from '../../base/visible.ts';
 import { EventLog } from '../../trail/event-log.ts';
-import { query, searchPattern, timeBound } from '../../trail/query.ts';
+import { query, searchPattern } from '../../trail/query.ts';
 import type { FoundEvent } from '../../trail/search.ts';
 import { command, flag, text } from '../command.ts';
-import { countFrom, eventOptions, filterFrom, formatFrom } from '../event-options.ts';
+import { countFrom, eventOptions, filterFrom, formatFrom, period, periodFrom } from '../event-options.ts';
 import { printDoubts } from '../print-doubts.ts';
 import { EVENT_FORMATS, printEvents } from '../print-events.ts';
 import { err, out } from '../terminal.ts';
@@ -15,8 +15,7 @@ export const log = command({
   operands: '[folder]',
   options: {
     ...eventOptions,
-    since: text('From this long ago (30m, 2d), or this date or time (UTC unless it names a zone)'),
-    until: text('Up to this long ago, or this date or time'),
+    ...period,
     grep: text('Only events with this text in a changed line or a payload, in any case'),
     regex: { ...flag('Take --grep as a regular expression'), implies: 'grep' },
     orphans: flag('Only intents that have no result'),
@@ -33,8 +32,7 @@ export const log = command({
     const limit = countFrom('limit', flags.limit, USUAL_LIMIT) || Number.POSITIVE_INFINITY;
     const question = {
       ...filterFrom(context, workspace, { ...flags, path: flags.path ?? (paths && operand) }),
-      since: flags.since === undefined ? undefined : timeBound(flags.since, 'since'),
-      until: flags.until === undefined ? undefined : timeBound(flags.until, 'until'),
+      ...periodFrom(flags),
       grep: flags.grep === undefined ? undefined : searchPattern(flags.grep, flags.regex),
       orphans: flags.orphans,
     };
