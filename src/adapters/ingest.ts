@@ -1,4 +1,5 @@
 /** The `ingest` protocol: JSON lines in, and for each an answer out, in order, once its event is on disk. */
+import { setTimeout } from 'node:timers/promises';
 import { exactText, LINE_FEED } from '../base/bytes.ts';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
@@ -12,6 +13,10 @@ export type Answer =
   | { ok: true; type: string; call_id: string; seq: number; event_hash: string }
   | { ok: false; error: { code: string; message: string } };
 
+/** What one read gives at most. */
+const FULL_CHUNK = 64 * 1024;
+const CHUNKS_PER_SYNC = 3;
+
 /** A line, or undefined for one that was too long to hold. */
 type Line = Uint8Array | undefined;
 type Accepted = { type: string; call: string; event: Prepared };
@@ -19,7 +24,7 @@ type Accepted = { type: string; call: string; event: Prepared };
 /** The answers to the lines that have arrived together, which share one sync. Blank lines get none. */
 export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): AsyncGenerator<Answer[]> {
   let number = 0;
-  for await (const lines of arrivingLines(input)) {
+  for await (const lines of arrivingLines(gathered(input))) {
     const read = lines.flatMap((line) => readLine(line, ++number, writer) ?? []);
     if (read.length > 0) yield await append(read, writer);
   }
@@ -63,6 +68,22 @@ async function append(read: readonly (Accepted | Answer)[], writer: Writer): Pro
 
 function refusal(code: string, message: string): Answer {
   return { ok: false, error: { code, message } };
+}
+
+/** A full chunk means that the producer is ahead, so the next is worth a millisecond's wait. Nobody else waits. */
+async function* gathered(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const chunks = input[Symbol.asyncIterator]();
+  let parts: Buffer[] = [];
+  for (let next = chunks.next(); ; ) {
+    const arrived = await (parts.length > 0 ? Promise.race([next, setTimeout(1)]) : next);
+    if (arrived && !arrived.done) parts.push(arrived.value);
+    if (parts.length > 0 && (arrived?.value?.length !== FULL_CHUNK || parts.length === CHUNKS_PER_SYNC)) {
+      yield Buffer.concat(parts);
+      parts = [];
+    }
+    if (arrived?.done) return;
+    if (arrived) next = chunks.next();
+  }
 }
 
 /** The lines that each chunk completes. Of a line past the limit nothing is held. */

@@ -37,7 +37,8 @@ export class Capture {
   split({ at, kind, actor, data: given }: Draft, payload: unknown): { data: Draft['data']; kept?: KeptPayload } {
     const isCall = kind === 'intent' || kind === 'result';
     if (!isCall && payload === undefined) return { data: given };
-    const data = { ...given };
+    // Unlike a spread, this gives an object that takes new members quickly.
+    const data = Object.assign({}, given);
     if (isCall && typeof data.path === 'string') data.path = this.redactor.redact(data.path);
     if (isCall && typeof data.purpose === 'string') data.purpose = this.redactor.redact(data.purpose);
     if (payload === undefined) return { data };

@@ -21,7 +21,7 @@ export class SealThread {
     this.worker ??= new Worker(packageFile('dist/cli/mnema.cjs'), {
       argv: ['--as-worker', 'seal'],
       execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+      resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
     this.worker.ref();
     this.worker.postMessage({ root, home, actor: actor() } satisfies SealJob);
