@@ -11,6 +11,7 @@ export const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   serve: async () => (await import('./commands/serve.ts')).serve,
   watch: async () => (await import('./commands/watch.ts')).watch,
   hook: async () => (await import('./commands/agent.ts')).hook,
+  forget: async () => (await import('./commands/forget.ts')).forget,
   ingest: async () => (await import('./commands/ingest.ts')).ingest,
 
   log: async () => (await import('./commands/log.ts')).log,

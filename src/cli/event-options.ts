@@ -45,7 +45,7 @@ export function filterFrom(context: Context, workspace: Workspace, flags: Flags)
 }
 
 /** An SDK's path, such as `/memories/a`, is taken as it is written; a file's is also found from the current folder. */
-function spellings(context: Context, workspace: Workspace, path: string): string[] | undefined {
+export function spellings(context: Context, workspace: Workspace, path: string): string[] | undefined {
   const written = path.replace(/\/+$/, '');
   if (isAbsolute(path) && pathInside(workspace.root, path) === undefined) return [written];
   const inside = context.pathIn(workspace, path);

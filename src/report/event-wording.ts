@@ -49,6 +49,14 @@ export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): str
       return `key ${String(data.key).slice(0, 16)}`;
     case 'repair':
       return plural(Array.isArray(data.paths) ? data.paths.length : 0, 'trail file');
+    case 'forget':
+      return joined(
+        ', ',
+        `${plural(Number(data.payloads), 'payload')} and ${plural(Number(data.versions), 'file version')}`,
+        labelled('actor', data.actor),
+        labelled('path', Array.isArray(data.paths) && data.paths.at(-1)),
+        labelled('from before', data.before),
+      );
     case 'checkpoint':
       return joined(' ', data.sort, 'segment');
     default:

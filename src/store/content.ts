@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { contentDigest } from '../memory/version.ts';
-import { readBytes, writeFile } from './files.ts';
+import { listFolder, readBytes, removeFile, writeFile } from './files.ts';
 
 /** Versions of tracked files, by digest, in the machine's home. */
 export class ContentStore {
@@ -26,6 +26,18 @@ export class ContentStore {
   read(path: string, digest: string): Uint8Array | undefined {
     const bytes = readBytes(this.path(digest));
     return bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
+  }
+
+  /** Each digest, with the time at which it was kept. */
+  list(): Map<string, string> {
+    const names = listFolder(this.folder).flatMap((start) => listFolder(join(this.folder, start)));
+    const keptAt = (name: string): string | undefined =>
+      fs.statSync(this.path(name), { throwIfNoEntry: false })?.mtime.toISOString();
+    return new Map(names.map((name) => [name, keptAt(name) ?? '']));
+  }
+
+  remove(digest: string): void {
+    removeFile(this.path(digest));
   }
 
   private path(digest: string): string {

@@ -9,18 +9,28 @@ import * as v from 'valibot';
 import { LINE_FEED, plainText } from '../base/bytes.ts';
 import { groupBy } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
+import type { Draft } from '../chain/event.ts';
 import { splitLines } from '../chain/lines.ts';
 import { ifPresent, listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, withFile } from './files.ts';
 
-const Label = v.object({ actor: v.string(), path: v.optional(v.string()) });
+const Label = v.object({ actor: v.string(), path: v.optional(v.string()), call: v.optional(v.string()) });
 /** What `forget` chooses by. It stands beside the payload, whose event may be on another branch. */
 export type PayloadLabel = v.InferOutput<typeof Label>;
 
-export interface KeptPayload extends PayloadLabel {
+export interface KeptPayload {
+  label: PayloadLabel;
   /** Its event's time. */
   at: string;
   digest: string;
   json: string;
+}
+
+export function labelOf({ actor, data: { path, call_id: call } }: Pick<Draft, 'actor' | 'data'>): PayloadLabel {
+  return {
+    actor,
+    path: typeof path === 'string' ? path : undefined,
+    call: typeof call === 'string' ? call : undefined,
+  };
 }
 
 const DIGEST_LENGTH = 64;
@@ -30,8 +40,8 @@ const SPACE = 0x20;
 const READ_BYTES = 1024 * 1024;
 
 /** A line is the digest, the label and the payload, with tabs between them. JSON has no raw tab. */
-function formatLine({ digest, actor, path, json }: KeptPayload): string {
-  return `${digest}\t${JSON.stringify({ actor, path })}\t${json}\n`;
+function formatLine({ digest, label, json }: KeptPayload): string {
+  return `${digest}\t${JSON.stringify(label)}\t${json}\n`;
 }
 
 export class PayloadStore {
@@ -70,9 +80,9 @@ export class PayloadStore {
   }
 
   /** Erases the payloads from before a time that `chosen` picks, or with `dryRun` only counts them. */
-  erase(before: string, chosen: (label: PayloadLabel) => boolean, dryRun: boolean): number {
+  erase(before: string | undefined, chosen: (label: PayloadLabel) => boolean, dryRun: boolean): number {
     let count = 0;
-    for (const second of this.seconds().filter((it) => it < before))
+    for (const second of this.seconds().filter((it) => before === undefined || it < before))
       count += eraseLines(this.path(second), chosen, dryRun);
     return count;
   }

@@ -1,7 +1,8 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { once } from '../base/collections.ts';
 import { ContentStore } from './content.ts';
 import { SegmentCopies } from './copies.ts';
+import { listFolder } from './files.ts';
 import { projectHome } from './home.ts';
 import { InspectionCache } from './inspection-cache.ts';
 import { Journal } from './journal.ts';
@@ -13,6 +14,10 @@ import { LoosePins } from './pins.ts';
 import { ProjectSecrets } from './secrets.ts';
 
 const SEAL_LOCK = 'seal.lock';
+
+function journalIn(stateFolder: string): Journal {
+  return new Journal(join(stateFolder, 'journal'));
+}
 
 /** All that the machine's home holds for one project, as seen from one working folder. */
 export class ProjectStore {
@@ -42,9 +47,18 @@ export class ProjectStore {
     this.payloads = new PayloadStore(this.folder);
     this.cache = once(() => new InspectionCache(this.folder));
     this.stateFolder = join(this.folder, 'folders', place);
-    this.journal = new Journal(join(this.stateFolder, 'journal'));
+    this.journal = journalIn(this.stateFolder);
     this.loosePins = new LoosePins(this.stateFolder);
     this.local = new LocalFiles(this.stateFolder);
+  }
+
+  /** The lines of every segment and batch that this machine wrote, on any branch or in any folder, but for these names. */
+  *otherRuns(known: ReadonlySet<string>): Generator<Buffer> {
+    const states = listFolder(dirname(this.stateFolder)).map((place) => join(dirname(this.stateFolder), place));
+    for (const copies of [this.copies, ...states.map((state) => new LocalFiles(state).segments)])
+      for (const name of copies.names()) if (!known.has(name)) yield copies.segment(name) ?? Buffer.alloc(0);
+    for (const journal of states.filter((state) => state !== this.stateFolder).map(journalIn))
+      for (const batch of journal.batches()) yield journal.read(batch);
   }
 
   /** Held from choosing a segment's parents until it is in the folder. Taken before `folderLock`. */

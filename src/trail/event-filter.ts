@@ -35,12 +35,17 @@ export function matches(filter: EventFilter, { actor, agent, session, kind, at, 
     is(filter.tenant, data.tenant) &&
     is(filter.operation, data.operation) &&
     (kinds ? kinds.includes(kind) : kind !== CHECKPOINT) &&
-    (!paths || (typeof path === 'string' && paths.some((it) => path === it || path.startsWith(`${it}/`)))) &&
+    (!paths || hasPath(paths, path)) &&
     (file === undefined || (path === file && (kind === 'write' || kind === 'sign'))) &&
     (since === undefined || at >= since) &&
     (until === undefined || at <= until) &&
     (id === undefined || mac.startsWith(id))
   );
+}
+
+/** Whether a path is one of these, or lies under one. */
+export function hasPath(paths: readonly string[], path: unknown): boolean {
+  return typeof path === 'string' && paths.some((it) => path === it || path.startsWith(`${it}/`));
 }
 
 /** Whether a segment with these contents can hold a match. They say nothing of its checkpoint. */

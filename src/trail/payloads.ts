@@ -4,7 +4,7 @@ import { hmacWith } from '#crypto';
 import { parseJson } from '../base/json.ts';
 import type { Draft, Event, HmacKey } from '../chain/event.ts';
 import type { Config } from '../memory/config.ts';
-import type { KeptPayload } from '../store/payloads.ts';
+import { type KeptPayload, labelOf } from '../store/payloads.ts';
 import { heldHmacKeys } from './credentials.ts';
 import { Redactor } from './redactor.ts';
 import { scrub } from './scrub.ts';
@@ -47,8 +47,7 @@ export class Capture {
     const digest = this.digester(data.call_id, json);
     data.payload_digest = digest;
     if (this.level === 'shared') data.payload = clean;
-    const path = typeof data.path === 'string' ? data.path : undefined;
-    return { data, kept: this.level === 'local' ? { at, digest, actor, path, json } : undefined };
+    return { data, kept: this.level === 'local' ? { at, digest, label: labelOf({ actor, data }), json } : undefined };
   }
 }
 
