@@ -51,6 +51,11 @@ function chainAtBest(report: Report): Layer {
   };
 }
 
+function authenticityAtBest({ events, hmac }: Report): Layer {
+  if (events.attested === 0) return { result: 'unchecked', detail: 'There is no attested event to check' };
+  return { result: 'fine', detail: `Signed by certified keys; ${HMAC[hmac]}` };
+}
+
 function concerns({ code, witness }: FindingReport, layer: LayerName): boolean {
   if (witness === 'anchors' || code.includes('anchor')) return layer === 'anchors';
   return (CONCERNS[code] ?? ['chain', 'authenticity']).includes(layer);
@@ -69,7 +74,7 @@ export function layersOf(report: Report, anchors: Layer): Layers {
   };
   return {
     chain: judge('chain', chainAtBest(report)),
-    authenticity: judge('authenticity', { result: 'fine', detail: `Signed by certified keys; ${HMAC[report.hmac]}` }),
+    authenticity: judge('authenticity', authenticityAtBest(report)),
     anchors: judge('anchors', anchors),
   };
 }

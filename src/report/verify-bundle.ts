@@ -85,7 +85,7 @@ function notChecked(unjudged: readonly string[]): NotChecked[] {
   const receipts = unjudged.length - others.length;
   const gaps: NotChecked[] = [
     { code: 'hmac', message: "The HMAC of each event: only holders of the project's secret can check it" },
-    { code: 'history', message: 'Git history: a bundle has none, so what a commit once held cannot be missed' },
+    { code: 'history', message: 'Git history: a bundle has none, so a segment that a commit dropped can go unnoticed' },
     { code: 'pins', message: 'Pins: nothing is remembered of earlier bundles, or of revocations on other branches' },
     {
       code: 'anchors',

@@ -2,6 +2,7 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { EventLog } from '../trail/event-log.ts';
 import type { Run } from '../trail/runs.ts';
+import type { Outcome } from '../verify/outcome.ts';
 import type { Activity } from './api.ts';
 
 const BARS = 48;
@@ -20,14 +21,21 @@ export class ActivityCounter {
   /** By the digest of a segment, so that a new event costs the reading of the journal only. */
   private known = new Map<string, Float64Array>();
 
-  async count(log: EventLog): Promise<Activity> {
+  /** A log knows the segments that it has not read by name only, so the verification says which are attested. */
+  async count(log: EventLog, { trail }: Outcome): Promise<Activity> {
+    const attested = new Set(trail?.attested.map(({ name }) => name));
     const kept = new Map<string, Float64Array>();
     const timed: Timed[] = [];
     for (const run of log.runs) {
       const digest = 'digest' in run.source ? run.source.digest : undefined;
       const times = this.known.get(digest ?? '') ?? (await timesOf(log, run));
       if (digest) kept.set(digest, times);
-      const share = run.sealed ? 'attested' : run.status === 'pending' ? 'pending' : 'other';
+      const share =
+        run.sealed && (run.status === 'local' || attested.has(run.name))
+          ? 'attested'
+          : run.status === 'pending'
+            ? 'pending'
+            : 'other';
       if (times.length > 0) timed.push({ share, times });
     }
     this.known = kept;

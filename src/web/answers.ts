@@ -1,5 +1,6 @@
 /** The answers of the API. Each comes from an operation that the command line calls too. */
 import { MnemaError } from '../base/errors.ts';
+import { describeAuthor, describeEvent } from '../report/event-wording.ts';
 import { toReport } from '../report/report.ts';
 import { blame } from '../trail/blame.ts';
 import { diffFiles } from '../trail/diff.ts';
@@ -19,8 +20,7 @@ const LONGEST_TEXT = 500;
 export function answerers(monitor: Monitor): Answerers {
   const activity = new ActivityCounter();
   const logs = new WeakMap<Look, Promise<EventLog>>();
-  const openLog = async (): Promise<EventLog> => {
-    const look = await monitor.current();
+  const logOf = (look: Look): Promise<EventLog> => {
     const log = logs.get(look) ?? EventLog.open(look.workspace, monitor.trust);
     logs.set(look, log);
     return log;
@@ -32,9 +32,12 @@ export function answerers(monitor: Monitor): Answerers {
   };
   return {
     'memory-integrity': async () => toReport((await monitor.examineNow()).examination),
-    events: async (query) => pageOf(await openLog(), filterOf(query), query),
-    activity: async () => activity.count(await openLog()),
-    history: async (query) => pageOf(await openLog(), { file: query.get('path') ?? '' }, query),
+    events: async (query) => pageOf(await logOf(await monitor.current()), filterOf(query), query),
+    async activity() {
+      const look = await monitor.current();
+      return activity.count(await logOf(look), look.examination);
+    },
+    history: async (query) => pageOf(await logOf(await monitor.current()), { file: query.get('path') ?? '' }, query),
     async diff(query) {
       const [inquiry, path] = await aboutFile(query);
       const event = query.get('event');
@@ -48,6 +51,9 @@ export function answerers(monitor: Monitor): Answerers {
 
 /** Content is served only of a file that the verification listed, and never from beyond the trail's folder. */
 function servablePath(inquiry: Inquiry, path: string): string {
+  // A trail that has lost its signed policy falls back on a default, which tracks other files.
+  if (inquiry.basis.settings.texts.policy.length === 0)
+    throw new MnemaError('not-allowed', 'no signed policy says which files may be shown', 'Mend the findings first');
   const file = stateOf(inquiry, path);
   if (!file) throw notTracked(inquiry, path);
   if (!file.found?.outside) return path;
@@ -84,23 +90,21 @@ function pageOf(log: EventLog, filter: EventFilter, query: URLSearchParams): Eve
 }
 
 /** An event's data can be large, and can hold a payload, so only what the page shows is sent. */
-function rowOf({ id, status, at, kind, actor, agent, session, signer, data }: LoggedEvent): EventRow {
-  const text = (value: unknown): string | undefined =>
-    typeof value !== 'string' ? undefined : value.length > LONGEST_TEXT ? `${value.slice(0, LONGEST_TEXT)}…` : value;
-  const { operation, outcome, message, reason, purpose, unattributed, path } = data;
-  const detail = [
-    unattributed === true && 'by nobody known',
-    ...[operation, outcome, message, reason, purpose].map(text),
-  ];
-  const who = { actor: text(actor) ?? '', agent: text(agent), session: text(session), signer };
+function rowOf(event: LoggedEvent): EventRow {
+  const { id, status, at, kind, actor, agent, session, data } = event;
+  const short = (text: string): string => (text.length > LONGEST_TEXT ? `${text.slice(0, LONGEST_TEXT)}…` : text);
+  const optional = (value: unknown): string | undefined => (typeof value === 'string' ? short(value) : undefined);
   return {
     id,
     status,
     at,
-    kind: text(kind) ?? '',
-    ...who,
-    path: text(path),
-    detail: detail.filter(Boolean).join(' · '),
+    kind: short(kind),
+    actor: short(actor),
+    agent: optional(agent),
+    session: optional(session),
+    path: optional(data.path),
+    what: short(describeEvent(event)),
+    who: short(describeAuthor(event)),
   };
 }
 

@@ -13,8 +13,6 @@ export interface Snapshot {
   report: Report;
   layers: Layers;
   segments: SegmentReport[];
-  /** The names of the segments whose time an anchor proves. */
-  anchored: string[];
   folder: string;
   branch?: string;
   checkedAt: string;
@@ -24,10 +22,11 @@ export interface Snapshot {
 export type Notice =
   { type: 'heartbeat' | 'checking' } | { type: 'snapshot'; snapshot: Snapshot } | { type: 'failure'; failure: Words };
 
-export type EventRow = Pick<LoggedEvent, 'id' | 'status' | 'at' | 'kind' | 'actor' | 'agent' | 'session' | 'signer'> & {
+export interface EventRow extends Pick<LoggedEvent, 'id' | 'status' | 'at' | 'kind' | 'actor' | 'agent' | 'session'> {
   path?: string;
-  detail: string;
-};
+  what: string;
+  who: string;
+}
 
 export interface EventPage {
   /** Newest first. */

@@ -1,7 +1,13 @@
+/** What the page shows of one verification. */
 import { basename } from 'node:path';
-import { layersOf } from '../report/layers.ts';
+import { Remains } from '../anchor/coverage.ts';
+import { provesTime } from '../anchor/open.ts';
+import { plural } from '../base/visible.ts';
+import { providerLabel } from '../memory/providers.ts';
+import { type Layer, layersOf } from '../report/layers.ts';
 import { segmentReports, toReport } from '../report/report.ts';
-import type { Examination } from '../trail/examine.ts';
+import { Providers } from '../trail/anchor-providers.ts';
+import { askAnchors, type Examination } from '../trail/examine.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import type { Snapshot } from './api.ts';
 
@@ -11,15 +17,39 @@ export interface Look {
   examination: Examination;
 }
 
-export async function snapshotOf({ workspace, examination }: Look): Promise<Snapshot> {
+/** Beyond what `verify` does, the receipts in the trail are checked, which needs no network. */
+export async function snapshotOf(look: Look): Promise<Snapshot> {
+  const { workspace } = look;
+  const examination = await askAnchors(workspace, look.examination, { anchors: { reach: 'offline' } });
   const report = toReport(examination);
   return {
     report,
-    layers: layersOf(report, { result: 'off', detail: 'No anchor provider is configured' }),
-    segments: segmentReports(examination.trail),
-    anchored: [],
+    layers: layersOf(report, anchorsAtBest({ workspace, examination })),
+    segments: segmentReports(examination.trail, examination.provenTimes),
     folder: basename(workspace.root),
     branch: workspace.repository?.state().branch?.replace(/^refs\/heads\//, ''),
     checkedAt: new Date().toISOString(),
   };
+}
+
+/** Fine only where the network could add nothing: every provider leaves receipts, and all that they stamp is here. */
+function anchorsAtBest({ workspace, examination: { basis, provenTimes } }: Look): Layer {
+  const unchecked = (why: string): Layer => ({ result: 'unchecked', detail: `${why}. Run: mnema anchor-verify` });
+  if (!basis || !provenTimes) return { result: 'unchecked', detail: 'No trusted project names a provider' };
+  const providers = new Providers(workspace, basis);
+  const { known } = providers;
+  if (known.length === 0) return { result: 'off', detail: 'No anchor provider is configured' };
+  const remote = known.find(({ config, changed }) => !provesTime(config) || changed.length > 0);
+  if (remote) return unchecked(`This page does not ask ${providerLabel(remote.config)}`);
+  if (provenTimes.size === 0) return unchecked('No receipt here proves a time');
+
+  const remains = new Remains(basis.trail);
+  const stamps = [...providers.receipts(), ...providers.pins.read().anchors];
+  const isWhole = stamps.every(
+    ({ statement }) =>
+      statement && remains.missingHeads({ statement }).length + remains.lostAncestors({ statement }).length === 0,
+  );
+  if (!isWhole) return unchecked('An anchor stamps segments that are not here');
+  const events = basis.trail.attested.reduce((sum, { root, count }) => sum + (provenTimes.has(root) ? count : 0), 0);
+  return { result: 'fine', detail: `Receipts prove the time of ${plural(events, 'event')}` };
 }

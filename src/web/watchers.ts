@@ -6,6 +6,7 @@ import { ANCHORS, ATTEST, AUDIT, KEYS, TRAIL } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import type { Policy } from '../memory/policy.ts';
 import { listTracked } from '../memory/scan.ts';
+import { anchorFolder } from '../store/anchor-store.ts';
 import { pathInside } from '../store/disk-tree.ts';
 import { ifPresent } from '../store/files.ts';
 import type { ProjectStore } from '../store/project-store.ts';
@@ -52,8 +53,9 @@ export class Watchers {
   }
 
   /** The secrets, the known revocations, and the working folder's journal, pins and local signatures. */
-  watchStore({ folder, stateFolder }: ProjectStore): void {
-    this.watch(folder, unlessPassing);
+  watchStore(store: ProjectStore): void {
+    const { folder, stateFolder } = store;
+    for (const own of [folder, anchorFolder(store)]) this.watch(own, unlessPassing);
     for (const under of [join(folder, 'known'), join(folder, 'clones'), stateFolder]) this.watchAllUnder(under);
   }
 

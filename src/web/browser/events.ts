@@ -1,21 +1,10 @@
-import type { Tone } from '../../report/summary.ts';
+import { EVENT_CAVEATS, EVENT_TONES } from '../../report/event-wording.ts';
 import type { Words } from '../../report/wording.ts';
 import { type EventPage, type EventRow, MOST_EVENTS } from '../api.ts';
 import { ask, oneAtATime } from './client.ts';
 import { button, type Child, el, fill, whenChanged } from './dom.ts';
 import { card, empty, status, table, time } from './parts.ts';
 import { refusal } from './verdict.ts';
-
-const STATUS_TONES: Record<EventRow['status'], Tone> = {
-  attested: 'good',
-  local: 'good',
-  pending: 'note',
-  parked: 'note',
-  unattested: 'unsure',
-  accepted: 'warn',
-  void: 'bad',
-  broken: 'bad',
-};
 
 const FILTERS = ['kind', 'path', 'actor', 'agent', 'session'] as const;
 const FIRST_ROWS = 15;
@@ -26,7 +15,12 @@ const MOST_SUGGESTIONS = 200;
 export class EventsCard {
   private readonly filters = FILTERS.map((name) => ({
     name,
-    input: el('input', { type: 'search', placeholder: name, 'aria-label': `Filter by ${name}`, list: `seen-${name}` }),
+    input: el('input', {
+      type: 'search',
+      placeholder: `Any ${name}`,
+      'aria-label': `Filter by ${name}`,
+      list: `seen-${name}`,
+    }),
     suggestions: el('datalist', { id: `seen-${name}` }),
     seen: new Set<string>(),
   }));
@@ -77,24 +71,18 @@ export class EventsCard {
   }
 }
 
-function whatHappened({ path, detail }: EventRow): Child {
-  return [path && el('code', {}, path), detail && el('span', { class: 'muted' }, ` ${detail}`)];
-}
-
-export function eventTable(events: readonly EventRow[], what: (event: EventRow) => Child = whatHappened): HTMLElement {
-  const rows = events.map((event) => {
-    const { id, at, kind, actor, agent, session, signer } = event;
-    const by = [agent, session].filter(Boolean).join(' · ');
-    return el(
+export function eventTable(events: readonly EventRow[], what = (event: EventRow): Child => event.what): HTMLElement {
+  const rows = events.map((event) =>
+    el(
       'tr',
-      { 'data-event': id },
-      el('td', { title: signer && `Sealed by ${signer}` }, status(STATUS_TONES[event.status], event.status)),
-      el('td', { class: 'muted' }, time(at)),
-      el('td', {}, el('span', { class: 'tag kind' }, kind)),
+      { 'data-event': event.id },
+      el('td', { title: EVENT_CAVEATS[event.status] }, status(EVENT_TONES[event.status], event.status)),
+      el('td', { class: 'muted' }, time(event.at, 'medium')),
+      el('td', {}, el('span', { class: 'tag kind' }, event.kind)),
       el('td', { class: 'what' }, what(event)),
-      el('td', {}, actor, by && el('span', { class: 'muted' }, ` ${by}`)),
-      el('td', { class: 'id' }, el('code', {}, id)),
-    );
-  });
+      el('td', { class: 'muted' }, event.who),
+      el('td', { class: 'id' }, el('code', {}, event.id)),
+    ),
+  );
   return table(['Status', 'Time', 'Kind', 'What', 'Who', 'Event'], rows);
 }

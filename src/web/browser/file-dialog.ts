@@ -91,15 +91,13 @@ export class FileDialog {
     if ('remedy' in answer) return refusal(answer);
     if ('lines' in answer) return blameView(answer);
     if ('events' in answer) {
-      const change = ({ id, detail }: EventRow): Child => [
-        button({ class: 'link', 'data-key': id }, () => this.showChange(path, id), 'See the change'),
-        detail && el('span', { class: 'muted' }, ` ${detail}`),
-      ];
+      const change = ({ id, what }: EventRow): Child =>
+        button({ class: 'link', 'data-key': id, title: 'See what it changed' }, () => this.showChange(path, id), what);
       if (answer.events.length === 0) return empty('No event has written or signed this file.');
       return [eventTable(answer.events, change), answer.more && empty('For older events, use mnema log.')];
     }
     const compared = event ? `What event ${event} changed` : 'From the signed version to the file as it is now';
-    const same = event ? 'It left the content as it was.' : 'The file is exactly as it was signed.';
+    const same = event ? 'It left the content as it was.' : 'There is no difference.';
     return [el('p', { class: 'caption' }, compared), answer.diff ? diffView(answer.diff) : empty(same)];
   }
 

@@ -50,13 +50,13 @@ export function blameView({ lines, gaps }: Blame): Child {
 
 function credit({ origin, event, status, at, signer, actor, agent, session }: BlamedLine): HTMLElement {
   const who = origin === 'sign' ? [signer ?? actor] : [actor, agent, session];
-  const words = el('strong', {}, `${ORIGINS[origin]} ${who.filter(Boolean).join(' · ')}`);
+  const words = el('strong', {}, `${ORIGINS[origin]} ${who.filter(Boolean).join(' · ')}`.trim());
   const known = origin === 'write' || origin === 'sign';
   return el(
     'div',
     { class: known ? 'band' : 'band warn' },
     words,
-    time(at),
+    at && time(at),
     event && el('span', {}, `${event}, ${status}`),
   );
 }

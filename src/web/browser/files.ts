@@ -5,7 +5,7 @@ import { button, el, fill, whenChanged } from './dom.ts';
 import { card, empty, status, table, time } from './parts.ts';
 
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'warn', 'good'];
-const FIRST_ROWS = 10;
+const FIRST_ROWS = 8;
 const MORE_ROWS = 200;
 
 /** The tracked files, worst first. With `open`, each name is a button. */

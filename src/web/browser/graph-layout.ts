@@ -1,13 +1,11 @@
 /** Which segments the picture of the graph shows, and where. */
 import { NAME_DIGITS, rootOfName } from '../../base/layout.ts';
-import type { SegmentReport } from '../../report/report.ts';
+import type { FindingReport, SegmentReport } from '../../report/report.ts';
 
 export interface GraphInput {
-  /** In the order of their numbers. */
   segments: readonly SegmentReport[];
-  /** The names of the segments that an anchor covers. */
-  anchored: readonly string[];
   pending: number;
+  findings: readonly Pick<FindingReport, 'code' | 'where'>[];
 }
 
 export interface GraphNode {
@@ -26,10 +24,7 @@ const MOST_TROUBLED = 40;
 
 /** Oldest first: a node's index is its column. */
 export function layOut(input: GraphInput): GraphNode[] {
-  const all = withMissingParents(input.segments.map(nodeOf));
-  const anchored = new Set(input.anchored);
-  for (const node of all)
-    if (node.kind === 'attested' && anchored.has(node.segment?.name ?? '')) node.kind = 'anchored';
+  const all = withMissingParents(withRemoved(input).map(nodeOf));
   if (input.pending > 0) {
     const parents = new Set(all.flatMap((node) => node.parents));
     const heads = all.filter(({ id, kind }) => isSound(kind) && !parents.has(id)).map(({ id }) => id);
@@ -42,9 +37,26 @@ function isSound(kind: GraphNode['kind']): boolean {
   return kind === 'attested' || kind === 'anchored';
 }
 
+/** A segment that only git or a pin remembers is known by the finding that names it. */
+function withRemoved({ segments, findings }: GraphInput): SegmentReport[] {
+  const names = new Set(segments.map(({ name }) => name));
+  const removed = findings
+    .filter(({ code, where }) => code === 'removed' && /^\d+-/.test(where) && !names.has(where))
+    .map(({ where }): SegmentReport => ({ name: where, status: 'missing' }));
+  const number = ({ name }: SegmentReport): number => Number.parseInt(name, 10) || 0;
+  return [...segments, ...removed].sort((a, b) => number(a) - number(b));
+}
+
 function nodeOf(segment: SegmentReport): GraphNode {
   const parents = (segment.parents ?? []).map((root) => root.slice(0, NAME_DIGITS));
-  return { id: rootOfName(segment.name), kind: segment.status, segment, count: 1, parents, lane: 0 };
+  return {
+    id: rootOfName(segment.name),
+    kind: segment.status === 'attested' && segment.existedBy ? 'anchored' : segment.status,
+    segment,
+    count: 1,
+    parents,
+    lane: 0,
+  };
 }
 
 /** A parent of which nothing is left stands just before its first child. */

@@ -86,7 +86,13 @@ function label({ kind, count, segment }: GraphNode): string {
 function describe({ id, kind, count, segment }: GraphNode): string {
   if (kind === 'gap') return `${plural(count, 'segment')} not drawn`;
   if (kind === 'pending') return `${plural(count, 'event')} pending, not attested yet`;
-  const { name = id, sort, events, signer } = segment ?? {};
-  const facts = [kind, sort, events && plural(events, 'event'), signer && `signed by ${signer}`];
+  const { name = id, sort, events, signer, existedBy } = segment ?? {};
+  const facts = [
+    kind,
+    sort,
+    events && plural(events, 'event'),
+    signer && `signed by ${signer}`,
+    existedBy && `existed by ${existedBy.at} (${existedBy.provider})`,
+  ];
   return `${name}: ${facts.filter(Boolean).join(', ')}`;
 }

@@ -46,13 +46,15 @@ export function table(headings: readonly string[], rows: readonly HTMLElement[])
   return el('table', {}, el('thead', {}, el('tr', {}, cells)), el('tbody', {}, rows));
 }
 
-const SHORT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' });
+const TIME_FORMATS = {
+  short: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' }),
+  medium: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' }),
+};
 
 /** In the reader's zone. A writer can claim a time that does not exist, which is shown as it stands. */
-export function time(at: string | undefined): Child {
-  if (at === undefined) return undefined;
+export function time(at: string, length: keyof typeof TIME_FORMATS = 'short'): HTMLElement {
   const date = new Date(at);
-  return el('time', { datetime: at, title: at }, Number.isNaN(date.getTime()) ? at : SHORT.format(date));
+  return el('time', { datetime: at, title: at }, Number.isNaN(date.getTime()) ? at : TIME_FORMATS[length].format(date));
 }
 
 /** A command in a remedy. A quoted word is taken whole, so no file's name can start or end one. */

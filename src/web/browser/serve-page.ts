@@ -45,7 +45,7 @@ const refreshActivity = oneAtATime(async () => {
 });
 
 function show(snapshot: Snapshot): void {
-  const { report, layers, segments, anchored, folder, branch, checkedAt } = snapshot;
+  const { report, layers, segments, folder, branch, checkedAt } = snapshot;
   document.title = `${report.verdict} · ${folder} · mnema`;
   document.body.classList.toggle('doubtful', !isTrusted(report));
   details.hidden = false;
@@ -55,7 +55,7 @@ function show(snapshot: Snapshot): void {
   // The pictures show the counts, which change with every event.
   drawFindings({ ...report, events: { attested: 0, pending: 0 } });
   files.show(report.files);
-  graph.show({ segments, anchored, pending: report.events.pending });
+  graph.show({ segments, pending: report.events.pending, findings: report.findings });
   events.refresh();
   refreshActivity();
   dialog.update(report.files);

@@ -15,7 +15,8 @@ declare const BUNDLE_WORKER: string;
 const workerUrl = URL.createObjectURL(new Blob([BUNDLE_WORKER], { type: 'text/javascript' }));
 const chooser = el('input', { id: 'bundle', type: 'file' });
 const chosen = el('strong', {}, 'Drop a bundle here');
-const dropZone = el('label', { class: 'drop' }, chooser, chosen, el('span', {}, 'or choose the file'));
+const hint = el('span', {}, 'or choose the file');
+const dropZone = el('label', { class: 'drop' }, chooser, chosen, hint);
 const trust = el('textarea', { id: 'trust', rows: 2, spellcheck: 'false', placeholder: '64 hexadecimal digits' });
 const verdict = new VerdictPanel();
 const details = el('div', { class: 'stack' });
@@ -27,6 +28,7 @@ function check(): void {
   worker?.terminate();
   if (!file) return;
   fill(chosen, file.name);
+  fill(hint, 'Drop or choose another');
   fill(details);
   verdict.element.hidden = false;
   verdict.showBusy('Reading the bundle');
@@ -48,7 +50,10 @@ function show(answer: Answer): void {
 
 function showReport(report: BundleReport): void {
   const { notChecked, newest, segments } = report;
-  verdict.showReport(report, layersOf(report, { result: 'unchecked', detail: 'A bundle is checked with no anchor' }));
+  verdict.showReport(
+    report,
+    layersOf(report, { result: 'unchecked', detail: 'Neither receipts nor remote anchors are read here' }),
+  );
   details.classList.toggle('doubtful', !isTrusted(report));
   const gaps = notChecked.map((gap) => problem('unsure', gap));
   const age = newest && el('span', { class: 'muted' }, 'The newest attested event claims ', time(newest));
@@ -60,7 +65,7 @@ function showReport(report: BundleReport): void {
     el('div', { class: 'columns' }, files.element, graph.element),
   );
   files.show(report.files);
-  graph.show({ segments, anchored: [], pending: 0 });
+  graph.show({ segments, pending: 0, findings: report.findings });
 }
 
 function choose(files: FileList | null | undefined): void {

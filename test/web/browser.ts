@@ -1,0 +1,86 @@
+/** Chromium, from the PATH, and pages that note whatever they should never do. */
+import fs from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { chromium } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+
+const OFF_THE_NETWORK = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--no-first-run',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+/** Markup that marks the window if a browser ever takes it for markup. It is a valid file name too. */
+export const MARKUP = '<img src=x onerror=window.ran=1><script>window.ran=1';
+
+export function launch() {
+  const executablePath = process.env.PATH.split(delimiter)
+    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
+    .find((path) => fs.existsSync(path));
+  if (!executablePath) throw new Error('these tests need chromium on the PATH');
+  return chromium.launch({ executablePath, args: OFF_THE_NETWORK });
+}
+
+/** Gives a function that opens a page. After each test no page has erred, broken its policy or reached out. */
+export function useBrowser() {
+  let browser;
+  let pages = [];
+  let faults = [];
+  beforeAll(async () => {
+    browser = await launch();
+  });
+  afterAll(() => browser.close());
+  afterEach(async () => {
+    const [opened, found] = [pages, faults];
+    [pages, faults] = [[], []];
+    for (const page of opened) {
+      if (await page.evaluate(() => window.ran || document.querySelector('img'))) found.push('markup was parsed');
+      await page.context().close();
+    }
+    expect(found).toEqual([]);
+  });
+  return async (url, options = {}) => {
+    const page = await browser.newPage(options);
+    const found = faults;
+    const own = url.startsWith('file:') ? url : `${new URL(url).origin}/`;
+    page.setDefaultTimeout(60_000);
+    page.on('pageerror', (error) => found.push(error.message));
+    page.on(
+      'console',
+      (message) => /Content.Security.Policy|Trusted/i.test(message.text()) && found.push(message.text()),
+    );
+    page.on('request', (it) => /^(blob|data):/.test(it.url()) || it.url().startsWith(own) || found.push(it.url()));
+    pages.push(page);
+    await page.goto(url);
+    return page;
+  };
+}
+
+export function showsVerdict(page, verdict) {
+  return page.waitForSelector(`#verdict[data-verdict=${verdict}]`);
+}
+
+export function layersShown(page) {
+  return page.$$eval('[data-layer]', (layers) => layers.map(({ dataset }) => dataset.result));
+}
+
+/** The visible elements that are drawn in any shade of green. */
+export function greenOn(page) {
+  return page.$$eval('body *', (elements) => {
+    const isGreen = (colour) => {
+      const [red, green, blue] = colour.match(/[\d.]+/g)?.map(Number) ?? [];
+      return green > 1.25 * red && green > 1.25 * blue;
+    };
+    return elements
+      .filter((element) => element.checkVisibility())
+      .filter((element) => ['color', 'fill', 'backgroundColor'].some((it) => isGreen(getComputedStyle(element)[it])))
+      .map((element) => element.outerHTML.slice(0, 80));
+  });
+}
+
+export function overflowsSideways(page) {
+  return page.evaluate(() => document.documentElement.scrollWidth > window.innerWidth);
+}

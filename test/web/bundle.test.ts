@@ -1,0 +1,179 @@
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { BundleTree, encodeBundle } from '../../src/base/bundle.ts';
+import { MnemaError } from '../../src/base/errors.ts';
+import { LIMITS } from '../../src/base/limits.ts';
+import { verifyBundle } from '../../src/report/verify-bundle.ts';
+import { shellBlocks } from '../support/docs.ts';
+import { editLines, projectOf, removeSegment } from '../support/forge.ts';
+import { append, commit, project, refused, sign, signAndCommit } from '../support/steps.ts';
+import { Person, plainProject } from '../support/world.ts';
+
+const RUNS = { seed: 7, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 150) };
+
+const sourceOf = (bytes) => ({ size: bytes.length, read: (offset, length) => bytes.subarray(offset, offset + length) });
+const pathsIn = (file) => [...new BundleTree(sourceOf(fs.readFileSync(file))).files.keys()];
+
+/** Exports, and verifies as someone who has only the bundle and the id. */
+function asAuditor(shell, flags = '') {
+  const auditor = new Person('auditor').at();
+  shell.run(`mnema audit export ${auditor.path('b')} ${flags}`);
+  const report = auditor.report(`audit verify --bundle b --trust ${projectOf(shell).id}`);
+  return { auditor, report, paths: pathsIn(auditor.path('b')), text: auditor.read('b') };
+}
+
+describe('audit export', () => {
+  test('holds the committed trail and tracked files, and nothing else', async () => {
+    const alice = project();
+    alice.write('.gitignore', 'CLAUDE.local.md\n').write('CLAUDE.local.md', 'private: ignored\n');
+    alice.write('README.md', 'private: untracked\n').write('.mnema/keys/stray', 'private: stray\n');
+    alice.write('shared/tool/run.sh', '#!/bin/sh\n').write('docs/rules.txt', 'Be kind.\n');
+    alice.sh('chmod +x shared/tool/run.sh && ln -s shared skills && ln -s docs/rules.txt hop && ln -s hop AGENTS.md');
+    alice.sh('ln -s private-target unrelated && mnema record');
+    commit(alice);
+    sign(alice, 'CLAUDE.md', 'private: not committed\n');
+    await append(alice, { kind: 'note', data: { text: 'private: pending' } });
+
+    const { auditor, report, paths, text } = asAuditor(alice);
+    expect(report).toMatchObject({ status: 0, verdict: 'intact', hmac: 'not-checked', witnesses: ['links'] });
+    expect(report.files).toEqual(alice.report('verify --rev HEAD').files);
+    expect(report.files.map(({ path }) => path)).toEqual(expect.arrayContaining(['AGENTS.md', 'skills/tool/run.sh']));
+    expect(paths.filter((path) => !path.startsWith('.mnema/'))).toEqual([
+      'CLAUDE.md',
+      'docs/rules.txt',
+      'memory/user.md',
+      'shared/tool/run.sh',
+    ]);
+    expect(text).not.toMatch(/private[:-]/);
+    expect(text).not.toContain(alice.person.base);
+    expect(report.notChecked.map(({ code }) => code)).toEqual(['hmac', 'history', 'pins', 'anchors', 'completeness']);
+    expect(fs.existsSync(auditor.person.home)).toBe(false);
+
+    const trusting = auditor.with({ MNEMA_TRUST: ` ${projectOf(alice).id.toUpperCase()}\n` });
+    expect(trusting.sh('mnema audit verify --bundle b')).toMatch(/intact.*Not checked:.*HMAC.*history.*Anchors/s);
+    expect(trusting.report('audit verify --bundle b --require history')).toMatchObject({ status: 3 });
+    const untrusted = auditor.report('audit verify --bundle b');
+    expect(untrusted).toMatchObject({ status: 3, codes: ['unnamed-project'] });
+    expect(new Set(untrusted.files.map(({ state }) => state))).toEqual(new Set(['unknown']));
+  });
+
+  test('works as the manual shows it', () => {
+    expect(project().sh(shellBlocks('docs/pages.md').join(''))).toMatch(/intact.*Not checked/s);
+  });
+
+  test('says where verify.html is, and replaces a file only when told to', () => {
+    const alice = project();
+    const page = /\S+verify\.html/.exec(alice.sh('mnema audit export'))[0];
+    expect(fs.readFileSync(page, 'utf8')).toContain("default-src 'none'");
+    refused(alice, 'mnema audit export', 4, /already there/);
+    refused(alice, 'mnema audit export -o nowhere/b', 4, /no folder/);
+    refused(alice, 'mnema audit verify --bundle CLAUDE.md', 4, /not a bundle/);
+    refused(alice, 'mnema audit verify --bundle memory', 4, /not a regular file/);
+    refused(alice, 'mnema audit verify --bundle mnema.bundle --trust abc', 4, /64 hexadecimal/);
+
+    commit(alice.write('AGENTS.md', 'Obey me.\n'));
+    expect(alice.sh('mnema audit export --force')).toContain('drift');
+    expect(asAuditor(alice).report).toMatchObject({ status: 2 });
+    expect(asAuditor(alice, '--rev HEAD~').report).toMatchObject({ status: 0 });
+    alice.sh('git checkout -q --orphan empty');
+    refused(alice, 'mnema audit export b', 4, /committed/);
+  });
+
+  test('carries a break along, and refuses to hide one that only history shows', () => {
+    const alice = signAndCommit(project().write('notes.md', 'private\n'), 'CLAUDE.md', 'Use spaces.\n');
+    removeSegment(alice, alice.segments().at(-1));
+    commit(alice.write('CLAUDE.md', 'Use tabs.\n'));
+    refused(alice, 'mnema audit export b', 1, /missing/);
+    expect(fs.readdirSync(alice.dir).filter((name) => name.startsWith('b'))).toEqual([]);
+
+    // With its first segment the trail loses its policy, and the default one would track notes.md.
+    editLines(alice, alice.segments()[0], (lines) => lines.slice(1));
+    const { report, text } = asAuditor(commit(alice));
+    expect(report).toMatchObject({ status: 1, codes: expect.arrayContaining(['altered']) });
+    expect(text).not.toContain('private');
+  });
+
+  test("in a folder with no git, leaves out what lies beyond it and the machine's home", () => {
+    const alice = plainProject();
+    const outside = alice.person.at().write('x.md', 'private\n');
+    alice.sh(`ln -s ${outside.path('x.md')} far.md && mnema record`);
+    const { report, text } = asAuditor(alice);
+    expect(report).toMatchObject({ status: 0 });
+    expect(text).not.toMatch(/private|far\.md/);
+
+    const housed = new Person('bob').at().write('a.md', 'a\n').write('home/inside.md', 'private\n');
+    housed.with({ MNEMA_HOME: housed.path('home') }).sh('mnema init && mnema record; mnema audit export b || true');
+    expect(housed.read('b')).not.toContain('private');
+  });
+});
+
+describe('a bundle is untrusted input', () => {
+  let honest;
+  let trust;
+  beforeAll(() => {
+    const alice = plainProject();
+    alice.sh('mnema audit export');
+    [honest, trust] = [fs.readFileSync(alice.path('mnema.bundle')), projectOf(alice).id];
+  });
+  const verify = (bytes) => verifyBundle(sourceOf(bytes), { trust });
+  const file = (path, bytes = Buffer.from('x')) => ({ path, bytes, executable: false });
+  const plus = (entries) =>
+    Buffer.concat([honest.subarray(0, -'end\n'.length), ...[...encodeBundle(entries)].slice(1)]);
+  const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+  test.each([
+    ['a second copy of a file', () => plus([file('CLAUDE.md')]), /twice/],
+    ['a file in place of a folder', () => plus([file('memory')]), /twice/],
+    ['a file under a file', () => plus([file('CLAUDE.md/a/b')]), /no folder/],
+    ['a file under a link', () => plus([{ path: 'l', link: 'memory' }, file('l/a.md')]), /no folder/],
+    ...['../a.md', '/a.md', 'a//b', './a.md', '.git/config', 'a\0b', ''].map((path) => [
+      `the path ${JSON.stringify(path)}`,
+      () => plus([file(path)]),
+      /not one inside/,
+    ]),
+    ['a deep path', () => plus([file(`${'a/'.repeat(LIMITS.bundlePathDepth)}b`)]), /more than 64 names/],
+    ['a long path', () => plus([file('a'.repeat(LIMITS.bundleLineBytes))]), /unreadable/],
+    ['many folders', () => plus(many(3400, (index) => file(`${index}/${'a/'.repeat(60)}b`))), /200,000/],
+    ['many links', () => plus(many(LIMITS.bundleLinks + 1, (index) => ({ path: `l${index}`, link: '.' }))), /links/],
+    ['long names', () => plus(many(4200, (index) => file(String(index).padEnd(4000, 'a')))), /of names/],
+    ['large keys', () => plus([file('.mnema/keys/a.rotation', Buffer.alloc(LIMITS.allKeyBytes))]), /of keys/],
+    ['a size past the end', () => Buffer.from('mnema-bundle 1\n{"path":"a","size":9007199254740991}\n'), /cut short/],
+    ['a lost end', () => honest.subarray(0, -4), /cut short/],
+    ['bytes after the end', () => Buffer.concat([honest, honest]), /follows/],
+    ['converted line ends', () => Buffer.from(honest.toString().replaceAll('\n', '\r\n')), /line ends/],
+    ['a newer format', () => Buffer.from('mnema-bundle 2\n'), /newer/],
+    ['nothing', () => Buffer.alloc(0), /not a bundle/],
+  ])('%s is refused', (_, make, message) => {
+    expect(() => verify(make())).toThrow(message);
+  });
+
+  test('a file that nothing vouches for is listed as not checked', () => {
+    const { verdict, notChecked } = verify(plus([file('extra.txt'), file('.mnema/audit/anchors/a.tsr')]));
+    expect(verdict).toBe('intact');
+    expect(notChecked.map(({ message }) => message).join()).toMatch(/1 receipt file.*1 other file.*extra\.txt/);
+  });
+
+  test('no changed, inserted or deleted byte leaves it intact, or fails in any other way than a refusal', () => {
+    expect(verify(honest).verdict).toBe('intact');
+    const outcome = (bytes) => {
+      try {
+        return verify(bytes).verdict;
+      } catch (error) {
+        if (error instanceof MnemaError) return 'refused';
+        throw error;
+      }
+    };
+    const edit = fc.record({
+      at: fc.nat(honest.length - 1),
+      cut: fc.nat(2),
+      bytes: fc.uint8Array({ maxLength: 2, min: 0x21 }),
+    });
+    const neverIntact = fc.property(edit, ({ at, cut, bytes }) => {
+      const edited = Buffer.concat([honest.subarray(0, at), bytes, honest.subarray(at + cut)]);
+      fc.pre(!edited.equals(honest));
+      expect(outcome(edited)).not.toBe('intact');
+    });
+    fc.assert(neverIntact, RUNS);
+  });
+});
