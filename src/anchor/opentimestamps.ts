@@ -10,7 +10,7 @@ import { type ProviderConfig, providerLabel } from '../memory/providers.ts';
 import { type HeaderSource, headerSource, timeIfRoot } from './bitcoin.ts';
 import { ask, askIfThere, under } from './http.ts';
 import { type Leaf, parseProof, proofFile } from './ots-proof.ts';
-import type { Anchor, NewFile, Provider, Reading, Stamp, Surroundings } from './provider.ts';
+import type { Anchor, NewFile, Provider, Reach, Reading, Stamp, Surroundings } from './provider.ts';
 import { badReceipt, type Receipt, readReceipts, receiptPath, statementFile } from './receipts.ts';
 import { type AnchorStatement, statementDigest, statementId } from './statement.ts';
 
@@ -48,7 +48,7 @@ export class OpenTimestamps implements Provider {
     };
   }
 
-  async read(reach: 'online' | 'offline'): Promise<Reading> {
+  async read(reach: Reach): Promise<Reading> {
     const { anchors, findings }: Reading = { anchors: [], findings: [] };
     for (const [id, receipts] of this.proofs()) {
       const found: Anchor[] = [];
@@ -106,7 +106,7 @@ export class OpenTimestamps implements Provider {
     return groupBy(readReceipts(tree, receipts(), '.ots'), ({ statement }) => statementId(statement));
   }
 
-  private async judge(statement: AnchorStatement, proof: Uint8Array, reach: 'online' | 'offline'): Promise<Judged> {
+  private async judge(statement: AnchorStatement, proof: Uint8Array, reach: Reach): Promise<Judged> {
     const parsed = parseProof(proof, statementDigest(statement));
     if ('problem' in parsed) return parsed;
     if (parsed.leaves.length === 0) return { problem: 'it leads to no calendar and no Bitcoin block' };
@@ -120,12 +120,12 @@ export class OpenTimestamps implements Provider {
     return { problem: `it does not lead to the Merkle root of Bitcoin block ${inBlocks[0]?.height}` };
   }
 
-  /** Undefined if the block has another root. */
-  private async blockTime(height: number, root: Buffer, reach: 'online' | 'offline'): Promise<string | undefined> {
-    const { facts } = this.around;
+  /** Undefined if the block has another root, and `unknown` if its header cannot be had. */
+  private async blockTime(height: number, root: Buffer, reach: Reach): Promise<string | undefined> {
+    const { facts, fromScratch } = this.around;
     const key = sha256(`block ${this.source?.address} ${height} ${root.toString('hex')}`);
     const known = facts.get(key);
-    if (known !== undefined || reach === 'offline') return known ?? 'unknown';
+    if (reach === 'offline' || (known !== undefined && !fromScratch)) return known ?? 'unknown';
     if (!this.source) this.noHeaders = NO_SOURCE;
     if (!this.source || this.noHeaders !== undefined) return 'unknown';
     try {

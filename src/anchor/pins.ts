@@ -57,7 +57,9 @@ export class AnchorPins {
   ): Promise<void> {
     return this.file.change((pins) => {
       const kept = new Set(pins.anchors.filter((anchor) => !mayDrop(anchor)).map(({ id }) => id));
-      const all = new Map([...seen, ...pins.anchors].map(({ id, statement }) => [id, { id, statement }]));
+      const all = new Map(
+        [...seen, ...pins.anchors].map(({ id, statement }) => [statement.provider + id, { id, statement }]),
+      );
       const lines = groupBy(all.values(), ({ statement: it }) =>
         [it.provider, it.branch, it.birth, it.pushed].join(' '),
       );

@@ -20,6 +20,8 @@ export interface Anchor {
   at?: string;
 }
 
+export type Reach = 'online' | 'offline';
+
 export type NewFile = [path: string, data: Uint8Array | string];
 
 export interface Stamp {
@@ -52,13 +54,15 @@ export interface Surroundings {
   /** Those in the tree whose statement names this project and this provider. */
   receipts: () => Required<ReceiptFiles>[];
   facts: Facts;
+  /** Establish facts again, wherever that can be done. */
+  fromScratch: boolean;
 }
 
 export interface Provider {
   /** Nothing comes back that has not been verified as far as it can be yet. */
   stamp(statement: AnchorStatement, by: { signer: Signer; certificate: Certificate }): Promise<Stamp>;
   /** The anchors of this project. */
-  read(reach: 'online' | 'offline'): Promise<Reading>;
+  read(reach: Reach): Promise<Reading>;
   /** Completes pending proofs. `place` goes into the new files' names, so that two folders never write the same. */
   upgrade?(place: string): Promise<NewFile[]>;
 }

@@ -50,11 +50,11 @@ export class Rfc3161 implements Provider {
   }
 
   private async check(statement: AnchorStatement, bytes: Uint8Array): Promise<{ at: string } | { problem: string }> {
-    const { facts } = this.around;
+    const { facts, fromScratch } = this.around;
     const digest = statementDigest(statement);
     const key = sha256(`tsr ${this.rootDigest} ${hex.encode(digest)} ${sha256(bytes)}`);
     const at = facts.get(key);
-    if (at !== undefined) return { at };
+    if (at !== undefined && !fromScratch) return { at };
     const token = await (await this.checker()).check(bytes, { digest });
     if ('at' in token) facts.set(key, token.at);
     return token;

@@ -64,6 +64,7 @@ export class Branches {
     return alone ? this.current : usual.find((name) => name !== undefined && this.exists(name));
   });
 
+  /** Newest first. */
   readonly formerNames: () => string[] = once(() =>
     this.current === undefined
       ? []
@@ -77,7 +78,8 @@ export class Branches {
     if (this.current === undefined) return undefined;
     const args = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%gd %H %ge %gs'];
     const first = records(this.repository.ask([...args, HEADS + this.current, '--']), '\n').at(-1);
-    return sha256(first?.slice(first.indexOf('@{')) ?? this.current).slice(0, NAME_DIGITS);
+    const firstName = this.formerNames().at(-1) ?? this.current;
+    return sha256(`${firstName} ${first?.slice(first.indexOf('@{'))}`).slice(0, NAME_DIGITS);
   });
 
   exists(name: string): boolean {

@@ -67,17 +67,15 @@ const EDITION = 1;
 export class ReceiptCache {
   private readonly path: string;
   private readonly facts: Map<string, string>;
-  private readonly recall: boolean;
   private changed = false;
 
-  constructor(store: ProjectStore, recall: boolean) {
+  constructor(store: ProjectStore) {
     this.path = join(store.folder, 'cache', `receipts-${EDITION}`);
     this.facts = new Map(parseAs(v.array(v.tuple([v.string(), v.string()])), readText(this.path) ?? ''));
-    this.recall = recall;
   }
 
   get(key: string): string | undefined {
-    return this.recall ? this.facts.get(key) : undefined;
+    return this.facts.get(key);
   }
 
   set(key: string, fact: string): void {

@@ -48,7 +48,8 @@ export async function addProvider(workspace: Workspace, input: ProviderInput): P
   if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
   const { store, trail, settings } = basis;
   requireMember(await identityFor(workspace, store, trail), 'add an anchor provider');
-  const before = signedBytes(workspace, settings.texts.config);
+  // Asked now so that no gist is created in vain, and again at the last moment.
+  signedBytes(workspace, settings.texts.config);
 
   const url = creates ? await createGist(store.project, workspace.root, workspace.env) : checked.url;
   const config = checkProvider({ ...checked, url });
@@ -56,7 +57,7 @@ export async function addProvider(workspace: Workspace, input: ProviderInput): P
   const signed = parseJson(settings.texts.config.join().trim());
   const text = formatConfig({ ...(isRecord(signed) ? signed : {}), anchors: [...others, config] });
   checkSettings(CONFIG, text);
-  await signConfig(workspace, before, text, `Anchor with ${config.provider}`);
+  await signConfig(workspace, signedBytes(workspace, settings.texts.config), text, `Anchor with ${config.provider}`);
   await new AnchorPins(store).addProviders([config], 'named');
   return config;
 }

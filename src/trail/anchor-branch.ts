@@ -1,7 +1,9 @@
 /** Whether an anchor speaks of this checkout, and what it means that its heads are not here. */
 import type { Position } from '../anchor/statement.ts';
+import { segmentPath } from '../base/layout.ts';
 import { Branches, type Tips } from '../git/branches.ts';
 import { isOutage } from '../git/network.ts';
+import { existsInFolder } from '../store/folder.ts';
 import { pinned } from '../store/pins.ts';
 import { Whereabouts } from './pins-witness.ts';
 import type { Workspace } from './workspace.ts';
@@ -11,10 +13,12 @@ export type Absence = 'elsewhere' | 'mismatch' | { behind: string } | { unreacha
 
 export class Checkout {
   private readonly git?: { branches: Branches; whereabouts: Whereabouts };
+  private readonly folder?: string;
   private readonly answers = new Map<string, Promise<Tips>>();
 
   /** `commit` is the one that is verified, if not the working folder. */
-  constructor({ repository, env }: Workspace, commit?: string) {
+  constructor({ repository, env, root }: Workspace, commit?: string) {
+    this.folder = commit === undefined ? root : undefined;
     this.git = repository && {
       branches: new Branches(repository, env, commit),
       whereabouts: new Whereabouts(repository),
@@ -24,6 +28,11 @@ export class Checkout {
   /** Whether it was made on this branch, or on the default one, from which every branch comes. */
   concerns(position: Position): boolean {
     return position.default || this.isOwn(position, []);
+  }
+
+  /** For a head that the trail lacked when it was read: whether a writer has sealed it here since. */
+  hasGained(head: string): boolean {
+    return this.folder !== undefined && existsInFolder(this.folder, segmentPath(pinned(head).name));
   }
 
   /** `missing` are the position's heads that the trail lacks. The remote is asked only if nothing here explains them. */

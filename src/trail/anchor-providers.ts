@@ -48,6 +48,7 @@ export class Providers {
   private readonly workspace: Workspace;
   private readonly seen: Seen;
   private readonly tree: Tree;
+  private readonly fromScratch: boolean;
 
   constructor(
     workspace: Workspace,
@@ -58,7 +59,8 @@ export class Providers {
     this.seen = seen;
     this.tree = options.tree ?? workspace.tree;
     this.pins = new AnchorPins(seen.store);
-    this.cache = once(() => new ReceiptCache(seen.store, !options.fromScratch));
+    this.cache = once(() => new ReceiptCache(seen.store));
+    this.fromScratch = options.fromScratch ?? false;
     this.receipts = once(() => receiptsIn(this.tree));
     const pinned = this.pins.read().providers;
     const all = distinctProviders([...pinned, ...signedProviders(seen.trail), ...(options.named ?? [])]);
@@ -81,6 +83,7 @@ export class Providers {
       tree: this.tree,
       receipts,
       facts: this.cache(),
+      fromScratch: this.fromScratch,
     });
   }
 }

@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { GitSigned } from '../../src/anchor/git-signed.ts';
+import { providerId } from '../../src/memory/providers.ts';
 import { forgeSegment, removeSegment, stolenKeys } from '../support/forge.ts';
-import { gitProject, Person, plainProject, teammate } from '../support/world.ts';
-import { anchors, bareRepository, change } from './support.ts';
+import { gitProject, Person, plainProject, scratch, teammate } from '../support/world.ts';
+import { anchors, authority, bareRepository, change } from './support.ts';
 
 /** A project with a remote and a witness, anchored at its second commit. */
 function anchored() {
@@ -195,6 +197,19 @@ test('an event dated after its own anchor is a finding, beyond the allowance', a
   await stampWithEventIn(4);
   shell.sh(`mnema audit accept ${idOf(anchors(shell, 'mismatch'), 'anchor-postdated')} --reason clock`);
   anchors(shell, 'ahead');
+});
+
+test("a commit on a witness never passes for an authority's time stamp", async () => {
+  const [shell, witness] = [plainProject(), bareRepository()];
+  const tsa = { provider: 'rfc3161', url: 'http://127.0.0.1/unused' };
+  shell.sh(`mnema anchor-add git-signed --url ${witness.dir} && mnema anchor`);
+  const [ref, tip] = witness.sh('git for-each-ref --format="%(refname) %(objectname)"').split(' ');
+  const statement = { ...JSON.parse(witness.sh(`git show ${tip}:anchor.json`)), provider: providerId(tsa) };
+  await new GitSigned(witness.dir, { env: shell.env, folder: scratch() }).stamp(statement, stolenKeys(shell));
+  expect(witness.sh(`git rev-list --count ${ref}`)).toBe('2');
+  shell.sh(`mnema anchor-add rfc3161 --url ${tsa.url} --ca ${authority().path('root.pem')}`);
+  const { segments, status } = shell.report('audit verify --verify-anchors');
+  expect([status, segments.filter(({ existedBy }) => existedBy)]).toEqual([0, []]);
 });
 
 test('anchor-add signs its own change only, and two signed configs give both providers', () => {

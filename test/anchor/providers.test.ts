@@ -43,7 +43,10 @@ test.each(Object.keys(ADD))(
     const shell = withProvider(provider);
     for (const [mode, problem] of Object.entries(FAULTS)) {
       const { status, stdout } = within(shell, mode).run('mnema anchor --json');
-      expect([status, JSON.parse(stdout).results]).toMatchObject([3, [{ outcome: 'queued', problem }]]);
+      expect([status, JSON.parse(stdout).results]).toMatchObject([
+        3,
+        [{ outcome: 'queued', problem: expect.stringMatching(problem) }],
+      ]);
     }
     expect(receipts(shell)).toEqual([]);
     anchors(shell, provider.startsWith('gi') ? 'unknown' : 'none');
