@@ -1,17 +1,17 @@
 /** Who may sign: listing keys, revoking them, and rotating the secret. */
 import { base64nopad, hex } from '@scure/base';
 import { random } from '#crypto';
-import { actorSlug, type Certificate, certificateFiles, type KeyFile, type Role } from '../auth/certificate.ts';
-import { rotationPath, signRotation } from '../auth/rotation.ts';
+import { actorSlug, type Certificate, certificateFiles, type Role } from '../auth/certificate.ts';
+import { type Rotation, rotationPath, signRotation } from '../auth/rotation.ts';
 import { seedSigner } from '../auth/signer.ts';
 import { groupBy } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { segmentOfPath } from '../base/layout.ts';
-import { hmacKey } from '../chain/event.ts';
-import { Graph } from '../chain/graph.ts';
+import { type HmacKey, hmacKey } from '../chain/event.ts';
+import { Graph, type GraphNode } from '../chain/graph.ts';
 import type { RevokeData, RotateData } from '../chain/kinds.ts';
-import type { JudgedSegment } from '../verify/trail.ts';
-import { mayWrite, requireMember } from './credentials.ts';
+import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
+import { type Identity, mayWrite, requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
 import { glance, refusal } from './glance.ts';
 import { atRest } from './rest.ts';
@@ -49,11 +49,14 @@ export async function listKeys(workspace: Workspace): Promise<KeyInfo[]> {
 
 /** The trail's certificates, and those that this machine knows of. */
 function knownCertificates({ store, trail }: Survey): Certificate[] {
-  const all = [
+  return distinct([
     ...trail.keyring.certificates,
     ...store.knowledge.certificates().filter((it) => trail.keyring.issued(it)),
-  ];
-  return [...new Map(all.map((certificate) => [certificate.id, certificate])).values()];
+  ]);
+}
+
+function distinct(certificates: readonly Certificate[]): Certificate[] {
+  return [...new Map(certificates.map((it) => [it.id, it])).values()];
 }
 
 function describeKeys(survey: Survey): KeyInfo[] {
@@ -109,84 +112,110 @@ function matchKeys(keys: readonly KeyInfo[], who: string): KeyInfo[] {
   );
 }
 
+/** The keys that a change revokes, and what becomes of their segments. */
+interface Cut {
+  isRevoked(key: string): boolean;
+  /** The names of the segments that no longer count. */
+  names: string[];
+  /** The roots of a key's segments that stay trusted. */
+  kept(key: string): string[];
+  /** Of the segments that still count. */
+  heads: GraphNode[];
+}
+
 /** It works on a broken trail too: that is when it is needed. */
 function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[], after?: string): Promise<KeyChange> {
   return whileSealing(workspace, async () => {
     const { basis, findings } = await examine(workspace, { trailOnly: true });
     if (!basis) throw refusal(findings);
-    const { store, trail } = basis;
+    const { keyring } = basis.trail;
     const keys = describeKeys(basis);
     const revoked = choose(keys);
-    const isRevoked = (key: string): boolean => revoked.some(({ fingerprint }) => fingerprint === key);
+    const cut = planCut(basis.trail, revoked, after);
+    const sealer = await sealerFor(workspace, basis, cut.heads);
+    requireMayCut(sealer.identity, cut);
 
-    const before = after === undefined ? undefined : trail.graph.ancestry([rootOfSegment(trail.segments, after)]);
-    const trusted = trail.segments.flatMap(({ name, authentic, status }) =>
-      authentic && status !== 'accepted' && !trail.revocations.cuts(authentic.key, authentic.root)
-        ? [{ name, ...authentic }]
-        : [],
+    const certificates = distinct([sealer.identity.certificate, ...knownCertificates(basis)]);
+    const ending = certificates.filter(({ key }) => cut.isRevoked(key.fingerprint));
+    const files = ending.flatMap((it) => certificateFiles(it, keyring.project));
+    const statements = revoked.map(
+      ({ fingerprint: key }): Statement => ({
+        kind: 'revoke',
+        data: { key, keep: cut.kept(key) } satisfies RevokeData,
+      }),
     );
-    const cut = trusted.filter(({ key, root }) => isRevoked(key) && before && !before.has(root));
-    const cutRoots = new Set(cut.map(({ root }) => root));
-    const keptBy = groupBy(
-      trusted.filter(({ root }) => !cutRoots.has(root)),
-      ({ key }) => key,
-    );
-    const kept = (key: string): string[] => (keptBy.get(key) ?? []).map(({ root }) => root);
-
-    const sealer = await sealerFor(
-      workspace,
-      basis,
-      new Graph(trail.attested.filter(({ root }) => !cutRoots.has(root))).heads(),
-    );
-    requireMember(sealer.identity, 'revoke keys or rotate the secret');
-    const own = sealer.identity.certificate;
-    if (isRevoked(own.key.fingerprint)) {
-      throw new MnemaError(
-        'usage',
-        "that would revoke this machine's own key",
-        "Name another key by its fingerprint (mnema keys list), or do this on another member's machine",
-      );
-    }
-    const certificates = [...new Map([own, ...knownCertificates(basis)].map((it) => [it.id, it])).values()];
-    const statements: Statement[] = revoked.map(({ fingerprint: key }) => ({
-      kind: 'revoke',
-      data: { key, keep: kept(key) } satisfies RevokeData,
-    }));
-    const files = certificates
-      .filter(({ key }) => isRevoked(key.fingerprint))
-      .flatMap((it) => certificateFiles(it, trail.keyring.project));
-    const change = { revoked, cut: cut.map(({ name }) => name) };
-
-    const holdsSecret = (it: Certificate): boolean =>
-      isRevoked(it.key.fingerprint) && it.role === 'member' && trail.keyring.counts(it);
-    if (revoked.length > 0 && !certificates.some(holdsSecret)) {
+    if (revoked.length > 0 && !ending.some((it) => it.role === 'member' && keyring.counts(it))) {
       await sealer.authority(statements, { files });
-      await atRest(workspace, () => glance(workspace));
-      return change;
+      await rememberKeys(workspace);
+      return { revoked, cut: cut.names };
     }
 
-    const projectKey = await requireProjectKey(workspace, basis, 'revoke a member or rotate the secret');
-    const survives = (it: Certificate): boolean => mayWrite(trail, it) && !isRevoked(it.key.fingerprint);
-    const retiring = certificates.filter((it) => trail.keyring.counts(it) && !survives(it));
-    const [seed, hmac] = [random(32), hmacKey(random(32))];
-    const rotation = await signRotation(seedSigner(projectKey), {
-      project: store.project,
-      key: seedSigner(seed).key,
-      hmac: hmac.fingerprint,
-      survivors: certificates.filter(survives).map(({ id }) => id),
-      retired: Object.fromEntries(retiring.map(({ id, key }) => [id, kept(key.fingerprint)])),
-    });
-    // The new keys are safe before anything endorses them.
-    await store.secrets.add([...basis.keys.map(({ bytes }) => bytes), hmac.bytes], seed);
-    const endorsement: KeyFile = [rotationPath(rotation.id), rotation.text];
+    const { rotation, hmac } = await newRotation(workspace, basis, certificates, cut);
     statements.push({ kind: 'rotate', data: { rotation: rotation.id } satisfies RotateData });
-    await sealer.authority(statements, { files: [...files, endorsement], hmac });
-    await atRest(workspace, () => glance(workspace));
-    const identity = store.secrets.identity();
-    if (identity) store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
-    const survivors = keys.filter((key) => key.status !== 'revoked' && !isRevoked(key.fingerprint));
-    return { ...change, rotation: { id: rotation.id, survivors } };
+    await sealer.authority(statements, { files: [...files, [rotationPath(rotation.id), rotation.text]], hmac });
+    await rememberKeys(workspace);
+    const identity = basis.store.secrets.identity();
+    if (identity) basis.store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
+    const survivors = keys.filter((key) => key.status !== 'revoked' && !cut.isRevoked(key.fingerprint));
+    return { revoked, cut: cut.names, rotation: { id: rotation.id, survivors } };
   });
+}
+
+function planCut(trail: JudgedTrail, revoked: readonly KeyInfo[], after: string | undefined): Cut {
+  const isRevoked = (key: string): boolean => revoked.some(({ fingerprint }) => fingerprint === key);
+  const before = after === undefined ? undefined : trail.graph.ancestry([rootOfSegment(trail.segments, after)]);
+  const isCut = ({ key, root }: { key: string; root: string }): boolean =>
+    isRevoked(key) && !!before && !before.has(root);
+  const trusted = trail.segments.flatMap(({ name, authentic, status }) =>
+    authentic && status !== 'accepted' && !trail.revocations.cuts(authentic.key, authentic.root)
+      ? [{ name, ...authentic }]
+      : [],
+  );
+  const byKey = groupBy(trusted, ({ key }) => key);
+  return {
+    isRevoked,
+    names: trusted.filter(isCut).map(({ name }) => name),
+    kept: (key) => (byKey.get(key) ?? []).filter((it) => !isCut(it)).map(({ root }) => root),
+    heads: new Graph(trail.attested.filter((it) => !isCut(it))).heads(),
+  };
+}
+
+function requireMayCut(identity: Identity, cut: Cut): void {
+  requireMember(identity, 'revoke keys or rotate the secret');
+  if (!cut.isRevoked(identity.certificate.key.fingerprint)) return;
+  throw new MnemaError(
+    'usage',
+    "that would revoke this machine's own key",
+    "Name another key by its fingerprint (mnema keys list), or do this on another member's machine",
+  );
+}
+
+/** The new keys are safe in the machine's home before anything endorses them. */
+async function newRotation(
+  workspace: Workspace,
+  survey: Survey,
+  certificates: readonly Certificate[],
+  cut: Cut,
+): Promise<{ rotation: Rotation; hmac: HmacKey }> {
+  const { store, trail, keys } = survey;
+  const projectKey = await requireProjectKey(workspace, survey, 'revoke a member or rotate the secret');
+  const survives = (it: Certificate): boolean => mayWrite(trail, it) && !cut.isRevoked(it.key.fingerprint);
+  const retiring = certificates.filter((it) => trail.keyring.counts(it) && !survives(it));
+  const [seed, hmac] = [random(32), hmacKey(random(32))];
+  const rotation = await signRotation(seedSigner(projectKey), {
+    project: store.project,
+    key: seedSigner(seed).key,
+    hmac: hmac.fingerprint,
+    survivors: certificates.filter(survives).map(({ id }) => id),
+    retired: Object.fromEntries(retiring.map(({ id, key }) => [id, cut.kept(key.fingerprint)])),
+  });
+  await store.secrets.add([...keys.map(({ bytes }) => bytes), hmac.bytes], seed);
+  return { rotation, hmac };
+}
+
+/** A look at the trail makes the machine remember its revocations and rotations, on every branch. */
+async function rememberKeys(workspace: Workspace): Promise<void> {
+  await atRest(workspace, () => glance(workspace));
 }
 
 /** A segment as a person names it: by its name, its file or the start of its root. */

@@ -9,17 +9,19 @@ import { liveSignatures } from '../memory/history.ts';
 import type { Ledger } from '../memory/ledger.ts';
 import { type FileClass, type Policy, parsePolicy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked } from '../memory/scan.ts';
-import { type FileState, judgeFiles } from '../memory/state.ts';
+import { type FileEvidence, type FileState, judgeFiles } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { describeFile, type Words } from '../report/wording.ts';
+import type { ProjectStore } from '../store/project-store.ts';
 import { cloudsFiles } from '../verify/findings.ts';
-import { requireMember } from './credentials.ts';
+import type { Basis } from './advice.ts';
+import { type Identity, requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
 import { folderEvidence, localPaths } from './files.ts';
 import { refusal } from './glance.ts';
 import { Redactor } from './redactor.ts';
 import { sealerFor, whileSealing } from './seal.ts';
-import type { Sealed, Statement } from './sealer.ts';
+import type { Sealed, Sealer, Statement } from './sealer.ts';
 import { settingsText } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -71,76 +73,98 @@ async function recordOnce(workspace: Workspace, options: RecordOptions, declined
   if (message !== undefined && message.length > LONGEST_MESSAGE) {
     throw new MnemaError('limit', `the message is longer than ${LONGEST_MESSAGE} characters`, 'Shorten it');
   }
+  const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => path.normalize('NFC'));
   return whileSealing(workspace, async () => {
     const { basis, findings } = await examine(workspace, { trailOnly: true });
     if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
-    const { store, ledger, settings } = basis;
     const sealer = await sealerFor(workspace, basis);
     const member = sealer.identity.certificate.role === 'member' && !declined;
-    const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => path.normalize('NFC'));
-    const selected = selection(paths, exactly !== undefined);
+    const look = lookAt(workspace, basis, selection(paths, exactly !== undefined), member);
+    if (!exactly) requireTracked(paths ?? [], look.states, look.evidence.policy);
 
-    // A policy that is signed now decides what else is signed with it.
-    const texts = member ? readSettings(workspace, selected) : new Map<string, SettingsFile>();
-    const policyText = texts.get(POLICY)?.text;
-    const policy = policyText === undefined ? settings.policy : parsePolicy(policyText);
-    const evidence = folderEvidence(workspace, basis, policy, ledger);
-    const tracked = listTracked(workspace.tree, policy).filter(({ path }) => selected(path) && !texts.has(path));
-    const signedVersions = (path: string): unknown[] =>
-      ledger.history(path, 'normal').signatures.map(({ digest }) => digest);
-    const found = readTracked(workspace.tree, tracked, ({ path, version = '', outside }, bytes) => {
-      const { digest } = parseVersion(version);
-      if (!digest || outside || settings.config.capture === 'off' || signedVersions(path).includes(version)) return;
-      store.content.add(digest, bytes);
-    });
-    const states = judgeFiles(evidence, [...found, ...[...texts.values()].map(({ file }) => file)], selected);
-    if (!exactly) requireTracked(paths ?? [], states, policy);
-
-    const local = localPaths(workspace, found);
-    const isLocal = (file: FileState): boolean => (file.found ? local.has(file.path) : file.local);
-    const changed = states.filter((file) => file.state !== 'verified' || isLocal(file) !== file.local);
+    const changed = look.states.filter((file) => file.state !== 'verified' || look.isLocal(file) !== file.local);
     const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
     const needMember = changed.filter((file) => file.class === 'critical' && !member);
-    if (paths && needMember.some(({ path }) => paths.includes(path))) {
+    if (needMember.some(({ path }) => paths?.includes(path))) {
       if (declined) throw declined;
       requireMember(sealer.identity, 'sign a critical file');
     }
     const left = new Set([...moved, ...needMember]);
     const chosen = changed.filter((file) => !left.has(file));
     for (const file of chosen) requireSignable(file);
-    const [ours, theirs] = [chosen.filter(isLocal), chosen.filter((file) => !isLocal(file))];
-    requireUnindexed(workspace, ours);
+    requireUnindexed(workspace, chosen.filter(look.isLocal));
 
-    const sign = (from: Ledger | undefined, file: FileState, digest = file.version ?? null): Statement => {
-      const { path } = file;
-      const replaces = superseded(from, file);
-      const unattended = sealer.identity.link && file.class === 'normal' ? true : undefined;
-      return {
-        kind: 'sign',
-        data: { path, digest, replaces, text: texts.get(path)?.text, message, unattended } satisfies SignData,
-      };
-    };
-    // A file that has left the repository is signed as gone for the team, and as present for this folder.
-    const leaving = ours.filter((file) => !file.local && file.live.some(({ digest }) => digest !== null));
-    const shared = [...theirs.map((file) => sign(ledger, file)), ...leaving.map((file) => sign(ledger, file, null))];
-
-    await store.journal.close();
-    const { sealed, findings: damage } = await sealer.journal();
-    if (damage.length > 0) throw refusal(damage);
-    for (const part of chunks(shared, SIGNATURES_PER_SEGMENT)) sealed.push(await sealer.authority(part));
-    for (const part of chunks(ours, SIGNATURES_PER_SEGMENT))
-      await sealer.local(part.map((file) => sign(evidence.local?.ledger, file)));
-    if (ours.length > 0)
-      await store.local.changeSteps((steps) => steps.filter(([path]) => !ours.some((it) => it.path === path)));
-
-    const signed = chosen.map((file) => ({
-      path: file.path,
-      class: file.class,
-      change: changeOf(file),
-      local: isLocal(file),
-    }));
+    const sealed = await seal(basis.store, sealer, signatures(look, chosen, sealer.identity, message));
+    const signed = chosen.map((file) => signedFile(file, look.isLocal(file)));
     return { signed, needMember: needMember.map(({ path }) => path), moved: moved.map(({ path }) => path), sealed };
   });
+}
+
+/** The selected files as they are now, each read once. */
+interface Look {
+  states: FileState[];
+  evidence: FileEvidence;
+  settings: Map<string, SettingsFile>;
+  /** Whether a signature of the file would be for this working folder only. */
+  isLocal(file: FileState): boolean;
+}
+
+function lookAt(workspace: Workspace, basis: Basis, selected: (path: string) => boolean, member: boolean): Look {
+  // A policy that is signed now decides what else is signed with it.
+  const settings = member ? readSettings(workspace, selected) : new Map<string, SettingsFile>();
+  const policyText = settings.get(POLICY)?.text;
+  const policy = policyText === undefined ? basis.settings.policy : parsePolicy(policyText);
+  const evidence = folderEvidence(workspace, basis, policy, basis.ledger);
+  const tracked = listTracked(workspace.tree, policy).filter(({ path }) => selected(path) && !settings.has(path));
+  const found = readTracked(workspace.tree, tracked, (file, bytes) => keepIfNew(basis, file, bytes));
+  const states = judgeFiles(evidence, [...found, ...[...settings.values()].map(({ file }) => file)], selected);
+  const local = localPaths(workspace, found);
+  return { states, evidence, settings, isLocal: (file) => (file.found ? local.has(file.path) : file.local) };
+}
+
+function keepIfNew(
+  { store, ledger, settings }: Basis,
+  { path, version = '', outside }: FoundFile,
+  bytes: Uint8Array,
+): void {
+  const { digest } = parseVersion(version);
+  if (!digest || outside || settings.config.capture === 'off') return;
+  if (!ledger.history(path, 'normal').signatures.some((it) => it.digest === version)) store.content.add(digest, bytes);
+}
+
+/** For the team, and for this working folder only. */
+type Signatures = Record<'shared' | 'local', SignData[]>;
+
+function signatures(look: Look, files: readonly FileState[], { link }: Identity, message?: string): Signatures {
+  const { ledger, local } = look.evidence;
+  const sign = (from: Ledger | undefined, file: FileState, digest = file.version ?? null): SignData => ({
+    path: file.path,
+    digest,
+    replaces: superseded(from, file),
+    text: look.settings.get(file.path)?.text,
+    message,
+    unattended: link && file.class === 'normal' ? true : undefined,
+  });
+  const [ours, theirs] = [files.filter(look.isLocal), files.filter((file) => !look.isLocal(file))];
+  // A file that has left the repository is signed as gone for the team, and as present for this folder.
+  const leaving = ours.filter((file) => !file.local && file.live.some(({ digest }) => digest !== null));
+  return {
+    shared: [...theirs.map((file) => sign(ledger, file)), ...leaving.map((file) => sign(ledger, file, null))],
+    local: ours.map((file) => sign(local?.ledger, file)),
+  };
+}
+
+/** What is pending goes first, so that the signatures settle the writes that it holds. */
+async function seal(store: ProjectStore, sealer: Sealer, { shared, local }: Signatures): Promise<Sealed[]> {
+  const statements = (part: readonly SignData[]): Statement[] => part.map((data) => ({ kind: 'sign', data }));
+  await store.journal.close();
+  const { sealed, findings } = await sealer.journal();
+  if (findings.length > 0) throw refusal(findings);
+  for (const part of chunks(shared, SIGNATURES_PER_SEGMENT)) sealed.push(await sealer.authority(statements(part)));
+  for (const part of chunks(local, SIGNATURES_PER_SEGMENT)) await sealer.local(statements(part));
+  const settled = new Set(local.map(({ path }) => path));
+  if (settled.size > 0) await store.local.changeSteps((steps) => steps.filter(([path]) => !settled.has(path)));
+  return sealed;
 }
 
 /** Whether a path is one of those given or, unless `exact`, lies under one. */
@@ -220,6 +244,7 @@ function superseded(ledger: Ledger | undefined, file: FileState): string[] {
   return [...new Set([...live('critical'), ...live('normal')])];
 }
 
-function changeOf({ version, live }: FileState): SignedFile['change'] {
-  return version === null ? 'deleted' : live.some(({ digest }) => digest !== null) ? 'changed' : 'new';
+function signedFile({ path, class: fileClass, version, live }: FileState, local: boolean): SignedFile {
+  const change = version === null ? 'deleted' : live.some(({ digest }) => digest !== null) ? 'changed' : 'new';
+  return { path, class: fileClass, change, local };
 }
