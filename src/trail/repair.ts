@@ -1,5 +1,5 @@
 /** Putting trail files back, byte for byte. Repairs are deliberate, and are logged as events. */
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { sha256 } from '#crypto';
 import { attestationBody, signAttestation } from '../auth/attestation.ts';
 import { sameBytes, utf8 } from '../base/bytes.ts';
@@ -20,7 +20,7 @@ import { removedSubject } from '../verify/removal.ts';
 import { type Examination, examine, expectedProject } from './examine.ts';
 import { refusal } from './glance.ts';
 import { keyOfBatch } from './pending.ts';
-import { sealerFor, whileSealing } from './seal.ts';
+import { sealerFor, sealJournal, whileSealing } from './seal.ts';
 import { groundsOf } from './sealer.ts';
 import { type Spare, Spares } from './spares.ts';
 import type { Survey } from './survey.ts';
@@ -37,35 +37,58 @@ export interface Repaired {
   logged: boolean;
 }
 
+type KeepAside = (path: string, bytes: Uint8Array) => void;
+
 /** Restores what is missing or damaged, as far as the machine's copies and git's objects allow. */
 export async function repair(workspace: Workspace): Promise<Repaired> {
   const restored = new Set<string>();
+  const unlogged: string[] = [];
   let keptAside: string | undefined;
   // A segment that comes back can name parents that are missing too.
-  for (let before = -1; before < restored.size; ) {
-    before = restored.size;
+  for (;;) {
     const current = workspace.fresh();
     const examination = await examine(current, { trailOnly: true });
-    const { basis } = examination;
+    const { basis, findings } = examination;
     if (!basis) break;
-    const keepAside = (path: string, bytes: Uint8Array): void => {
+    const due = (): Iterable<Mend> => differing(current, sparesFor(current, examination, basis));
+    const batches = findings.filter(({ code }) => code === 'journal-damaged').map(({ where }) => basename(where));
+    const found = [...Array.from(due(), ({ path }) => path), ...batches.map((name) => `journal/${name}`)];
+    const paths = [...new Set(found)].filter((path) => !restored.has(path));
+    if (paths.length === 0) break;
+
+    // The event goes first, so that a crash never leaves a repair off the record.
+    if (!(await appendRepair(current, paths))) unlogged.push(...paths);
+    const keepAside: KeepAside = (path, bytes) => {
       keptAside = join(basis.store.folder, 'damaged');
-      writeFile(join(keptAside, `${sha256(bytes).slice(0, 16)}-${path.slice(path.lastIndexOf('/') + 1)}`), bytes);
+      writeFile(join(keptAside, `${sha256(bytes).slice(0, 16)}-${basename(path)}`), bytes);
     };
     await basis.store.folderLock().hold(() => {
-      for (const [path, data] of sparesFor(current, examination, basis)) {
-        const bytes = typeof data === 'string' ? utf8(data) : data;
-        const damaged = readOne(current.tree, path, LIMITS.segmentBytes);
-        // What cannot be read cannot be kept aside, so it is left for its owner to delete.
-        if (damaged ? sameBytes(damaged, bytes) : existsInFolder(current.root, path)) continue;
+      for (const { path, bytes, damaged } of due()) {
         if (damaged) keepAside(path, damaged);
         writeInFolder(current.root, path, bytes);
-        restored.add(path);
       }
     });
-    for (const name of await salvageJournal(basis, examination.findings, keepAside)) restored.add(`journal/${name}`);
+    await salvageJournal(basis, batches, keepAside);
+    for (const path of paths) restored.add(path);
   }
-  return { restored: [...restored], keptAside, logged: await logRepair(workspace.fresh(), [...restored]) };
+  const logged = restored.size > 0 && (await logRepair(workspace.fresh(), unlogged));
+  return { restored: [...restored], keptAside, logged };
+}
+
+interface Mend {
+  path: string;
+  bytes: Uint8Array;
+  /** What is in its place now. */
+  damaged?: Uint8Array;
+}
+
+function* differing({ tree, root }: Workspace, spares: Iterable<Spare>): Generator<Mend> {
+  for (const [path, data] of spares) {
+    const bytes = typeof data === 'string' ? utf8(data) : data;
+    const damaged = readOne(tree, path, LIMITS.segmentBytes);
+    // What cannot be read cannot be kept aside, so it is left for its owner to delete.
+    if (!(damaged ? sameBytes(damaged, bytes) : existsInFolder(root, path))) yield { path, bytes, damaged };
+  }
 }
 
 export function* sparesFor(workspace: Workspace, { findings, basis }: Examination, survey: Survey): Generator<Spare> {
@@ -100,18 +123,12 @@ function* sparesForFinding(spares: Spares, finding: Finding): Generator<Spare> {
 }
 
 /** Every line of a damaged batch that still has its MAC is appended again, before the batch goes. */
-async function salvageJournal(
-  { store, keys }: Survey,
-  findings: readonly Finding[],
-  keepAside: (path: string, bytes: Uint8Array) => void,
-): Promise<string[]> {
-  const damaged = new Set(findings.filter(({ code }) => code === 'journal-damaged').map(({ where }) => where));
-  if (damaged.size === 0) return [];
+async function salvageJournal({ store, keys }: Survey, names: readonly string[], keepAside: KeepAside): Promise<void> {
+  if (names.length === 0) return;
   const { journal } = store;
-  return store.sealLock().hold(async () => {
+  await store.sealLock().hold(async () => {
     await journal.close();
-    const batches = journal.closedBatches().filter(({ path }) => damaged.has(path));
-    for (const batch of batches) {
+    for (const batch of journal.closedBatches().filter(({ name }) => names.includes(name))) {
       const bytes = journal.read(batch);
       const key = keyOfBatch(batch, keys);
       keepAside(batch.name, bytes);
@@ -123,23 +140,33 @@ async function salvageJournal(
       if (key && distinct.length > 0) await journal.append(distinct.map(encodeDraft), key, Number.POSITIVE_INFINITY);
       journal.remove(batch.name);
     }
-    return batches.map(({ name }) => name);
+  });
+}
+
+/** Whether the work was done. A machine without the secret, or a trail that is still broken, refuses it. */
+async function unlessRefused(work: () => Promise<unknown>): Promise<boolean> {
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    if (error instanceof MnemaError) return false;
+    throw error;
+  }
+}
+
+function appendRepair(workspace: Workspace, paths: readonly string[]): Promise<boolean> {
+  return unlessRefused(async () => {
+    const writer = await Writer.open(workspace);
+    for (const part of chunks(paths, PATHS_PER_EVENT))
+      await writer.append({ kind: 'repair', data: { paths: part } satisfies RepairData });
+    await writer.settle();
   });
 }
 
 /** Appends the repair and seals it if the trail now allows. Returns whether it is on the record. */
 export async function logRepair(workspace: Workspace, paths: readonly string[]): Promise<boolean> {
-  if (paths.length === 0) return false;
-  let logged = false;
-  try {
-    const writer = await Writer.open(workspace);
-    for (const part of chunks(paths, PATHS_PER_EVENT))
-      await writer.append({ kind: 'repair', data: { paths: part } satisfies RepairData });
-    logged = true;
-    await writer.seal();
-  } catch (error) {
-    if (!(error instanceof MnemaError)) throw error;
-  }
+  const logged = await appendRepair(workspace, paths);
+  if (logged) await unlessRefused(() => sealJournal(workspace.fresh()));
   return logged;
 }
 
@@ -165,7 +192,7 @@ export async function reattest(workspace: Workspace): Promise<{ attested: string
     }
     return { attested, refused };
   });
-  await logRepair(workspace.fresh(), result.attested.map(attestationPath));
+  if (result.attested.length > 0) await logRepair(workspace.fresh(), result.attested.map(attestationPath));
   return result;
 }
 
