@@ -1,5 +1,5 @@
 /** What `doctor` adds to a verification: things worth mending that do not change the verdict. */
-import { MnemaError } from '../base/errors.ts';
+import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
 import { GIT_SETTINGS, PROJECT_KEY } from '../base/layout.ts';
 import { plural, shellWord } from '../base/visible.ts';
 import { hasHooks, hooksProblem } from '../git/hooks.ts';
@@ -49,13 +49,15 @@ async function secret(workspace: Workspace, basis: Basis, { pending }: Examinati
     await signer.probe?.();
     return advice;
   } catch (error) {
-    if (!(error instanceof MnemaError)) throw error;
+    const { code, remedy } = error instanceof MnemaError ? error : unwritableHome(error);
     const waiting = pending > 0 ? ` (${plural(pending, 'pending event')} will wait)` : '';
-    return [
-      ...advice,
-      { code: error.code, message: `this machine cannot seal: ${error.message}${waiting}`, remedy: error.remedy },
-    ];
+    return [...advice, { code, message: `this machine cannot seal: ${messageOf(error)}${waiting}`, remedy }];
   }
+}
+
+function unwritableHome(error: unknown): Omit<Advice, 'message'> {
+  if (!systemCode(error)) throw error;
+  return { code: 'unwritable-home', remedy: 'Set MNEMA_HOME to a folder that can be written' };
 }
 
 function gitSettings({ repository, root }: Workspace): Advice[] {
