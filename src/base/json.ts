@@ -28,18 +28,21 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Looks at the text, so that hostile nesting is refused before anything is built from it. */
+/** Looks at the text, so that hostile nesting, in depth or in number, is refused before anything is built from it. */
 export function nestsTooDeeply(text: string): boolean {
   // Each level takes two brackets.
   if (text.length <= 2 * LIMITS.jsonDepth) return false;
   let depth = 0;
+  let containers = 0;
   let quoted = false;
   for (let index = 0; index < text.length; index++) {
     const char = text[index];
     if (char === '"') quoted = !quoted;
     else if (quoted) index += char === '\\' ? 1 : 0;
     else if (char === ']' || char === '}') depth--;
-    else if ((char === '[' || char === '{') && ++depth > LIMITS.jsonDepth) return true;
+    else if (char === '[' || char === '{') {
+      if (++depth > LIMITS.jsonDepth || ++containers > LIMITS.jsonContainers) return true;
+    }
   }
   return false;
 }

@@ -13,6 +13,8 @@ export const LIMITS = {
   /** One event, as a writer appends it. */
   eventBytes: 256 * KiB,
   jsonDepth: 500,
+  /** Objects and arrays in one JSON text. An empty one takes twenty times its length in memory. */
+  jsonContainers: 500_000,
   settingsBytes: 256 * KiB,
   trackedFileBytes: 64 * MiB,
   /** One version of a file, for diff and blame. */
