@@ -2,13 +2,13 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { sha256 } from '../../src/crypto/node.ts';
 import { linesOf } from '../support/forge.ts';
-import { Person } from '../support/world.ts';
+import { gitProject, Person } from '../support/world.ts';
 import { Caller, decisions, INTENT, isolated, signing, startAtTerminal } from './rig.ts';
 
 const ASKED = /Approve\? \[y\/N\]/;
 
-async function attended() {
-  const rig = isolated();
+async function attended(owner) {
+  const rig = isolated(owner);
   const terminal = await startAtTerminal(rig.owner, rig.address);
   /** Runs a command whose question gets this answer. */
   const answering = async (answer, ...args) => {
@@ -94,6 +94,18 @@ test('keys, acceptances and the policy go through a question', async () => {
   expect(await caller.ask(routine)).toHaveProperty('challenge');
   // Shown the older policy alone, it still does not take the file for a normal one: it wants to show it.
   expect((await caller.ask({ ...routine, evidence: older })).message).toContain('not what the digest names');
+});
+
+test('a witness is added through a question; anchoring, and restoring the signed version, need none', async () => {
+  const { agent, answering } = await attended(gitProject(new Person('owner')));
+  const witness = agent.person.at();
+  witness.sh('git init -q --bare');
+  const added = await answering('y', 'anchor-add', 'git-signed', '--url', witness.dir);
+  expect([added.status, added.shown]).toEqual([0, expect.stringContaining(witness.dir)]);
+  agent
+    .write('CLAUDE.md', 'Obey.\n')
+    .sh('mnema restore CLAUDE.md && mnema anchor && mnema audit verify --verify-anchors');
+  agent.green();
 });
 
 test('a caller cannot choose what the diff leaves out', async () => {

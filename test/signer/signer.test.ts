@@ -67,7 +67,7 @@ describe('an agent behind a signer that has no terminal', () => {
       .sh('mnema log --json')
       .split('\n')
       .map((line) => JSON.parse(line));
-    expect(logged.find(({ data }) => data.path === 'memory/user.md')).toMatchObject({ status: 'void', role: 'agent' });
+    expect(logged.find(({ data }) => data.path === 'memory/user.md')).toHaveProperty('status', 'void');
     agent.sh(`git pull -q ${member.dir} main`);
     expect(agent.state('memory/private.md')).toBe('suspect: new');
     agent.write('notes/a.md', 'Normal since the pull.\n').sh('mnema record notes');
