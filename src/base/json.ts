@@ -30,8 +30,9 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** Looks at the text, so that hostile nesting, in depth or in number, is refused before anything is built from it. */
 export function nestsTooDeeply(text: string): boolean {
-  // Each level takes two brackets.
+  // Each level takes two brackets, one of which opens.
   if (text.length <= 2 * LIMITS.jsonDepth) return false;
+  if (text.split(/[[{]/, LIMITS.jsonDepth + 2).length <= LIMITS.jsonDepth + 1) return false;
   let depth = 0;
   let containers = 0;
   let quoted = false;

@@ -14,7 +14,7 @@ export type Loss = v.InferOutput<typeof Loss>;
  * parents. No path simplifies the walk: that would miss a merge that discards one side.
  */
 export function findLosses(repository: Repository, tips: readonly string[], seen: readonly string[]): Loss[] {
-  const { head, parents } = repository.state();
+  const { gitDir, head, parents } = repository.state();
   // After a commit, HEAD is all that is new.
   const justHead = tips.every((tip) => tip === head) && parents.every((parent) => seen.includes(parent));
   const commits = justHead
@@ -23,7 +23,10 @@ export function findLosses(repository: Repository, tips: readonly string[], seen
   if (commits === '') return [];
   const paths = [KEYS, AUDIT].map((folder) => repository.prefix + folder);
   const options = ['--stdin', '-m', '-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=DMT'];
-  const fields = records(repository.run(['diff-tree', ...options, '--', ...paths], { input: commits }), '\0').values();
+  // diff-tree loads the index, which it has no use for here, and which can be large.
+  const env = { GIT_INDEX_FILE: `${gitDir}/mnema-no-index` };
+  const output = repository.run(['diff-tree', ...options, '--', ...paths], { input: commits, env });
+  const fields = records(output, '\0').values();
   const losses: Loss[] = [];
   let commit = '';
   for (const field of fields) {

@@ -1,4 +1,4 @@
-import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from 'node:worker_threads';
+import type { MessagePort, Worker } from 'node:worker_threads';
 import { isUnreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
 import { packageFile } from '../store/home.ts';
@@ -20,6 +20,11 @@ const SIGNATURE_COST = 16 * 1024;
 /** A second thread pays for its start once this much work has turned up, and more is to come. */
 const WORTH_A_THREAD = 1024 * 1024;
 const QUEUE_LENGTH = 3;
+
+/** Most runs start no thread, and do not load this. */
+function threads(): typeof import('node:worker_threads') {
+  return process.getBuiltinModule('node:worker_threads');
+}
 
 /**
  * Inspects segments, sharing them with a second thread when there are many. This thread never
@@ -75,7 +80,7 @@ export class Inspector {
   }
 
   private receive(): Answer | undefined {
-    return this.thread && receiveMessageOnPort(this.thread.port)?.message;
+    return this.thread && threads().receiveMessageOnPort(this.thread.port)?.message;
   }
 
   private share(bytes: Uint8Array): Uint8Array {
@@ -88,6 +93,7 @@ export class Inspector {
   }
 
   private startThread(): { worker: Worker; port: MessagePort } {
+    const { MessageChannel, Worker } = threads();
     const { port1, port2 } = new MessageChannel();
     const workerData = { port: port2, keys: this.keys.map(({ bytes }) => new Uint8Array(bytes)) };
     const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {

@@ -1,10 +1,11 @@
 /** The pre-commit hook: seal, put back what the commit would lose, and stage what it can take. */
 import fs from 'node:fs';
-import { MnemaError } from '../base/errors.ts';
+import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
 import { changeIndex } from '../git/staging.ts';
 import { judgeVersion } from '../memory/history.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
+import type { Words } from '../report/wording.ts';
 import { cloudsFiles } from '../verify/findings.ts';
 import type { Basis } from './advice.ts';
 import { Gate, type Objections } from './gate.ts';
@@ -17,7 +18,7 @@ export interface CommitCheck {
   /** Files of the drift that are no drift in the working folder, so that staging them mends it. */
   mendedByAdding: ReadonlySet<string>;
   /** Why events are still pending. It stops no commit. */
-  unsealed?: MnemaError;
+  unsealed?: Words;
   restored: string[];
   /** Whether the repair is on the record. A stranger's cannot be. */
   logged: boolean;
@@ -54,7 +55,7 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
 }
 
 /** Most commits have nothing to seal, and load nothing for it. */
-async function sealPending(workspace: Workspace): Promise<MnemaError | undefined> {
+async function sealPending(workspace: Workspace): Promise<Words | undefined> {
   const project = workspace.claimedProject();
   const batches = project ? workspace.storeOf(project.id).journal.batches() : [];
   if (!batches.some(({ path }) => fs.statSync(path, { throwIfNoEntry: false })?.size)) return undefined;
@@ -63,6 +64,7 @@ async function sealPending(workspace: Workspace): Promise<MnemaError | undefined
     return undefined;
   } catch (error) {
     if (error instanceof MnemaError) return error;
+    if (systemCode(error)) return { message: messageOf(error), remedy: 'Mend that, then run: mnema audit checkpoint' };
     throw error;
   }
 }
