@@ -57,14 +57,14 @@ async function startCall(
   inEach: (work: Work) => Promise<void>,
 ): Promise<Answer> {
   const targets = cwd === undefined ? [] : writtenWords(command ?? '').map((word) => resolve(realPath(cwd), word));
+  const owners = ownersCommand(command ?? '');
   const critical: string[] = [];
   await inEach(async (workspace, paths) => {
     const likely = targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
     const call = { id, operation, paths, agent, session };
-    const tracked = await openCall(workspace, call, { onlyIfTracked: true, likely });
+    const tracked = await openCall(workspace, call, { onlyIfTracked: true, likely, gated: owners !== undefined });
     critical.push(...tracked.filter((file) => file.class === 'critical').map(({ path }) => path));
   });
-  const owners = ownersCommand(command ?? '');
   if (owners) {
     const reason = `mnema: this command runs mnema with "${owners}", which acts in the name of the person who owns the memory`;
     return { consent: { about: 'command', reason } };

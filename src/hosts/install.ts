@@ -13,7 +13,6 @@ import { existsInFolder } from '../store/folder.ts';
 import { packageFile } from '../store/home.ts';
 import { appendKey } from '../trail/credentials.ts';
 import { fittingPolicy, init } from '../trail/init.ts';
-import { observe } from '../trail/observer.ts';
 import { record } from '../trail/record.ts';
 import { settingsInForce } from '../trail/settings.ts';
 import { realFolder, Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
@@ -51,7 +50,6 @@ export async function installHost(host: Host, site: Site): Promise<Installed> {
   const skill = realPath(join(main.workspace.root, setup.skill));
   const skillKept = (readSettings(skill) ?? skillText()) !== skillText();
   if (!skillKept) await changeSkill(main.workspace, setup.skill, skillText());
-  for (const { workspace } of trails) await observe(workspace.fresh());
 
   saveReceipt(main.workspace, host.name, setup, { hook, installed: sha256(after), original });
   if (after !== before) writeSettings(setup.settings, after);

@@ -38,6 +38,8 @@ const OpenCall = v.object({
   unread: v.array(v.string()),
   /** Git's stashes when it opened. */
   stashes: v.array(v.string()),
+  /** The person is asked about it, so it may well never run. */
+  gated: Flag,
   /** It is known to have run: it was not refused. */
   ran: Flag,
   /** Its intent is in the journal. */

@@ -108,7 +108,7 @@ export class Turn {
     observations.held = observations.held.filter(({ calls, ...step }) => {
       const call = calls.find((it) => it.ran && it.paths) ?? calls.find((it) => it.ran);
       if (waiting.has(step.path) || (!call && calls.some(undecided))) return waiting.add(step.path);
-      const others = calls.filter((it) => it !== call && (it.ran || undecided(it))).map(({ id }) => id);
+      const others = calls.filter((it) => it !== call && (it.ran || (undecided(it) && !it.gated))).map(({ id }) => id);
       this.logStep(step, call, others);
       released.push({ ...step, call });
       return false;

@@ -33,8 +33,10 @@ const MOST_STASHES = 3;
 export interface OpenOptions {
   /** The call's paths are files: if none is tracked, it is not opened. */
   onlyIfTracked?: boolean;
-  /** For a call that names no paths, those that it is likely to write. They only count for the answer. */
+  /** For a call that names no paths, those that it is likely to write. They give it no claim. */
   likely?: readonly string[];
+  /** The person will be asked about it, as they are if one of the `likely` is critical. */
+  gated?: boolean;
 }
 
 /**
@@ -49,7 +51,8 @@ export function openCall(workspace: Workspace, call: Call, options: OpenOptions 
     const unread = await turn.look(call.paths);
     const tracked = turn.tracked(call.paths ?? options.likely ?? []);
     const stashes = call.paths ? [] : stashesNow(observations);
-    const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes };
+    const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
+    const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, gated };
     turn.drop(({ id }) => id === call.id);
     turn.release();
     observations.calls.push(open);

@@ -1,0 +1,50 @@
+/** Runs real hosts with nothing but loopback, an empty environment, a scratch home and a scripted model. */
+import { execFileSync, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { ROOT, scratch } from '../../support/world.ts';
+
+/** The namespace is the run's own, so any port is free. */
+export const MODEL_URL = 'http://127.0.0.1:8471';
+
+const CACHE = process.env.MNEMA_HOSTS_DIR ?? join(homedir(), '.cache/mnema-hosts');
+const PACKAGES = { claude: '@anthropic-ai/claude-code@2.1.358', openclaw: 'openclaw@2026.9.6' };
+const NODE = join(CACHE, 'node24/bin');
+const PROGRAMS = join(CACHE, 'pkgs/node_modules/.bin');
+
+/** OpenClaw needs Node 24.16, which comes from conda-forge. */
+export function installHosts() {
+  if (!fs.existsSync(NODE)) {
+    const args = ['create', '-y', '-q', '-p', join(CACHE, 'node24'), '-c', 'conda-forge', 'nodejs>=24.16,<25'];
+    execFileSync('micromamba', args, { stdio: 'inherit' });
+  }
+  if (Object.keys(PACKAGES).every((program) => fs.existsSync(join(PROGRAMS, program)))) return;
+  const args = ['install', '--prefix', join(CACHE, 'pkgs'), '--no-audit', '--no-fund', ...Object.values(PACKAGES)];
+  const env = { ...process.env, PATH: `${NODE}:${process.env.PATH}`, DO_NOT_TRACK: '1' };
+  execFileSync('npm', args, { stdio: 'inherit', env });
+}
+
+/** Gives what the host printed, and every request that it sent to the model. */
+export function runHost(shell, command, variables, script) {
+  const folder = scratch('model');
+  const [scriptFile, logFile] = [join(folder, 'script.json'), join(folder, 'requests.jsonl')];
+  fs.writeFileSync(scriptFile, JSON.stringify(script));
+  // It lacks MNEMA_HOME, as a host that a service manager starts does.
+  const env = {
+    PATH: `${PROGRAMS}:${NODE}:${shell.env.PATH}`,
+    HOME: shell.person.base,
+    TMPDIR: folder,
+    DO_NOT_TRACK: '1',
+    MODEL_PORT: new URL(MODEL_URL).port,
+    ...variables,
+  };
+  const isolate = ['unshare', process.getuid() === 0 ? '-n' : '-rn', 'sh', '-ec', 'ip link set lo up; exec "$@"', 'sh'];
+  const empty = ['env', '-i', ...Object.entries(env).map(([name, value]) => `${name}=${value}`)];
+  const model = [process.execPath, join(ROOT, 'test/hosts/live/scripted-model.mjs'), scriptFile, logFile];
+  const [program, ...args] = [...isolate, ...empty, ...model, ...command];
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd: shell.dir, encoding: 'utf8', timeout: 300_000 });
+  expect(status, stdout + stderr).toBe(0);
+  return { output: stdout + stderr, requests: fs.readFileSync(logFile, 'utf8') };
+}
