@@ -64,6 +64,9 @@ const Observations = v.object({
   held: v.array(HeldStep),
   /** The digest of the policy under which every tracked file was last looked at. */
   policy: Text,
+  answers: v.optional(
+    v.object({ key: v.string(), actor: Text, local: v.array(v.string()), shared: v.array(v.string()) }),
+  ),
   git: v.optional(v.object({ commonDir: v.string(), mark: Text })),
 });
 export type Observations = v.InferOutput<typeof Observations>;

@@ -5,10 +5,10 @@ import type { HeldStep, Known, Observations, OpenCall } from '../store/observati
 import type { WriteStep } from '../verify/contents.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Claim } from './account.ts';
-import { localPaths } from './files.ts';
+import { actorIn, localPathsIn } from './git-answers.ts';
 import { type Change, isWithin, sight } from './sight.ts';
 import type { Workspace } from './workspace.ts';
-import { type EventInput, Writer } from './writer.ts';
+import type { EventInput, Writer } from './writer.ts';
 
 export interface TrackedName {
   path: string;
@@ -83,7 +83,7 @@ export class Turn {
     if (!paths) observations.policy = this.policy;
     if (changes.length === 0) return unread;
 
-    this.markLocal(changes);
+    await this.markLocal(changes, closing?.session);
     const claims = changes.map((change): Claim => ({ ...change, calls: this.claimants(change, closing) }));
     const doubtful = claims.filter(({ calls }) => !calls.some((call) => call.paths));
     const steps =
@@ -132,7 +132,7 @@ export class Turn {
 
   async write(): Promise<Writer | undefined> {
     if (this.events.length === 0) return undefined;
-    const writer = await Writer.open(this.workspace);
+    const writer = await (await import('./writer.ts')).Writer.open(this.workspace);
     await writer.appendAll(this.events.map((event) => writer.prepare(event)));
     if (this.localSteps.length > 0) {
       const added = this.localSteps.map(({ path, before, after }): WriteStep => [path, before, after]);
@@ -152,9 +152,9 @@ export class Turn {
     );
   }
 
-  private markLocal(changes: readonly Change[]): void {
+  private async markLocal(changes: readonly Change[], session: string | undefined): Promise<void> {
     const found = changes.flatMap((change) => change.found ?? []);
-    const local = localPaths(this.workspace, found);
+    const local = await localPathsIn(this.workspace, this.observations, session, found);
     for (const { path, known, found, now } of changes)
       now.local = (found ? local.has(path) : known?.local) || undefined;
   }
@@ -170,6 +170,7 @@ export class Turn {
   }
 
   private log(kind: string, { id, operation, actor, agent, session }: OpenCall, data: object): void {
+    actor ??= actorIn(this.workspace, this.observations, session);
     this.events.push({ kind, actor, agent, session, data: { call_id: id, operation, ...data } });
   }
 }

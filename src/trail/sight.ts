@@ -1,5 +1,4 @@
 /** Finds the tracked files that are no longer at their last known version. */
-import { childPath } from '../base/tree.ts';
 import type { Policy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked, type TrackedPath } from '../memory/scan.ts';
 import { parseVersion } from '../memory/version.ts';
@@ -78,8 +77,7 @@ function stampOfFile({ root }: Workspace, { source, link, problem }: TrackedPath
 }
 
 function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPath[] {
-  const wanted = (folder: string, name: string): boolean =>
-    policy.classOf(childPath(folder, name).normalize('NFC')) !== undefined;
+  const wanted = (path: string): boolean => policy.classOf(path.normalize('NFC')) !== undefined;
   const index = new FolderIndex(workspace.root, workspace.store().stateFolder, key, wanted);
   const tracked = listTracked(index, policy);
   index.save();
