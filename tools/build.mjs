@@ -63,6 +63,8 @@ await build([
     input: Object.fromEntries(subpaths),
     platform: 'node',
     external: isDependency,
+    // What the command loads late, the library may load at once.
+    checks: { ineffectiveDynamicImport: false },
     output: { dir: 'dist/lib', format: 'esm' },
   },
 ]);

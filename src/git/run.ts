@@ -1,4 +1,3 @@
-import { spawnSync } from 'node:child_process';
 import { MnemaError, systemCode } from '../base/errors.ts';
 
 export interface GitOptions {
@@ -33,6 +32,8 @@ export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
 }
 
 export function spawnGit(cwd: string, args: readonly string[], { input, env }: GitOptions): GitResult {
+  // Loaded here, since most of an agent's hooks never run git.
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
   const result = spawnSync('git', args, { cwd, env, input, maxBuffer: 2 ** 30, windowsHide: true });
   if (result.error && systemCode(result.error) !== 'EPIPE') {
     throw new MnemaError(

@@ -132,7 +132,7 @@ export class Turn {
 
   async write(): Promise<Writer | undefined> {
     if (this.events.length === 0) return undefined;
-    const writer = await (await import('./writer.ts')).Writer.open(this.workspace);
+    const writer = await (await import('./writer.ts')).Writer.open(this.workspace, undefined, this.settings.config);
     await writer.appendAll(this.events.map((event) => writer.prepare(event)));
     if (this.localSteps.length > 0) {
       const added = this.localSteps.map(({ path, before, after }): WriteStep => [path, before, after]);

@@ -12,8 +12,6 @@ import { ifWritable, readText, writeFile } from '../store/files.ts';
 import type { ProjectStore } from '../store/project-store.ts';
 import { cloudsFiles, type Finding } from '../verify/findings.ts';
 import { buildLedger, parseSettings, type Settings, type SettingsTexts, signedSettings } from '../verify/signed.ts';
-import { glance } from './glance.ts';
-import { atRest } from './rest.ts';
 import type { Workspace } from './workspace.ts';
 
 const Texts = v.object({ policy: v.array(v.string()), config: v.array(v.string()) });
@@ -59,6 +57,7 @@ export async function settingsInForce(workspace: Workspace): Promise<Settings> {
   if (snapshot && unchanged(POLICY, snapshot.policy) && unchanged(CONFIG, snapshot.config))
     return parseSettings(snapshot);
 
+  const [{ glance }, { atRest }] = await Promise.all([import('./glance.ts'), import('./rest.ts')]);
   const { trail, findings } = await atRest(workspace, () => glance(workspace));
   if (snapshot && findings.some(cloudsFiles)) return parseSettings(snapshot);
   const settings = signedSettings(buildLedger(trail));

@@ -8,7 +8,6 @@ import type { Config } from '../memory/config.ts';
 import type { KeptPayload } from '../store/payloads.ts';
 import { appendKey } from './credentials.ts';
 import { Capture } from './payloads.ts';
-import { sealBacklog, sealJournal } from './seal.ts';
 import type { Sealed } from './sealer.ts';
 import { settingsInForce } from './settings.ts';
 import type { Workspace } from './workspace.ts';
@@ -44,6 +43,9 @@ interface Waiting {
 
 type SealBacklog = (workspace: Workspace) => Promise<unknown>;
 
+/** Sealing is loaded when it is due, since a hook's writer seldom gets that far. */
+const sealBacklog: SealBacklog = async (workspace) => (await import('./seal.ts')).sealBacklog(workspace);
+
 /** After a seal has failed by itself, the next waits this long. */
 const RETRY_MS = 5000;
 
@@ -68,10 +70,10 @@ export class Writer {
     this.config = config;
   }
 
-  /** `seal` is how it seals by itself. */
-  static async open(workspace: Workspace, seal: SealBacklog = sealBacklog): Promise<Writer> {
+  /** `seal` is how it seals by itself. `config` is the one in force, if the caller has it. */
+  static async open(workspace: Workspace, seal: SealBacklog = sealBacklog, config?: Config): Promise<Writer> {
     const key = appendKey(workspace);
-    return new Writer(workspace, key, (await settingsInForce(workspace)).config, seal);
+    return new Writer(workspace, key, config ?? (await settingsInForce(workspace)).config, seal);
   }
 
   /** Resolves once the event is on disk. */
@@ -128,7 +130,7 @@ export class Writer {
   /** Seals all that is pending in this folder. */
   async seal(): Promise<Sealed[]> {
     await this.settle();
-    return sealJournal(this.workspace.fresh());
+    return (await import('./seal.ts')).sealJournal(this.workspace.fresh());
   }
 
   /** Waits for the appends and the seal that are under way, and leaves the rest pending. */
