@@ -32,6 +32,16 @@ test.each([
   expect(payload.password).toBe('BANANA');
 });
 
+test('an open trail follows the config that it signs', async () => {
+  const { shell, trail, payloads } = await auditedTrail();
+  const put = (payload) => trail.audit({ operation: 'put', payload }, () => {});
+  shell.write('.mnema/config.json', '{"capture":"off"}');
+  await put('APRICOT');
+  await trail.record();
+  await put('BANANA');
+  expect(payloads()).toEqual(['APRICOT', undefined]);
+});
+
 test('a kept payload is private, outlasts a torn line and a rotation, and is not believed once altered', async () => {
   const { shell, trail, payloads } = await auditedTrail();
   const files = () => shell.sh('find "$MNEMA_HOME" -name "*.tsv"').split('\n');

@@ -51,7 +51,7 @@ test('payloads are erased by actor and by path, on the record, and the trail sti
   expect(logged).toHaveLength(5);
   expect(logged[0]).toMatchObject({ actor: 'alice@example.com', data: { actor: 'u1', payloads: 1, versions: 0 } });
   expect(shell.sh('mnema log --kind forget')).toContain('1 payload and 0 file versions, actor u1');
-  shell.sh('mnema audit checkpoint && mnema audit verify');
+  expect(shell.report('audit verify')).toMatchObject({ status: 0, events: { pending: 0 } });
 });
 
 test("a file's versions are erased, those of other branches and working folders too", () => {

@@ -36,7 +36,7 @@ function timestamp(value: unknown): string | undefined {
 export function parseEnvelope(line: string): EventInput & { data: { call_id: string } } {
   const envelope = parseJson(line);
   if (!isRecord(envelope)) {
-    if (!nestsTooDeeply(line)) return refuse('it is not a JSON object');
+    if (!nestsTooDeeply(line)) return refuse('it is not a JSON object (NaN and trailing commas are not JSON)');
     throw new MnemaError('limit', `it nests deeper than ${LIMITS.jsonDepth} levels`, 'Flatten its payload');
   }
   const kind = required(envelope.type, 'type').toLowerCase();

@@ -16,6 +16,8 @@ export type Answer =
 /** What one read gives at most. */
 const FULL_CHUNK = 64 * 1024;
 const CHUNKS_PER_SYNC = 3;
+/** However short lines are, no more than this many are in memory. */
+const LINES_PER_SYNC = 2000;
 
 /** A line, or undefined for one that was too long to hold. */
 type Line = Uint8Array | undefined;
@@ -106,7 +108,7 @@ async function* arrivingLines(input: AsyncIterable<Buffer>): AsyncGenerator<Line
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
       hold(chunk.subarray(start, end));
-      lines.push(take());
+      if (lines.push(take()) === LINES_PER_SYNC) yield lines.splice(0);
       start = end + 1;
     }
     if (start < chunk.length) hold(chunk.subarray(start));

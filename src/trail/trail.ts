@@ -41,7 +41,9 @@ export class Trail {
   /** Signs the present state of tracked files. */
   async record(options: RecordOptions = {}): Promise<Recorded> {
     await this.settle();
-    return record(this.workspace.fresh(), options);
+    const recorded = await record(this.workspace.fresh(), options);
+    await (await this.opening)?.refresh();
+    return recorded;
   }
 
   /** What is wrong with the trail or the files is in the report; it is never thrown. */

@@ -51,7 +51,7 @@ const RETRY_MS = 5000;
 
 /** Appends to the journal. Appends that arrive together share one lock and one sync. */
 export class Writer {
-  readonly config: Config;
+  private config: Config;
   private readonly workspace: Workspace;
   private readonly sealBacklog: SealBacklog;
   private key: HmacKey;
@@ -133,6 +133,14 @@ export class Writer {
     return (await import('./seal.ts')).sealJournal(this.workspace.fresh());
   }
 
+  /** Takes up the key and the signed config that are in force now. */
+  async refresh(): Promise<void> {
+    const workspace = this.workspace.fresh();
+    this.config = (await settingsInForce(workspace)).config;
+    this.key = appendKey(workspace);
+    this.capture = undefined;
+  }
+
   /** Waits for the appends and the seal that are under way, and leaves the rest pending. */
   async settle(): Promise<void> {
     await this.flushing;
@@ -175,8 +183,7 @@ export class Writer {
       const workspace = this.workspace.fresh();
       if (openBatchToo) await workspace.store().journal.close();
       await this.sealBacklog(workspace);
-      this.key = appendKey(workspace);
-      this.capture = undefined;
+      await this.refresh();
     };
     this.sealing = new Promise(setImmediate)
       .then(seal)

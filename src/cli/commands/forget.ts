@@ -2,6 +2,7 @@ import { MnemaError } from '../../base/errors.ts';
 import { plural } from '../../base/visible.ts';
 import { forget as erase, type Forgotten } from '../../trail/forget.ts';
 import { timeBound } from '../../trail/query.ts';
+import { sealJournal } from '../../trail/seal.ts';
 import { Workspace } from '../../trail/workspace.ts';
 import { command, flag, json, text } from '../command.ts';
 import { spellings } from '../event-options.ts';
@@ -54,6 +55,7 @@ export const forget = command({
     const forgotten = await erase(workspace, selection, dryRun);
     if (flags.json) out.json(forgotten);
     else print(forgotten, dryRun);
+    if (!dryRun) await sealJournal(workspace.fresh());
     return undefined;
   },
 });
