@@ -71,8 +71,6 @@ function filterOf(query: URLSearchParams): EventFilter {
     actor: one('actor'),
     agent: one('agent'),
     session: one('session'),
-    since: one('since'),
-    until: one('until'),
     kinds: kind?.toLowerCase().split(/\s*,\s*/),
     paths: path === undefined ? undefined : [path.normalize('NFC').replace(/\/$/, '')],
   };

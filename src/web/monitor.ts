@@ -24,8 +24,9 @@ export class Monitor {
   private watchers?: Watchers;
   /** What the last verification says there is to watch. */
   private scope?: { key: string; policy: Policy; store: ProjectStore };
-  /** Unset once anything has changed. */
   private latest?: Promise<Look>;
+  /** Whether `latest` began before a change, or before a page opened. */
+  private outdated = false;
   private timer?: NodeJS.Timeout;
   private busy = false;
 
@@ -45,7 +46,7 @@ export class Monitor {
     return { workspace, examination };
   }
 
-  /** The verification that the pages show, or else a new one. */
+  /** The verification that the pages show, or else a new one. They ask again whenever another replaces it. */
   current(): Promise<Look> {
     return this.latest ?? this.examineNow();
   }
@@ -53,7 +54,7 @@ export class Monitor {
   /** The listener first hears of a verification that starts after this call. Returns the way to stop listening. */
   listen(listener: (notice: Notice) => void): () => void {
     this.listeners.add(listener);
-    this.latest = undefined;
+    this.outdated = true;
     if (!this.busy) this.checkIn(0);
     return () => {
       this.listeners.delete(listener);
@@ -69,8 +70,8 @@ export class Monitor {
   }
 
   private changed(): void {
-    if (!this.latest) return;
-    this.latest = undefined;
+    if (this.outdated) return;
+    this.outdated = true;
     this.tell({ type: 'checking' });
     if (!this.busy) this.checkIn(SETTLE_MS);
   }
@@ -82,6 +83,7 @@ export class Monitor {
 
   private async check(): Promise<void> {
     this.busy = true;
+    this.outdated = false;
     const started = performance.now();
     const listeners = [...this.listeners];
     const look = this.watchAndExamine();
@@ -95,7 +97,7 @@ export class Monitor {
     this.busy = false;
     if (this.listeners.size === 0) return;
     // A verification holds the lock that sealing needs, so under steady change it leaves that free part of the time.
-    if (!this.latest) {
+    if (this.outdated) {
       this.tell({ type: 'checking' });
       this.checkIn(Math.max(SETTLE_MS, took / 2));
     } else if (notice.type === 'snapshot' && this.watchers?.complete)

@@ -61,26 +61,18 @@ export class Watchers {
 
   /** Every folder that the scan enters, and every one that holds the end of a link. */
   watchTracked({ root, tree }: Workspace, policy: Policy): void {
-    const relevant = new Set<string>();
     const watched = new Set<string>();
-    const watchFolder = (folder: string): void => {
-      if (watched.has(folder)) return;
-      watched.add(folder);
-      this.watch(folder, (name) => {
-        const path = join(folder, name);
-        const inside = pathInside(root, path)?.normalize('NFC');
-        return (
-          relevant.has(path) ||
-          watched.has(path) ||
-          (inside !== undefined && !!policy.classOf(inside)) ||
-          mayLeadOn(path)
-        );
-      });
+    /** Links, and where they lead: what is there is tracked under another name than its own. */
+    const linked = new Set<string>();
+    const matters = (path: string): boolean => {
+      const inside = pathInside(root, path)?.normalize('NFC');
+      const isTracked = inside !== undefined && policy.classOf(inside) !== undefined;
+      return isTracked || watched.has(path) || isAtOrUnder(linked, path) || isFolderOrLink(path);
     };
-    const linkEnds: string[] = [];
-    /** What lies beyond a link is tracked under another name than its own, so every change there matters. */
-    const mayLeadOn = (path: string): boolean =>
-      linkEnds.some((end) => pathInside(end, path) !== undefined) || isFolderOrLink(path);
+    const watchFolder = (folder: string): void => {
+      if (!watched.has(folder)) this.watch(folder, (name) => matters(join(folder, name)));
+      watched.add(folder);
+    };
     const watching: Tree = {
       read: (paths, limit) => tree.read(paths, limit),
       list(folder) {
@@ -92,10 +84,9 @@ export class Watchers {
         const own = resolve(root, path);
         const end = link.end && resolve(root, link.end.path);
         for (const step of [own, resolve(dirname(own), link.target), end ?? own]) {
-          relevant.add(step);
+          linked.add(step);
           watchFolder(dirname(step));
         }
-        if (end && link.end?.type === 'folder') linkEnds.push(end);
         return link;
       },
     };
@@ -120,6 +111,10 @@ export class Watchers {
       if (systemCode(error) !== 'ENOENT' && systemCode(error) !== 'ENOTDIR') this.complete = false;
     }
   }
+}
+
+function isAtOrUnder(paths: ReadonlySet<string>, path: string): boolean {
+  return paths.has(path) || (dirname(path) !== path && isAtOrUnder(paths, dirname(path)));
 }
 
 function isFolderOrLink(path: string): boolean {

@@ -3,8 +3,9 @@ import { request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
 import { afterEach, expect, test } from 'vitest';
-import { attestationPath, segmentPath } from '../../src/base/layout.ts';
-import { journalBatches } from '../support/forge.ts';
+import { ANCHORS, attestationPath, segmentPath } from '../../src/base/layout.ts';
+import { bareRepository, receipts, serve as serveProviders } from '../anchor/support.ts';
+import { journalBatches, removeSegment } from '../support/forge.ts';
 import { append, commit, loggedWrite, project, refused, signAndCommit } from '../support/steps.ts';
 import { Person, plainProject } from '../support/world.ts';
 import { greenOn, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
@@ -80,6 +81,10 @@ test('data is served only to a loopback name, for GET and HEAD, with the token, 
       expect(body).not.toContain('private');
     }
   }
+
+  // Without its first segment the trail has no policy, and the default one would track this file.
+  removeSegment(alice.write('notes.md', 'private\n'), alice.segments()[0]);
+  expect(await statusOf('/api/blame?path=notes.md')).toBe(403);
 
   refused(alice, `mnema serve --port ${port}`, 4, /in use/);
   refused(alice, 'mnema serve --port 65536', 4, /not a port/);
@@ -163,6 +168,34 @@ test('the verdict follows the files, the trail, the journal and git', async () =
     'git branch was && git update-ref refs/heads/main topic',
     'git update-ref refs/heads/main was && mnema doctor --fix || mnema restore memory/user.md',
   );
+});
+
+test('the anchors layer is fine for receipts that hold, and no provider is ever asked', async () => {
+  const provider = await serveProviders();
+  const alice = plainProject();
+  alice.sh(`mnema anchor-add rfc3161 --url ${provider.base}/tsa --ca ${provider.shell.path('root.pem')}`);
+  const page = await open((await serve(alice)).url);
+  const anchorsRead = (result) => page.waitForSelector(`[data-layer=anchors][data-result=${result}]`);
+  await showsVerdict(page, 'intact');
+  await anchorsRead('unchecked');
+
+  alice.sh('mnema anchor');
+  const asked = provider.requests();
+  await anchorsRead('fine');
+  expect(await page.locator('#segments [data-kind=anchored]').count()).toBe(alice.segments().length);
+
+  const reply = `${ANCHORS}/${receipts(alice).find((name) => name.endsWith('.tsr'))}`;
+  const bytes = fs.readFileSync(alice.path(reply));
+  alice.write(reply, bytes.subarray(0, -1));
+  await anchorsRead('failed');
+  await showsVerdict(page, 'broken');
+  alice.write(reply, bytes);
+  await anchorsRead('fine');
+  expect(provider.requests()).toEqual(asked);
+
+  alice.sh(`mnema anchor-add git-signed --url file://${bareRepository().dir}`);
+  await page.getByText('This page does not ask').waitFor();
+  await anchorsRead('unchecked');
 });
 
 test('a verification causes no other, and neither does a file that is not tracked', async () => {

@@ -92,9 +92,10 @@ export class FileDialog {
     if ('lines' in answer) return blameView(answer);
     if ('events' in answer) {
       const change = ({ id, what }: EventRow): Child =>
-        button({ class: 'link', 'data-key': id, title: 'See what it changed' }, () => this.showChange(path, id), what);
+        button({ class: 'link', 'data-key': id }, () => this.showChange(path, id), what);
       if (answer.events.length === 0) return empty('No event has written or signed this file.');
-      return [eventTable(answer.events, change), answer.more && empty('For older events, use mnema log.')];
+      const caption = el('p', { class: 'caption' }, 'Writes and signatures, newest first. Each opens what it changed.');
+      return [caption, eventTable(answer.events, change), answer.more && empty('For older events, use mnema log.')];
     }
     const compared = event ? `What event ${event} changed` : 'From the signed version to the file as it is now';
     const same = event ? 'It left the content as it was.' : 'There is no difference.';

@@ -58,7 +58,8 @@ export class VerdictPanel {
       tone: VERDICT_TONES[verdict],
       word: VERDICTS[verdict],
       sentence: describeVerdict(report),
-      project: project === undefined ? undefined : [project, describeTrust(report)],
+      // Where an id is still to be given, showing the claimed one would invite copying it.
+      project: project && report.trust ? [project, describeTrust(report)] : undefined,
       layers,
     });
   }
