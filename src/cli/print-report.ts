@@ -15,8 +15,6 @@ import {
 import { describeFile } from '../report/wording.ts';
 import { out, type Terminal } from './terminal.ts';
 
-export { fileTone, stateOf };
-
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
 
 export function printFindings(terminal: Terminal, { findings }: Pick<Report, 'findings'>): void {

@@ -4,8 +4,6 @@ import { visible } from '../base/visible.ts';
 import type { Tone } from '../report/summary.ts';
 import type { Words } from '../report/wording.ts';
 
-export type { Tone };
-
 type Style = 'green' | 'red' | 'yellow' | 'magenta' | 'cyan' | 'dim' | 'bold';
 
 /** Each tone has its own mark, so that none depends on colour. */

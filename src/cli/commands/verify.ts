@@ -1,6 +1,7 @@
 import { MnemaError } from '../../base/errors.ts';
 import { plural } from '../../base/visible.ts';
 import { type Report, segmentReports, toReport } from '../../report/report.ts';
+import { fileTone, stateOf } from '../../report/summary.ts';
 import {
   askAnchors,
   type Examination,
@@ -14,7 +15,7 @@ import type { Witness } from '../../verify/findings.ts';
 import { command, flag, json, text, trust } from '../command.ts';
 import type { Context } from '../context.ts';
 import { exitFor } from '../exit.ts';
-import { fileTone, printFindings, printRecord, printReport, printVerdict, stateOf } from '../print-report.ts';
+import { printFindings, printRecord, printReport, printVerdict } from '../print-report.ts';
 import { out } from '../terminal.ts';
 
 const WITNESSES: readonly Witness[] = ['links', 'history', 'pins', 'anchors'];
