@@ -3,7 +3,11 @@ import { LIMITS } from './limits.ts';
 
 /** Parses JSON that an outsider wrote; undefined if it is not JSON or nests past the limit. */
 export function parseJson(text: string): unknown {
-  if (nestsTooDeeply(text)) return undefined;
+  return nestsTooDeeply(text) ? undefined : parseOwnJson(text);
+}
+
+/** Parses JSON that this machine wrote; undefined if it was cut short. */
+export function parseOwnJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

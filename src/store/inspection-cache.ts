@@ -5,7 +5,7 @@
  */
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isRecord, parseJson } from '../base/json.ts';
+import { isRecord, parseOwnJson } from '../base/json.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText } from './files.ts';
 
@@ -28,7 +28,7 @@ export class InspectionCache {
   get(key: string): Inspection | undefined {
     const line = this.lines.get(key);
     const json = line?.startsWith('=') ? this.lines.get(line.slice(1)) : line;
-    const value = json === undefined ? undefined : parseJson(json);
+    const value = json === undefined ? undefined : parseOwnJson(json);
     // This machine wrote the line, from an Inspection.
     return isRecord(value) && 'contents' in value ? (value as unknown as Inspection) : undefined;
   }
