@@ -48,19 +48,20 @@ export function hasPath(paths: readonly string[], path: unknown): boolean {
   return typeof path === 'string' && paths.some((it) => path === it || path.startsWith(`${it}/`));
 }
 
-/** Whether a segment with these contents can hold a match. They say nothing of its checkpoint. */
-export function mayMatch(filter: EventFilter, { span, labels }: Contents): boolean {
+/** The test of whether a segment can hold a match. Its contents say nothing of its checkpoint. */
+export function mayMatch(filter: EventFilter): (contents: Contents) => boolean {
   const { kinds, since, until } = filter;
-  if (kinds?.includes(CHECKPOINT)) return true;
-  return (
+  if (kinds?.includes(CHECKPOINT)) return () => true;
+  const anyOf = kinds?.map((kind) => mayHold('kind', kind));
+  const allOf = (['actor', 'agent', 'session', 'tenant', 'file'] as const).flatMap((label) => {
+    const value = filter[label];
+    return value === undefined ? [] : mayHold(label, value);
+  });
+  return ({ span, labels }) =>
     (since === undefined || span[1] >= since) &&
     (until === undefined || span[0] <= until) &&
-    (!kinds || kinds.some((kind) => mayHold(labels, 'kind', kind))) &&
-    (['actor', 'agent', 'session', 'tenant', 'file'] as const).every((label) => {
-      const value = filter[label];
-      return value === undefined || mayHold(labels, label, value);
-    })
-  );
+    (!anyOf || anyOf.some((test) => test(labels))) &&
+    allOf.every((test) => test(labels));
 }
 
 /** Text that the line of every match holds, unless that line has an escape in it. */

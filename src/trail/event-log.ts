@@ -5,17 +5,17 @@ import { ANCHORS, segmentPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type Event, eventId, hasValidMac } from '../chain/event.ts';
 import { AUTHORITY_KINDS } from '../chain/kinds.ts';
-import { readEvent } from '../chain/lines.ts';
+import { readEvent, splitLines } from '../chain/lines.ts';
 import { existsInFolder } from '../store/folder.ts';
 import type { Finding } from '../verify/findings.ts';
-import { digestOf, readSegmentFiles } from '../verify/inspect.ts';
+import { digestOf, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
 import type { ProvenTime } from '../verify/outcome.ts';
 import { buildLedger, signedSettings, signingRole } from '../verify/signed.ts';
 import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
 import { type Glance, glance } from './glance.ts';
 import { damagedBatch } from './pending.ts';
 import { atRest } from './rest.ts';
-import { findLines, listRuns, type Run, type RunStatus, segmentRun } from './runs.ts';
+import { findLines, listRuns, type Order, type Run, type RunStatus, segmentRun } from './runs.ts';
 import type { Workspace } from './workspace.ts';
 
 /** `void` is a signature, key change or acceptance that has no authority where it stands. */
@@ -41,8 +41,6 @@ export function counts({ status }: { status: EventStatus }): boolean {
 export interface OpenRun extends Run {
   bytes: Buffer;
 }
-
-export type Order = 'newest-first' | 'oldest-first';
 
 /** The events at one moment. It can tell that a trail is broken, never that it is intact. */
 export class EventLog {
@@ -81,10 +79,17 @@ export class EventLog {
     for (const run of this.open(filter, order)) yield* this.eventsOf(run, filter, order);
   }
 
-  /** The runs that can hold a match. */
+  /** The runs that can hold a match. The bytes of each are only valid until the next is taken. */
   *open(filter: EventFilter, order: Order, runs: readonly Run[] = this.runs): Generator<OpenRun> {
-    for (const run of order === 'newest-first' ? runs.toReversed() : runs) {
-      const opened = run.sealed && !mayMatch(filter, run.sealed.contents) ? undefined : this.read(run);
+    const worthReading = mayMatch(filter);
+    const wanted = runs.filter(({ sealed }) => !sealed || worthReading(sealed.contents));
+    if (order === 'newest-first') wanted.reverse();
+    const reads = readSegmentFiles(
+      this.workspace.tree,
+      wanted.flatMap(({ name, source }) => ('digest' in source ? name : [])),
+    );
+    for (const run of wanted) {
+      const opened = 'bytes' in run.source ? { ...run, ...run.source } : this.confirm(run, reads.next().value[1]);
       if (opened) yield opened;
     }
   }
@@ -98,13 +103,16 @@ export class EventLog {
       role: sealed?.certificate.role,
       existedBy: sealed && this.proven?.get(sealed.root)?.at,
     };
-    const places = findLines(bytes, needleOf(filter)).filter(({ start }) => start >= from);
-    for (const { line, start, end } of order === 'newest-first' ? places.reverse() : places) {
+    for (const [start, end] of findLines(bytes, needleOf(filter), order)) {
+      if (start < from) continue;
       const text = bytes.subarray(start, end);
       const event = readEvent(text);
       if (event && !matches(filter, event)) continue;
       const damaged = journal?.key && !(event && hasValidMac(text, event, journal.key));
-      if (damaged) this.met.set(run.name, damagedBatch(journal.batch, { line, fault: 'mac' }));
+      if (damaged && !this.met.has(run.name)) {
+        const line = [...splitLines(bytes.subarray(0, start))].length + 1;
+        this.met.set(run.name, damagedBatch(journal.batch, { line, fault: 'mac' }));
+      }
       if (!event) continue;
       // Member by member, so that nothing else on a line can pose as what is said about it here.
       const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
@@ -129,16 +137,15 @@ export class EventLog {
     return new Map(this.seen.trail.segments.map((segment) => [segment.name, segmentRun(segment, this.seen)]));
   });
 
-  private read(run: Run): OpenRun | undefined {
+  /** Undefined for a segment that has gone, or cannot be read. */
+  private confirm(run: Run, files: SegmentFiles): OpenRun | undefined {
     const { name, source } = run;
-    if ('bytes' in source) return { ...run, bytes: source.bytes };
-    const [[, files] = []] = readSegmentFiles(this.workspace.tree, [name]);
-    if (!files) return undefined;
     const digest = digestOf(files);
-    const judged = digest === source.digest ? run : this.lookCloser().get(name);
+    const isAbout = (it: Run): boolean => 'digest' in it.source && it.source.digest === digest;
+    const judged = isAbout(run) ? run : this.lookCloser().get(name);
     if (!judged || isUnreadable(files.segment)) return undefined;
     const bytes = Buffer.from(files.segment.buffer, files.segment.byteOffset, files.segment.length);
-    if ('digest' in judged.source && judged.source.digest === digest) return { ...judged, bytes };
+    if (isAbout(judged)) return { ...judged, bytes };
     this.met.set(name, { code: 'altered', fault: 'root', where: segmentPath(name), subjects: [] });
     return { name, status: 'broken', source, bytes };
   }

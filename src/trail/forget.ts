@@ -90,7 +90,7 @@ function readEvents(log: EventLog, selection: Selection): { mentions: Mention[];
 }
 
 function eventsWith(bytes: Buffer, needle: string): Event[] {
-  return findLines(bytes, needle).flatMap(({ start, end }) => readEvent(bytes.subarray(start, end)) ?? []);
+  return [...findLines(bytes, needle, 'oldest-first')].flatMap((place) => readEvent(bytes.subarray(...place)) ?? []);
 }
 
 function mentionsIn(bytes: Buffer): Mention[] {

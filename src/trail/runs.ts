@@ -56,26 +56,27 @@ export function listRuns(survey: Survey): Run[] {
   return runs;
 }
 
-export interface LinePlace {
-  /** Counted from 1. */
-  line: number;
-  start: number;
-  end: number;
-}
+export type Order = 'newest-first' | 'oldest-first';
 
-/** The whole lines that hold the needle, or an escape that could spell it; with no needle, all. */
-export function findLines(bytes: Buffer, needle: string | undefined): LinePlace[] {
-  const next = (what: string | number, from: number): number => bytes.indexOf(what, from) >>> 0;
-  const found: LinePlace[] = [];
-  let [plain, escaped] = [-1, -1];
-  for (let line = 1, start = 0, end = bytes.indexOf(LINE_FEED); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {
-    if (needle !== undefined && plain < start) plain = next(needle, start);
-    if (needle !== undefined && escaped < start) escaped = next(BACKSLASH, start);
-    const nearest = Math.min(plain, escaped);
-    if (nearest > bytes.length) break;
-    if (nearest < end) found.push({ line, start, end });
-    start = end + 1;
-    line++;
+/** Where the whole lines are that hold the needle, or an escape that could spell it; with no needle, all. */
+export function* findLines(
+  bytes: Buffer,
+  needle: string | undefined,
+  order: Order,
+): Generator<[start: number, end: number]> {
+  const forward = order === 'oldest-first';
+  const seek = (what: string | number, from: number): number =>
+    forward ? bytes.indexOf(what, from) : from < 0 ? -1 : bytes.lastIndexOf(what, from);
+  const sought = needle === undefined ? [LINE_FEED] : [needle, BACKSLASH];
+  const hits = sought.map((what) => ({ what, at: seek(what, forward ? 0 : bytes.length) }));
+  for (;;) {
+    const { at } = hits.reduce((a, b) => (b.at === -1 || (a.at !== -1 && a.at < b.at === forward) ? a : b));
+    if (at === -1) return;
+    const start = at === 0 ? 0 : bytes.lastIndexOf(LINE_FEED, at - 1) + 1;
+    const end = bytes.indexOf(LINE_FEED, at);
+    if (end !== -1) yield [start, end];
+    const beyond = end === -1 ? bytes.length : end + 1;
+    for (const hit of hits)
+      if (hit.at >= start && hit.at < beyond) hit.at = seek(hit.what, forward ? beyond : start - 1);
   }
-  return found;
 }

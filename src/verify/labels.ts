@@ -40,27 +40,39 @@ export class LabelReader {
     for (const [label, values] of Object.entries(this.values)) {
       for (const value of values) {
         if (typeof value !== 'string') continue;
-        for (const [cell, bit] of probes(label, value, cells.length)) cells[cell] = (cells[cell] ?? 0) | bit;
+        for (const probe of probes(label, value)) {
+          const cell = cellOf(probe, cells.length);
+          cells[cell] = (cells[cell] ?? 0) | bitOf(probe);
+        }
       }
     }
     return String.fromCharCode(...cells.map((cell) => ZERO + cell));
   }
 }
 
-export function mayHold(filter: string, label: Label, value: string): boolean {
-  return probes(label, value, filter.length).every(([cell, bit]) => ((filter.charCodeAt(cell) - ZERO) & bit) !== 0);
+/** The test of whether a segment, by its filter, may hold this value. */
+export function mayHold(label: Label, value: string): (filter: string) => boolean {
+  const sought = probes(label, value);
+  return (filter) => sought.every((probe) => (filter.charCodeAt(cellOf(probe, filter.length)) - ZERO) & bitOf(probe));
+}
+
+function cellOf(probe: number, cells: number): number {
+  return Math.floor(probe / BITS_PER_CHARACTER) % cells;
+}
+
+function bitOf(probe: number): number {
+  return 1 << (probe % BITS_PER_CHARACTER);
 }
 
 /** FNV-1a of the value, stirred once more for each probe. */
-function probes(label: string, value: string, cells: number): [cell: number, bit: number][] {
+function probes(label: string, value: string): number[] {
   const text = `${label}:${value}`;
   let hash = 0x811c9dc5;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  const found: [number, number][] = [];
+  const found: number[] = [];
   while (found.length < PROBES) {
     hash = Math.imul(hash ^ (hash >>> 15), 0x2c1b3c6d) + 1;
-    const position = (hash >>> 4) % (cells * BITS_PER_CHARACTER);
-    found.push([Math.floor(position / BITS_PER_CHARACTER), 1 << (position % BITS_PER_CHARACTER)]);
+    found.push(hash >>> 4);
   }
   return found;
 }

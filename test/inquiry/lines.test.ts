@@ -74,16 +74,23 @@ test("a segment's filter holds all of its actors, and few others", () => {
   const actors = Array.from({ length: 2000 }, (_, index) => `user-${index}`);
   for (const actor of actors) reader.add({ actor, kind: 'intent', data: {} });
   const filter = reader.filter();
-  expect(actors.filter((actor) => !mayHold(filter, 'actor', actor))).toEqual([]);
-  expect(actors.filter((actor) => mayHold(filter, 'actor', `${actor}x`)).length).toBeLessThan(30);
+  expect(actors.filter((actor) => !mayHold('actor', actor)(filter))).toEqual([]);
+  expect(actors.filter((actor) => mayHold('actor', `${actor}x`)(filter)).length).toBeLessThan(30);
 });
 
 test('skipping lines by a needle misses none that holds it or an escape', () => {
   const line = fc.array(fc.constantFrom('a', 'b', 'é', '\\', ' '), { maxLength: 5 }).map((parts) => parts.join(''));
   const property = fc.property(fc.array(line), (all) => {
     const bytes = Buffer.from(`${all.map((it) => `${it}\n`).join('')}torn aé`);
-    const found = findLines(bytes, 'aé').map(({ line, start, end }) => [line, bytes.toString('utf8', start, end)]);
-    expect(found).toEqual(all.map((it, index) => [index + 1, it]).filter(([, it]) => /aé|\\/.test(it)));
+    const found = (needle, order) =>
+      [...findLines(bytes, needle, order)].map((place) => bytes.toString('utf8', ...place));
+    for (const [needle, expected] of [
+      ['aé', all.filter((it) => /aé|\\/.test(it))],
+      [undefined, all],
+    ]) {
+      expect(found(needle, 'oldest-first')).toEqual(expected);
+      expect(found(needle, 'newest-first')).toEqual(expected.toReversed());
+    }
   });
   fc.assert(property, RUNS);
 });
