@@ -128,7 +128,7 @@ const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
 /** A pattern that names a folder takes in all that is under it. */
 function matcher(globs: readonly string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
-  const options = { dot: true, noextglob: true, nonegate: true, fastpaths: false };
+  const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
   const sources = globs.map((glob) => {
     const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
     if (plain) return `${anyDepth ? '(?:^|/)' : '^'}${plain.replaceAll('.', '\\.')}/`;
