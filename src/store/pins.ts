@@ -18,29 +18,33 @@ export function pinned(pin: Pin): { name: string; root: string } {
   return { name: segmentName(Number(to), root), root };
 }
 
+/** Each pin has the inode of the folder that it was made in: another folder can come to stand at the same path. */
 export class LoosePins {
+  readonly inode: string;
   private readonly path: string;
 
-  constructor(stateFolder: string) {
+  constructor(stateFolder: string, inode: string) {
+    this.inode = inode;
     this.path = join(stateFolder, 'pins');
   }
 
-  read(): Set<Pin> {
-    return new Set(readText(this.path)?.match(/^\d+-[0-9a-f]{64}$/gm));
+  read(): Map<Pin, string> {
+    const lines = (readText(this.path) ?? '').matchAll(/^(\d+-[0-9a-f]{64})(?: (.*))?$/gm);
+    return new Map(Array.from(lines, ([, pin = '', inode = this.inode]) => [pin, inode]));
   }
 
   /** Appends, so that a seal costs the same however much is pinned. */
   add(pin: Pin): void {
     makeFolder(dirname(this.path));
     withFile(this.path, 'a', (fd) => {
-      fs.writeFileSync(fd, `\n${pin}\n`);
+      fs.writeFileSync(fd, `\n${pin} ${this.inode}\n`);
       fs.fdatasyncSync(fd);
     });
     syncFolder(dirname(this.path));
   }
 
-  save(pins: ReadonlySet<Pin>): void {
-    writeFile(this.path, `${[...pins].join('\n')}\n`);
+  save(pins: ReadonlyMap<Pin, string>): void {
+    writeFile(this.path, Array.from(pins, ([pin, inode]) => `${pin} ${inode}\n`).join(''));
   }
 }
 

@@ -11,6 +11,7 @@ import { LocalFiles } from './local-files.ts';
 import { Lock } from './lock.ts';
 import { PayloadStore } from './payloads.ts';
 import { LoosePins } from './pins.ts';
+import type { Place } from './places.ts';
 import { ProjectSecrets } from './secrets.ts';
 
 const SEAL_LOCK = 'seal.lock';
@@ -37,7 +38,7 @@ export class ProjectStore {
   readonly loosePins: LoosePins;
   readonly local: LocalFiles;
 
-  constructor(home: string, project: string, place: string) {
+  constructor(home: string, project: string, place: Place) {
     this.project = project;
     this.folder = projectHome(home, project);
     this.secrets = new ProjectSecrets(home, project);
@@ -46,9 +47,9 @@ export class ProjectStore {
     this.content = new ContentStore(this.folder);
     this.payloads = new PayloadStore(this.folder);
     this.cache = once(() => new InspectionCache(this.folder));
-    this.stateFolder = join(this.folder, 'folders', place);
+    this.stateFolder = join(this.folder, 'folders', place.id);
     this.journal = journalIn(this.stateFolder);
-    this.loosePins = new LoosePins(this.stateFolder);
+    this.loosePins = new LoosePins(this.stateFolder, place.inode);
     this.local = new LocalFiles(this.stateFolder);
   }
 

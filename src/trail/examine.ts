@@ -211,7 +211,7 @@ function askPins(workspace: Workspace, { store, trail }: Survey, committed: Read
   const { repository } = workspace;
   if (!repository) return askFolderPins(trail, store.loosePins);
   const branches = new BranchPins(join(store.folder, 'clones', cloneId(workspace, repository)));
-  return askClonePins(trail, { repository, loose: store.loosePins, branches, committed });
+  return askClonePins(trail, { repository, loose: store.loosePins, copies: store.copies, branches, committed });
 }
 
 /** The same for all linked worktrees of a clone, and different for each trail in it. */

@@ -1,7 +1,9 @@
 /** The pins witness: a segment that this machine has seen in a folder, or on a branch, must still be there. */
 import { once } from '../base/collections.ts';
 import { isDefaultBranch, localBranches, reflog, segmentsAt, segmentsInAny } from '../git/history.ts';
+import { blobId, describeObjects } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
+import type { SegmentCopies } from '../store/copies.ts';
 import { ifWritable } from '../store/files.ts';
 import { type BranchPin, type BranchPins, type LoosePins, type Pin, pinned, pinOf } from '../store/pins.ts';
 import type { Cause } from '../verify/findings.ts';
@@ -21,15 +23,17 @@ function removal(pin: Pin, cause: Cause): Removal {
 
 /** Without git, every segment that was ever verified here is pinned to the folder. */
 export function askFolderPins(trail: JudgedTrail, store: LoosePins): Removal[] {
-  const before = store.read();
-  const pins = new Set([...before, ...trail.attested.map(pinOf)]);
-  if (pins.size > before.size) ifWritable(() => store.save(pins));
-  return [...pins].filter((pin) => isMissing(trail, pin)).map((pin) => removal(pin, 'never-committed'));
+  const pins = store.read();
+  const unpinned = trail.attested.map(pinOf).filter((pin) => !pins.has(pin));
+  for (const pin of unpinned) pins.set(pin, store.inode);
+  if (unpinned.length > 0) ifWritable(() => store.save(pins));
+  return [...pins.keys()].filter((pin) => isMissing(trail, pin)).map((pin) => removal(pin, 'never-committed'));
 }
 
 export interface ClonePins {
   repository: Repository;
   loose: LoosePins;
+  copies: SegmentCopies;
   branches: BranchPins;
   /** The names of the segments in HEAD. */
   committed: ReadonlySet<string>;
@@ -51,7 +55,7 @@ class Review {
   /** Undefined on a detached HEAD, which has no pin. */
   private readonly branch?: string;
   private readonly own: BranchPin['segments'];
-  private readonly loose: Set<Pin>;
+  private readonly loose: Map<Pin, string>;
   private readonly looseBefore: number;
   private readonly changed = new Map<string, BranchPin>();
 
@@ -70,7 +74,7 @@ class Review {
     const { branch, whereabouts, own } = this;
     if (!branch) return;
     const present = this.trail.attested.filter(({ name }) => this.clone.committed.has(name)).map(pinOf);
-    const formerly = this.missing(this.loose).filter((pin) => whereabouts.wasOn(branch, pin));
+    const formerly = this.missing(this.loose.keys()).filter((pin) => whereabouts.wasOn(branch, pin));
     for (const pin of [...present, ...formerly]) {
       if (!own.has(pin)) this.setOwn(pin, false);
       this.loose.delete(pin);
@@ -93,13 +97,13 @@ class Review {
 
   missingFromFolder(): Removal[] {
     const { whereabouts } = this;
-    return this.missing(this.loose).flatMap((pin) => {
+    return this.missing(this.loose.keys()).flatMap((pin) => {
       let other = whereabouts.otherTipWith(pin);
       if (!other && whereabouts.isStashed(pin)) return [];
       other ??= whereabouts.otherBranches().find((it) => whereabouts.wasOn(it.branch, pin));
       if (other) this.moveTo(other, pin);
       // What was committed, but on no branch that still exists, was given up with its branch.
-      else if (!whereabouts.wasOn('HEAD', pin)) return [removal(pin, 'never-committed')];
+      else if (!this.wasCommitted(pin)) return [removal(pin, 'never-committed')];
       this.loose.delete(pin);
       return [];
     });
@@ -109,6 +113,15 @@ class Review {
   save(): void {
     for (const [branch, pin] of this.changed) this.clone.branches.save(branch, pin);
     if (this.loose.size !== this.looseBefore) this.clone.loose.save(this.loose);
+  }
+
+  /** A worktree or a clone that was made anew at its path has lost HEAD's reflog: there, git's objects have to tell. */
+  private wasCommitted(pin: Pin): boolean {
+    if (this.whereabouts.wasOn('HEAD', pin)) return true;
+    const { repository, loose, copies } = this.clone;
+    const { head } = repository.state();
+    const attestation = this.loose.get(pin) === loose.inode ? undefined : copies.attestation(pinned(pin).name);
+    return !!head && !!attestation && describeObjects(repository, [blobId(attestation, head)])[0] !== undefined;
   }
 
   private missing(pins: Iterable<Pin>): Pin[] {

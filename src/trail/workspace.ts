@@ -98,7 +98,7 @@ export class Workspace {
   }
 
   storeOf(project: string): ProjectStore {
-    const store = this.stores.get(project) ?? new ProjectStore(this.home, project, this.place.id);
+    const store = this.stores.get(project) ?? new ProjectStore(this.home, project, this.place);
     this.stores.set(project, store);
     return store;
   }

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { initTrail, openTrail } from '../../dist/lib/index.js';
 import { repair } from '../../src/trail/repair.ts';
+import { restore } from '../../src/trail/restore.ts';
 import { openWorkspace } from '../../src/trail/workspace.ts';
 import { editLines, removeSegment } from '../support/forge.ts';
 import { append, project, refused, sealedEvents, sign, snapshot, stranger, verified } from '../support/steps.ts';
@@ -90,6 +91,20 @@ describe.each(['kill', 'full'])('G11: %s', (fault) => {
       expect(await verified(alice)).toMatchObject({ verdict: 'intact', hmac: 'checked' });
       await finish(alice);
       expectOnce(alice, [...before, ...after]);
+    });
+  });
+
+  test('restore, which never loses what it overwrites', async () => {
+    const alice = sign(plainProject(), 'CLAUDE.md', 'Use spaces.\n').write('CLAUDE.md', 'Unsigned work.\n');
+    const first = sealedEvents(alice).find(({ data }) => data.path === 'CLAUDE.md');
+    const to = first.mac.slice(0, 12);
+    await atEveryStep(fault, alice, ['restore', 'CLAUDE.md', '--to', to], async () => {
+      expect(alice.read('CLAUDE.md')).toMatch(/^(Unsigned work|Use tabs)\.\n$/);
+      expect((await verified(alice)).verdict).toMatch(/intact|drift/);
+      await restore(openWorkspace(alice.dir, alice.options), ['CLAUDE.md'], { to });
+      expect((await verified(alice)).verdict).toBe('intact');
+      expect(alice.sh('ls && cat CLAUDE.md')).toBe('CLAUDE.md\nmemory\nUse tabs.');
+      alice.sh(`grep -rq 'Unsigned work' ${alice.person.home}`);
     });
   });
 

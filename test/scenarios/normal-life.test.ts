@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
+import { openTrail } from '../../dist/lib/index.js';
 import { journalBatches, projectOf } from '../support/forge.ts';
 import {
   append,
@@ -145,6 +146,29 @@ describe.each(['mnema verify --strict', 'true'])('G8 (%s)', (look) => {
   });
 });
 
+test('G8: a worktree is removed with its unmerged branch, and another is made at its path', () => {
+  const alice = project();
+  const linked = alice.in(`${scratch('linked')}/tree`);
+  const add = `git worktree add -q -b topic ${linked.dir}`;
+  const again = `git worktree remove --force ${linked.dir} && git branch -qD topic && ${add}`;
+  alice.sh(add);
+  signAndCommit(linked, 'CLAUDE.md', 'first try\n');
+  alice.sh(again);
+  sign(linked.green(), 'CLAUDE.md', 'only staged\n').sh('git add -A && git reset -q --hard');
+  refused(linked, 'mnema audit verify', 1, /saw it in this folder/);
+  linked.sh('mnema doctor --fix || true');
+  alice.sh(again);
+  refused(linked, 'mnema audit verify', 1, /saw it in this folder/);
+});
+
+test('G1: a clone takes the place of one that pushed a branch', () => {
+  const { alice, remote } = team();
+  alice.sh('git switch -qc topic');
+  signAndCommit(alice, 'CLAUDE.md', 'topic\n').sh('git push -q origin topic');
+  alice.sh(`cd .. && rm -rf ${alice.dir} && git clone -q file://${remote} ${alice.dir}`);
+  alice.green();
+});
+
 describe('G9', () => {
   test.each([
     ['index v4', '', 'git update-index --index-version 4'],
@@ -230,6 +254,17 @@ test.each([
   alice.sh('mnema audit checkpoint');
   commit(alice).greenEverywhere();
   drifted(alice.write('CLAUDE.md', '2\n'), { 'CLAUDE.md': 'rolled-back' });
+});
+
+test('G12: an hour after its first event, the journal is sealed by the next append', async () => {
+  const alice = plainProject();
+  const trail = await openTrail(alice.dir, alice.options);
+  const pendingAfter = async (minutes) => {
+    vi.setSystemTime(Date.now() + minutes * 60_000);
+    await trail.append({ kind: 'note' });
+    return (await trail.verify().finally(() => vi.useRealTimers())).events.pending;
+  };
+  expect([await pendingAfter(0), await pendingAfter(50), await pendingAfter(61)]).toEqual([1, 2, 0]);
 });
 
 describe('G13', () => {
