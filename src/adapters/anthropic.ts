@@ -60,16 +60,17 @@ export const adapter: Adapter = {
 export function wrap<Memory extends object>(memory: Memory, options: WrapOptions = {}): Memory {
   if (['withOptions', 'memoryVersions'].some((member) => at(memory, member)))
     return wrapWith({ ...adapter, requests: true }, memory, options);
-  const given = options.memories && resolve(options.memories);
-  return wrapWith(adapter, memory, options, (audit) => withFiles(audit, async () => given ?? folderOf(memory)));
+  return wrapWith(adapter, memory, options, (audit) => withFiles(audit, memory, options));
 }
 
 /** Names the files that each command may write. Commands take turns, so that a change is credited to the right one. */
-function withFiles(audit: Audit, folder: () => Promise<string | undefined>): Audit {
+function withFiles(audit: Audit, handlers: object, { memories }: WrapOptions): Audit {
+  let folder = memories && resolve(memories);
   let turn: Promise<unknown> = Promise.resolve();
   return (calls, work) => {
     const done = turn.then(async () => {
-      const top = await folder();
+      folder ||= await folderOf(handlers);
+      const top = folder;
       return audit(top ? calls.map((call) => ({ ...call, files: filesOf(call.payload, top) })) : calls, work);
     });
     turn = done.catch(() => undefined);

@@ -6,7 +6,7 @@ import { isoTime } from '../base/time.ts';
 import type { EventInput } from '../trail/writer.ts';
 
 function refuse(problem: string): never {
-  throw new MnemaError('bad-input', problem, 'See: mnema ingest --help');
+  throw new MnemaError('bad-input', problem, 'Send, for instance: {"type":"intent","operation":"put","call_id":"c1"}');
 }
 
 /** Null and empty text count as absent. A whole number, as ids often are, counts as its digits. */

@@ -35,10 +35,7 @@ export const ingest = command({
   options: { startup: { ...flag('Print the start-up line; --no-startup omits it'), default: true } },
   examples: [
     ['mnema ingest < events.jsonl', 'Append the events, answer each line, and seal'],
-    [
-      `echo '{"type":"intent","operation":"create","call_id":"c1"}' | mnema ingest`,
-      'Optional: timestamp, identity {actor_id, tenant_id, session_id}, memory_path, purpose, payload, source, outcome',
-    ],
+    ['producer | mnema ingest --no-startup', 'Answer with one line for each line, and nothing else'],
   ],
   async run(context, flags) {
     const thread = new SealThread();
