@@ -46,12 +46,12 @@ const COLUMNS: Record<string, (event: FoundEvent) => unknown> = {
 };
 
 /**
- * A field of RFC 4180. A spreadsheet runs a cell that starts with one of `=+-@` as a formula, so such
- * a cell gets an apostrophe in front; and it may part cells at a semicolon or a tab, so those are quoted.
+ * A field of RFC 4180. A spreadsheet runs a cell that starts with one of `=+-@` as a formula, and may also
+ * start a cell after a semicolon or a tab. Each such start gets an apostrophe.
  */
 function csvField(value: unknown): string {
   const text = visible(value === undefined ? '' : typeof value === 'string' ? value : safeJson(value));
-  const inert = /^\s*[=+\-@＝＋－＠]|^\t/.test(text) ? `'${text}` : text;
+  const inert = text.replace(/(^|[;\t])(?=[^\S\t]*"*[=+\-@＝＋－＠])/g, "$1'");
   return /[",;\t]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 

@@ -18,6 +18,9 @@ export interface Traced<Cause> {
 /** A line that is still being followed: where it is in the blamed version, and in the generation at hand. */
 type Thread = [blamed: number, here: number];
 
+/** After this many comparisons that ran out of time, no more are made. */
+const MOST_SETBACKS = 3;
+
 export function traceLines<Cause>(
   from: Generation<Cause>,
   read: (version: string | null) => Lines | NoLines,
@@ -26,6 +29,7 @@ export function traceLines<Cause>(
   const origins: Origin<Cause>[] = new Array(lines.length);
   const gaps = new Map<string, NoLines>();
   const waiting = new Map([[from, { lines, threads: lines.map((_, index): Thread => [index, index]) }]]);
+  let setbacks = 0;
   while (waiting.size > 0) {
     const [generation, held] = [...waiting].reduce((a, b) => (a[0].order > b[0].order ? a : b));
     waiting.delete(generation);
@@ -35,6 +39,10 @@ export function traceLines<Cause>(
     const parents = new Set(generation.parents);
     for (const parent of parents) {
       if (threads.length === 0) break;
+      if (setbacks === MOST_SETBACKS) {
+        certain = false;
+        break;
+      }
       const earlier = parent.version === generation.version ? held.lines : read(parent.version);
       if (typeof earlier === 'string') {
         certain = false;
@@ -45,7 +53,8 @@ export function traceLines<Cause>(
       const { passed, kept, rough } = passBack(threads, earlier, held.lines);
       if (passed.length > 0)
         waiting.set(parent, { lines: earlier, threads: passed.concat(waiting.get(parent)?.threads ?? []) });
-      if (rough) certain = false;
+      if (rough) setbacks++;
+      certain &&= !rough;
       threads = kept;
     }
     for (const [blamed] of threads) origins[blamed] = { generation, certain };

@@ -50,17 +50,20 @@ export class EventLog {
   private seen: Glance;
   private proven?: ReadonlyMap<string, ProvenTime>;
   private readonly trust?: string;
+  private readonly replaced?: Finding;
   private readonly met = new Map<string, Finding>();
 
-  private constructor(workspace: Workspace, trust: string | undefined) {
+  private constructor(workspace: Workspace, trust: string | undefined, replaced: Finding | undefined) {
     this.workspace = workspace;
     this.trust = trust;
-    this.seen = glance(workspace, trust);
+    this.replaced = replaced;
+    this.seen = this.look('name');
     this.runs = listRuns(this.seen);
   }
 
   static async open(workspace: Workspace, trust?: string): Promise<EventLog> {
-    const log = await atRest(workspace, () => new EventLog(workspace, trust));
+    const replaced = await replacement(workspace, trust);
+    const log = await atRest(workspace, () => new EventLog(workspace, trust, replaced));
     if (existsInFolder(workspace.root, ANCHORS))
       log.proven = await (await import('./anchor-times.ts')).provenTimes(workspace, log.seen);
     return log;
@@ -121,6 +124,12 @@ export class EventLog {
     }
   }
 
+  private look(cache: 'name' | 'content'): Glance {
+    const seen = glance(this.workspace, this.trust, cache);
+    const finding = this.replaced;
+    return finding ? { ...seen, trust: { ...seen.trust, finding }, findings: [finding, ...seen.findings] } : seen;
+  }
+
   private isVoid({ kind, data }: Event, { sealed }: Run): boolean {
     const approves = AUTHORITY_KINDS.includes(kind);
     if (!sealed || sealed.sort === 'activity') return approves;
@@ -133,7 +142,7 @@ export class EventLog {
 
   /** A glance knows segments by name. Once one turns out to have other bytes, every segment is judged by its bytes. */
   private readonly lookCloser = once(() => {
-    this.seen = glance(this.workspace, this.trust, 'content');
+    this.seen = this.look('content');
     return new Map(this.seen.trail.segments.map((segment) => [segment.name, segmentRun(segment, this.seen)]));
   });
 
@@ -149,4 +158,11 @@ export class EventLog {
     this.met.set(name, { code: 'altered', fault: 'root', where: segmentPath(name), subjects: [] });
     return { name, status: 'broken', source, bytes };
   }
+}
+
+/** Until a folder is pinned, only git's history can tell that its whole trail was replaced. Verifying pins it. */
+async function replacement(workspace: Workspace, trust: string | undefined): Promise<Finding | undefined> {
+  if (workspace.place.pin) return undefined;
+  const { findings } = await (await import('./examine.ts')).examine(workspace, { trust, trailOnly: true });
+  return findings.find(({ code }) => code === 'project-replaced');
 }

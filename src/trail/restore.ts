@@ -23,7 +23,7 @@ export interface RestoreOptions {
 }
 
 export interface RestoredFile extends Pick<Plan, 'path' | 'before' | 'after'> {
-  /** The id of the logged write; `<id>^` names what it overwrote. */
+  /** The id of the logged write; `<id>^` names what it overwrote. Behind a tool call that is still open, it is logged later. */
   event?: string;
 }
 

@@ -1,5 +1,7 @@
-/** The names by which people refer to versions: `signed`, `working`, `none`, an event, `<event>^` or a git commit. */
+/** The names by which people refer to versions: `signed`, `working`, `none`, an event, `<event>^`, a git commit or a version itself. */
 import { MnemaError } from '../base/errors.ts';
+import { fit } from '../base/json.ts';
+import { WriteData } from '../chain/kinds.ts';
 import { commitFiles, GitTree } from '../git/git-tree.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
@@ -21,7 +23,7 @@ export function sideOf(inquiry: Inquiry, name: string, file?: string): Side {
   if (name === 'working') return { versions: new Map(files.map(({ path, version }) => [path, version])) };
   if (name === 'signed') return { versions: new Map(files.map((it) => [it.path, signedVersion(it)])) };
   const event = findEvent(log, name.replace(/\^$/, ''));
-  if (!event) return commitSide(inquiry, name);
+  if (!event) return commitSide(inquiry, name) ?? literalSide(inquiry, name, file);
   const revision = revisionOf(log, event, file);
   return { versions: new Map([[revision.path, name.endsWith('^') ? revision.before : revision.after]]), revision };
 }
@@ -31,16 +33,19 @@ export function signedVersion({ live, version }: FileState): string | null {
   return (live.findLast(({ digest }) => digest !== version) ?? live.at(-1))?.digest ?? null;
 }
 
-function commitSide({ workspace: { repository }, basis }: Inquiry, name: string): Side {
+function commitSide({ workspace: { repository }, basis }: Inquiry, name: string): Side | undefined {
   const commit = repository?.findCommit(name);
-  if (!repository || !commit) {
-    throw new MnemaError(
-      'usage',
-      `there is no event${repository ? ' or commit' : ''} ${name}`,
-      'Name an event as mnema log shows it, or say signed or working',
-    );
-  }
+  if (!repository || !commit) return undefined;
   const tree = new GitTree(repository, commitFiles(repository, commit));
   const found = readTracked(tree, listTracked(tree, basis.settings.policy));
   return { versions: new Map(found.map(({ path, version }) => [path, version])) };
+}
+
+function literalSide({ workspace }: Inquiry, name: string, file: string | undefined): Side {
+  if (file !== undefined && fit(WriteData.entries.after, name)) return { versions: new Map([[file, name]]) };
+  throw new MnemaError(
+    'usage',
+    `there is no event${workspace.repository ? ' or commit' : ''} ${name}`,
+    'Name an event as mnema log shows it, or say signed or working',
+  );
 }

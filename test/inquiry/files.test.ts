@@ -1,5 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { openCall } from '../../src/trail/observer.ts';
+import { openWorkspace } from '../../src/trail/workspace.ts';
 import { editLines } from '../support/forge.ts';
 import { commit, project, refused, sign, signAndCommit, snapshot } from '../support/steps.ts';
 import { Person, plainProject, scratch } from '../support/world.ts';
@@ -191,4 +193,13 @@ test('a restore that is killed at any rename loses nothing, and running it again
     expect(said).not.toContain('.tmp');
   }
   expect([...left]).toEqual(['Only copy.\n', 'Use tabs.\n']);
+});
+
+test('a restore inside an open shell call still says how to get back what it overwrote', async () => {
+  const shell = project();
+  await openCall(openWorkspace(shell.dir, shell.options), { id: 'shell', operation: 'Bash' });
+  const said = shell.write(USER, 'Only copy.\n').sh(`mnema restore ${USER}`);
+  expect(shell.sh(/See it: (.*)/.exec(said)[1])).toContain('-Only copy.');
+  shell.sh(/Get it back: (.*)/.exec(said)[1]);
+  expect(shell.read(USER)).toBe('Only copy.\n');
 });

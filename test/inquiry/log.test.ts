@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { agentKeys, editLines, forgeSegment, journalBatches, signEvent, stolenKeys } from '../support/forge.ts';
-import { append, project, refused, stranger } from '../support/steps.ts';
-import { plainProject } from '../support/world.ts';
+import { append, commit, project, refused, stranger } from '../support/steps.ts';
+import { Person, plainProject } from '../support/world.ts';
 import { answer, jsonLines, logged, toolCall } from './agent.ts';
 
 const call = (kind, id, data = {}, by = {}) => ({ kind, data: { call_id: id, operation: 'create', ...data }, ...by });
@@ -46,7 +46,7 @@ test('what others wrote stays text in a terminal and a spreadsheet, and a reader
   );
   expect(shell.sh('mnema log -n 1')).toContain('a,"b"<U+000A>c<U+001B>[2J<U+202E>');
   expect(shell.sh('mnema log -n 1 --format csv').split('\r\n')[1]).toContain(
-    `,intent,'=1+1,' -2,"a;=b",,create,"a,""b""<U+000A>c<U+001B>[2J<U+202E>",,'@x,`,
+    `,intent,'=1+1,' -2,"a;'=b",,create,"a,""b""<U+000A>c<U+001B>[2J<U+202E>",,'@x,`,
   );
   expect(shell.run('(mnema log -n 0; echo "exit $?" >&2) | head -1').stderr).toBe('exit 0\n');
 });
@@ -149,4 +149,13 @@ test('skill-stats counts each act once, whether a write, a signature or a memory
   expect(shell.sh('mnema skill-stats --agent claude-code').split('\n').slice(1, -1)).toEqual([
     expect.stringMatching(/^skills\/ops\/deploy +1 +2 +0 +2.0 +2 /),
   ]);
+});
+
+test('a clone does not take the events of a trail that replaced the committed one for sound', () => {
+  const forger = new Person('forger').clone(project());
+  forger.sh('rm -r .mnema');
+  fs.cpSync(plainProject(forger.person).path('.mnema'), forger.path('.mnema'), { recursive: true });
+  const { status, stdout, stderr } = new Person('reader').clone(commit(forger)).run('mnema log --json');
+  expect([status, ...new Set(jsonLines(stdout).map(({ status }) => status))]).toEqual([1, 'broken']);
+  expect(stderr).toContain('project-replaced');
 });

@@ -12,7 +12,7 @@ const USUAL_LIMIT = 50;
 
 export const log = command({
   summary: 'List events, newest first',
-  operands: '[folder]',
+  operands: '[path]',
   options: {
     ...eventOptions,
     ...period,

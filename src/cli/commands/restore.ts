@@ -1,4 +1,4 @@
-import { pathArgument } from '../../base/visible.ts';
+import { pathArgument, shellWord } from '../../base/visible.ts';
 import { type Restored, restore as restoreFiles } from '../../trail/restore.ts';
 import { command, json, text } from '../command.ts';
 import { EXIT } from '../exit.ts';
@@ -8,9 +8,12 @@ import { printRecorded } from './record.ts';
 export function printRestored(outcome: Restored): void {
   for (const { path, before, after, event } of outcome.restored) {
     out.say('good', `${after === null ? 'removed' : 'restored'} ${path}`);
-    if (before === null || event === undefined) continue;
-    out.line(`  What was there is kept. See it: mnema diff --event ${event}`);
-    out.line(`  Get it back: mnema restore ${pathArgument(path)} --before ${event}`);
+    if (before === null) continue;
+    const [see, back] = event
+      ? [`--event ${event}`, `--before ${event}`]
+      : [`${pathArgument(path)} --from ${shellWord(before)}`, `--to ${shellWord(before)}`];
+    out.line(`  What was there is kept. See it: mnema diff ${see}`);
+    out.line(`  Get it back: mnema restore ${pathArgument(path)} ${back}`);
   }
   if (outcome.signed.length + outcome.needMember.length > 0) printRecorded(outcome);
   for (const path of outcome.moved) {
