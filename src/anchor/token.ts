@@ -88,7 +88,7 @@ export class TokenChecker {
 }
 
 function decode(bytes: Uint8Array): asn1js.AsnType {
-  const { offset, result } = asn1js.fromBER(bytes);
+  const { offset, result } = asn1js.fromBER(bytes, { parseEmbedded: false });
   if (offset !== bytes.length) throw new Error(result.error || 'bytes follow its end');
   return result;
 }
