@@ -79,6 +79,7 @@ test('rfc3161: openssl accepts the receipts, which verify with no network and sh
   for (const { existedBy } of stranger.report('audit verify').segments) {
     expect(existedBy).toMatchObject({ provider: 'rfc3161', at: expect.toSatisfy((at) => at <= newest) });
   }
+  expect(JSON.parse(stranger.sh('mnema log --json -n 1')).existedBy).toSatisfy((at) => at <= newest);
   expect(stranger.sh('mnema log')).toMatch(/existed by/);
   expect(server.requests()).toHaveLength(asked);
 
