@@ -53,6 +53,7 @@ describe('audit export', () => {
     const trusting = auditor.with({ MNEMA_TRUST: ` ${projectOf(alice).id.toUpperCase()}\n` });
     expect(trusting.sh('mnema audit verify --bundle b')).toMatch(/intact.*Not checked:.*HMAC.*history.*Anchors/s);
     expect(trusting.report('audit verify --bundle b --require history')).toMatchObject({ status: 3 });
+    expect(auditor.run('mnema audit verify --bundle b').output).not.toContain('✓');
     const untrusted = auditor.report('audit verify --bundle b');
     expect(untrusted).toMatchObject({ status: 3, codes: ['unnamed-project'] });
     expect(new Set(untrusted.files.map(({ state }) => state))).toEqual(new Set(['unknown']));

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { MnemaError } from '../../base/errors.ts';
+import { isTrusted } from '../../report/layers.ts';
 import { verifyBundle } from '../../report/verify-bundle.ts';
 import { withFileSource } from '../../store/file-source.ts';
 import { packageFile } from '../../store/home.ts';
@@ -58,7 +59,8 @@ export function showBundle(context: Context, file: string, options: ExamineOptio
   );
   if (asJson) out.json(report);
   else {
-    printReport(report);
+    // The segments of a project that is not trusted get no ticks.
+    printReport({ ...report, segments: isTrusted(report) ? report.segments : undefined });
     if (report.newest) out.line(`  the newest attested event claims the time ${report.newest}`);
     out.line('Not checked:');
     for (const { message } of report.notChecked) out.say('unsure', message);
