@@ -1,7 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { addLine, HOOK_LINE, removeLine } from '../../src/git/hook-file.ts';
 import { append, project, refused } from '../support/steps.ts';
 import { gitProject, Person, ROOT, scratch } from '../support/world.ts';
 import { unrelated, withRemote } from './hooked.ts';
@@ -211,4 +213,28 @@ test('a link in a clone is not written through', () => {
     /other repositories may share/,
   );
   expect(outside.sh('ls && cat file')).toBe('file\nMine.');
+});
+
+test('a line comes out of any file as it went in', () => {
+  const path = join(scratch(), 'hook');
+  const pieces = fc.constantFrom(
+    '#!/bin/sh',
+    '\n',
+    '\r\n',
+    '\xef\xbb\xbf',
+    '\xff',
+    '# a',
+    '---',
+    '. _/husky.sh',
+    '$&',
+    ' ',
+  );
+  const restores = (parts) => {
+    const bytes = Buffer.from(parts.join(''), 'latin1');
+    fs.writeFileSync(path, bytes);
+    expect([addLine(path, HOOK_LINE), addLine(path, HOOK_LINE)]).toEqual([true, false]);
+    removeLine(path, HOOK_LINE);
+    expect(fs.readFileSync(path)).toEqual(bytes);
+  };
+  fc.assert(fc.property(fc.array(pieces), restores), { seed: 1, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 200) });
 });
