@@ -24,7 +24,7 @@ import { trailFindings } from '../verify/trail.ts';
 import type { AnchorOptions } from './anchor-check.ts';
 import { folderEvidence } from './files.ts';
 import { askHistory, History, trailFilesAt } from './history-witness.ts';
-import { type Pending, readPending } from './pending.ts';
+import { readPending } from './pending.ts';
 import { askClonePins, askFolderPins } from './pins-witness.ts';
 import { atRest } from './rest.ts';
 import { rememberSettings } from './settings.ts';
@@ -150,8 +150,8 @@ function examineTrail(
   const claimed = readProject(listing);
   // With no project key, the one that ought to be here still shows what else is gone.
   const project = 'id' in claimed ? claimed : expectedProject(workspace, history);
-  const findings: Finding[] = 'id' in claimed ? [] : [claimed];
-  if (!project) return { witnesses: [], findings: [...findings, ...listing.findings], files: [], pending: 0 };
+  const ofProject = 'id' in claimed ? [] : [claimed];
+  if (!project) return { witnesses: [], findings: [...ofProject, ...listing.findings], files: [], pending: 0 };
 
   const { copies } = workspace.storeOf(project.id);
   const mayPark = repository && isUncommitted && ((name: string) => isUncommitted(name) && copies.has(name));
@@ -161,25 +161,24 @@ function examineTrail(
     mayPark,
   });
   const { store, trail, trust, keys } = surveyed;
-  if (trust.finding) findings.push(trust.finding);
 
+  const past = history && askHistory(history, trail, trust.named || trust.finding !== undefined);
+  const pinned = committed && askPins(workspace, surveyed, committed);
   const witnesses: Witness[] = ['links'];
-  const removals: Removal[] = [];
-  if (history) {
-    const answer = askHistory(history, trail, trust.named || trust.finding !== undefined);
-    removals.push(...answer.removals);
-    findings.push(...answer.findings);
-    if (!repository.state().shallow && !history.incomplete) witnesses.push('history');
-  }
-  let pending: Pending | undefined;
-  if (committed) {
-    removals.push(...askPins(workspace, surveyed, committed));
-    witnesses.push('pins');
-    pending = readPending(store.journal, keys);
-  }
+  if (history && !repository.state().shallow && !history.incomplete) witnesses.push('history');
+  if (pinned) witnesses.push('pins');
+
+  const pending = committed && readPending(store.journal, keys);
   const ledger = buildLedger(trail, pending?.steps);
   const settings = signedSettings(ledger);
-  findings.push(...trailFindings(trail, removals), ...(pending?.findings ?? []), ...settings.findings);
+  const findings = [
+    ...ofProject,
+    ...(trust.finding ? [trust.finding] : []),
+    ...(past?.findings ?? []),
+    ...trailFindings(trail, [...(past?.removals ?? []), ...(pinned ?? [])]),
+    ...(pending?.findings ?? []),
+    ...settings.findings,
+  ];
   findings.push(...unavailable(workspace, options.require ?? [], witnesses, findings));
 
   if (committed && !findings.some(isBreak) && (workspace.place.pin?.project ?? project.id) === project.id) {

@@ -42,7 +42,7 @@ type KeepAside = (path: string, bytes: Uint8Array) => void;
 /** Restores what is missing or damaged, as far as the machine's copies and git's objects allow. */
 export async function repair(workspace: Workspace): Promise<Repaired> {
   const restored = new Set<string>();
-  const unlogged: string[] = [];
+  let unlogged: string[] = [];
   let keptAside: string | undefined;
   // A segment that comes back can name parents that are missing too.
   for (;;) {
@@ -57,7 +57,7 @@ export async function repair(workspace: Workspace): Promise<Repaired> {
     if (paths.length === 0) break;
 
     // The event goes first, so that a crash never leaves a repair off the record.
-    if (!(await appendRepair(current, paths))) unlogged.push(...paths);
+    if (!(await appendRepair(current, paths))) unlogged = [...unlogged, ...paths];
     const keepAside: KeepAside = (path, bytes) => {
       keptAside = join(basis.store.folder, 'damaged');
       writeFile(join(keptAside, `${sha256(bytes).slice(0, 16)}-${basename(path)}`), bytes);

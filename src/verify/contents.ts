@@ -96,7 +96,9 @@ export class ContentsReader {
       found.steps.push([write.path, write.before, write.after]);
     } else if (kind === 'repair') {
       const repair = fit(RepairData, data);
-      if (repair) found.repairs = [...(found.repairs ?? []), { ...repair, id: mac, at }];
+      if (!repair) return;
+      found.repairs ??= [];
+      found.repairs.push({ ...repair, id: mac, at });
     }
   }
 }

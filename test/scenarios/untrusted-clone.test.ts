@@ -54,6 +54,13 @@ test.each(['rotation', 'cert'])('a thousand .%s files of 16 MB', (ending) => {
   survives(1, /larger than/);
 });
 
+test('a commit with more broken segments than a call can take arguments', () => {
+  const entries = `seq -f "100644 $(git rev-parse HEAD:CLAUDE.md) 0\t.mnema/audit/%g-a.jsonl" 100000 230000`;
+  alice.sh(`${entries} | git update-index --index-info && git commit -qm many && git read-tree HEAD^`);
+  const { status, stdout } = stranger(alice).run(capped('verify --rev HEAD'));
+  expect([status, stdout.slice(-400)]).toEqual([1, expect.stringContaining('broken: 130,001 findings')]);
+});
+
 const inData = (json) => (lines) => lines.with(0, lines[0].replace('"data":{}', `"data":{"x":${json}}`));
 
 test.each([
