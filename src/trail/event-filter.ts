@@ -69,6 +69,8 @@ export function needleOf(filter: EventFilter): string | undefined {
   const only = (values: readonly string[] | undefined): string | undefined =>
     values?.length === 1 ? values[0] : undefined;
   const { id, file, paths, session, tenant, actor, agent, operation, kinds } = filter;
-  const start = id ?? file ?? only(paths) ?? session ?? tenant ?? actor ?? agent ?? operation ?? only(kinds);
-  return start === undefined ? undefined : `"${start}`;
+  const start = id ?? file ?? only(paths);
+  if (start !== undefined) return `"${start}`;
+  const whole = session ?? tenant ?? actor ?? agent ?? operation ?? only(kinds);
+  return whole === undefined ? undefined : `"${whole}"`;
 }
