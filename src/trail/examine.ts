@@ -159,6 +159,7 @@ function examineTrail(
     cache: options.fromScratch ? 'none' : 'content',
     trust: options.trust,
     mayPark,
+    rotations: history?.lostRotations(listing),
   });
   const { store, trail, trust, keys } = surveyed;
 

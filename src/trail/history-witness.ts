@@ -5,7 +5,7 @@ import { openAttestation } from '../auth/attestation.ts';
 import { type Certificate, openCertificate } from '../auth/certificate.ts';
 import { Keyring } from '../auth/keyring.ts';
 import { type Project, parseProject } from '../auth/project.ts';
-import { openRotation } from '../auth/rotation.ts';
+import { openRotation, type Rotation } from '../auth/rotation.ts';
 import { exactText } from '../base/bytes.ts';
 import { groupBy } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
@@ -18,6 +18,7 @@ import { blobId, readBlobs } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { ifWritable, readText, writeFile } from '../store/files.ts';
 import type { Cause, Finding } from '../verify/findings.ts';
+import type { TrailListing } from '../verify/listing.ts';
 import { type Removal, removedSubject } from '../verify/removal.ts';
 import { authenticate } from '../verify/segment.ts';
 import type { JudgedTrail } from '../verify/trail.ts';
@@ -81,6 +82,19 @@ export class History {
     return projects.filter(({ id, key }) => certified.has(`${id}:${key.fingerprint}`));
   }
 
+  /**
+   * The rotations that the trail no longer holds. They stay in force: a revoked member could
+   * otherwise take one out, and be a member again who accepts that loss.
+   */
+  lostRotations({ keyFiles }: TrailListing): Rotation[] {
+    const lost = ({ path, oid }: PastFile): boolean => {
+      if (!path.endsWith('.rotation')) return false;
+      const held = keyFiles.get(path);
+      return !held || isUnreadable(held) || blobId(held, oid) !== oid;
+    };
+    return this.texts(lost, LIMITS.keyFileBytes).flatMap(([, text]) => openRotation(text) ?? []);
+  }
+
   /** Segments that were authentic, and that the trail lacks. */
   removals(trail: JudgedTrail): Removal[] {
     const lead = removedSubject('');
@@ -94,13 +108,10 @@ export class History {
     if (attestations.length === 0) return [];
 
     // Whoever removes a segment can remove its key as well.
-    const rotations = this.texts(({ path }) => path.endsWith('.rotation'), LIMITS.keyFileBytes).flatMap(
-      ([, text]) => openRotation(text) ?? [],
-    );
     const { project, endorsed, rotations: inForce, certificates } = trail.keyring;
     const keyring = new Keyring(
       project,
-      [...endorsed.values(), ...rotations],
+      [...endorsed.values()],
       inForce.map(({ id }) => id),
     );
     for (const certificate of [...certificates, ...this.certificates()]) keyring.add(certificate);

@@ -1,5 +1,6 @@
 /** Reads a trail from any source of bytes and judges it with what this machine knows. */
 import type { Project } from '../auth/project.ts';
+import type { Rotation } from '../auth/rotation.ts';
 import { attestationPath, segmentPath } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
@@ -25,6 +26,8 @@ export interface SurveyOptions {
   /** Project ids given for this run. The default is `MNEMA_TRUST`. */
   trust?: string;
   mayPark?: (name: string) => boolean;
+  /** Those that git's history holds, beyond the trail's own and the ones that this machine remembers. */
+  rotations?: readonly Rotation[];
 }
 
 export interface Survey {
@@ -47,7 +50,8 @@ export function survey(
   const named = namedIds(workspace, project, options, keys);
   const inspections = inspectAll(workspace, tree, listing.segments, keys, cache, options.cache === 'name');
   const remembered = store.knowledge.read();
-  const known = { ...remembered, chosen: [...remembered.chosen, ...named] };
+  const rotations = [...remembered.rotations, ...(options.rotations ?? [])];
+  const known = { ...remembered, rotations, chosen: [...remembered.chosen, ...named] };
   const trail = judgeTrail({ project, listing, inspections, known, mayPark: options.mayPark });
   for (const { name, inspection } of trail.attested) cache?.alias(name, inspection);
   cache?.save();

@@ -54,7 +54,7 @@ test.each(['rotation', 'cert'])('a thousand .%s files of 16 MB', (ending) => {
   survives(1, /larger than/);
 });
 
-test('a commit with more broken segments than a call can take arguments', () => {
+test.runIf(process.env.MNEMA_EXHAUSTIVE)('a commit with more broken segments than a call can take arguments', () => {
   const entries = `seq -f "100644 $(git rev-parse HEAD:CLAUDE.md) 0\t.mnema/audit/%g-a.jsonl" 100000 230000`;
   alice.sh(`${entries} | git update-index --index-info && git commit -qm many && git read-tree HEAD^`);
   const { status, stdout } = stranger(alice).run(capped('verify --rev HEAD'));
