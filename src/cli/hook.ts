@@ -16,12 +16,13 @@ export async function hook([name, ...args]: string[]): Promise<number> {
   try {
     const dialect = await hostNamed(name).dialect();
     const [home, folders] = args[0] === '--home' ? [args[1], args.slice(2)] : [undefined, args];
-    const event = dialect.read(await readPayload(), folders, process.env);
+    const payload = await readPayload();
+    const event = dialect.read(payload, folders, process.env);
     if (!event) return DONE;
     mayBlock = event.type === 'call-start';
     const answer = await handleHook(event, { home });
     if (answer.consent) answer.consent.reason = visible(answer.consent.reason);
-    const reply = dialect.reply(answer);
+    const reply = dialect.reply(answer, payload);
     if (reply) process.stdout.write(`${JSON.stringify(reply)}\n`);
     return DONE;
   } catch (error) {

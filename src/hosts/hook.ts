@@ -52,7 +52,7 @@ async function inEachTrail(event: HookEvent, targets: Targets, options: Workspac
 }
 
 async function startCall(
-  { id, operation, command, cwd }: ToolCall,
+  { id, operation, inFolders, command, cwd }: ToolCall,
   { agent, session }: HookEvent,
   inEach: (work: Work) => Promise<void>,
 ): Promise<Answer> {
@@ -62,7 +62,7 @@ async function startCall(
   await inEach(async (workspace, paths) => {
     const likely = targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
     const call = { id, operation, paths, agent, session };
-    const tracked = await openCall(workspace, call, { onlyIfTracked: true, likely, gated: owners !== undefined });
+    const tracked = await openCall(workspace, call, { onlyIfTracked: !inFolders, likely, gated: owners !== undefined });
     critical.push(...tracked.filter((file) => file.class === 'critical').map(({ path }) => path));
   });
   if (owners) {

@@ -6,8 +6,10 @@ import type { WorkspaceOptions } from '../trail/workspace.ts';
 export interface ToolCall {
   id: string;
   operation: string;
-  /** The absolute paths of the files or folders that it may write. Undefined if it may write anything. */
+  /** The absolute paths of the files that it may write. Undefined if it may write anything. */
   paths?: string[];
+  /** The paths are folders, in which it may write anything. */
+  inFolders?: boolean;
   /** A shell command. It is never logged. */
   command?: string;
   /** The folder that the command starts in. */
@@ -29,14 +31,14 @@ export interface Answer {
   /** Why the person must agree to the call: it writes a critical file, or it runs a command of mnema that is theirs. */
   consent?: { about: 'file' | 'command'; reason: string };
   /** What is wrong with the memory, for the person and for the model. */
-  warning?: { person: string; model: string };
+  warning?: { person: string; model?: string };
 }
 
 export interface Dialect {
   /** Undefined for a payload that is of no concern. `folders` are those named at installation. */
   read(payload: Record<string, unknown>, folders: string[], env: NodeJS.ProcessEnv): HookEvent | undefined;
   /** What to print, as JSON. */
-  reply(answer: Answer): object | undefined;
+  reply(answer: Answer, payload: Record<string, unknown>): object | undefined;
 }
 
 /** One host's installation for one folder. */

@@ -14,16 +14,19 @@ import { malformed } from './settings-file.ts';
 
 type Container = ObjectNode | ArrayNode;
 type Path = readonly (string | number)[];
+type Edit = [from: number, to: number, text: string];
 
 const INDENT = '  ';
 
 export class JsonSettings {
   private readonly file: string;
+  private root: ValueNode;
   text: string;
 
   constructor(file: string, text: string) {
     this.file = file;
     this.text = text.trim() === '' ? '{}\n' : text;
+    this.root = this.parse();
     this.container([], 'Object');
   }
 
@@ -66,8 +69,9 @@ export class JsonSettings {
     const comma = this.commaFrom(after) ?? (before === undefined ? undefined : this.commaFrom(before));
     const blank = this.text.slice(0, start.offset).trimEnd().length;
     const followsComment = this.text.slice(this.text.lastIndexOf('\n', blank) + 1, blank).includes('//');
-    const cuts = [[followsComment ? start.offset : blank, after], ...(comma === undefined ? [] : [[comma, comma + 1]])];
-    for (const [from = 0, to = 0] of cuts.sort(([a = 0], [b = 0]) => b - a)) this.splice(from, to, '');
+    const cuts: Edit[] = [[followsComment ? start.offset : blank, after, '']];
+    if (comma !== undefined) cuts.push([comma, comma + 1, '']);
+    this.edit(cuts);
   }
 
   private insert(container: Container, name: string, value: unknown): void {
@@ -79,8 +83,9 @@ export class JsonSettings {
     const close = container.loc.end.offset - 1;
     const end = this.text.slice(0, close).trimEnd().length;
     const lines = this.text.slice(end, close).includes('\n') ? entry : `${entry}\n${outer}`;
-    this.splice(end, end, this.text.includes('\r\n') ? lines.replaceAll('\n', '\r\n') : lines);
-    if (last && needsComma) this.splice(last.loc.end.offset, last.loc.end.offset, ',');
+    const edits: Edit[] = [[end, end, this.text.includes('\r\n') ? lines.replaceAll('\n', '\r\n') : lines]];
+    if (last && needsComma) edits.push([last.loc.end.offset, last.loc.end.offset, ',']);
+    this.edit(edits);
   }
 
   /** Where the comma is, if one comes next. */
@@ -95,8 +100,10 @@ export class JsonSettings {
     return /^[ \t]*/.exec(this.text.slice(this.text.lastIndexOf('\n', loc.start.offset) + 1))?.[0] ?? '';
   }
 
-  private splice(from: number, to: number, text: string): void {
-    this.text = this.text.slice(0, from) + text + this.text.slice(to);
+  private edit(edits: readonly Edit[]): void {
+    for (const [from, to, text] of edits.toSorted(([a], [b]) => b - a))
+      this.text = this.text.slice(0, from) + text + this.text.slice(to);
+    this.root = this.parse();
   }
 
   private container<Type extends Container['type']>(path: Path, type: Type): Extract<Container, { type: Type }> {
@@ -106,7 +113,7 @@ export class JsonSettings {
   }
 
   private find(path: Path): ValueNode | undefined {
-    let node: ValueNode | undefined = this.root();
+    let node: ValueNode | undefined = this.root;
     for (const step of path) {
       if (node?.type === 'Array' && typeof step === 'number') node = node.elements[step]?.value;
       else if (node?.type !== 'Object') return undefined;
@@ -116,7 +123,7 @@ export class JsonSettings {
     return node;
   }
 
-  private root(): ValueNode {
+  private parse(): ValueNode {
     if (nestsTooDeeply(this.text)) throw malformed(this.file, 'it nests too deeply');
     try {
       return parse(this.text, { mode: 'json5' }).body;

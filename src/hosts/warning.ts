@@ -8,6 +8,11 @@ import { openWorkspace, type WorkspaceOptions } from '../trail/workspace.ts';
 import type { Answer } from './host.ts';
 import { realPath, trailsOf } from './trails.ts';
 
+interface Problem extends Words {
+  /** Logged writes to a critical file wait for the person's signature. The model need not distrust them. */
+  logged?: boolean;
+}
+
 const MOST_LINES = 30;
 const LONGEST_LINE = 300;
 
@@ -20,33 +25,44 @@ export async function verifyMemory(folders: readonly string[], options: Workspac
   // The first is examined even if its trail is gone, since that is a finding.
   const [first = '.', ...rest] = folders;
   const roots = new Set([trailsOf([first])[0] ?? realPath(first), ...trailsOf(rest)]);
-  const problems: Words[] = [];
+  const problems: Problem[] = [];
   for (const root of roots) {
     const found = await problemsIn(root, options).catch(couldNotCheck);
     problems.push(...found.map((words) => ({ ...words, message: `${words.message} (in ${root})` })));
   }
   if (problems.length === 0) return undefined;
 
-  const shown = problems.slice(0, MOST_LINES);
-  const more = problems.length > shown.length ? [`and ${problems.length - shown.length} more: run mnema doctor`] : [];
-  const heading = `mnema found ${plural(problems.length, 'problem')} with this agent's memory:`;
+  const doubts = problems.filter(({ logged }) => !logged);
   const cut = (text: string): string => visible(text).slice(0, LONGEST_LINE);
+  const quoted = (words: Words): string => JSON.stringify(cut(words.message));
   return {
-    person: [heading, ...shown.map(({ message, remedy }) => `- ${cut(message)}. ${cut(remedy)}`), ...more].join('\n'),
-    model: [heading, ...shown.map(({ message }) => JSON.stringify(cut(message))), ...more, FOR_THE_MODEL].join('\n'),
+    person: listed(problems, ({ message, remedy }) => `- ${cut(message)}. ${cut(remedy)}`),
+    model: doubts.length > 0 ? `${listed(doubts, quoted)}\n${FOR_THE_MODEL}` : undefined,
   };
 }
 
-async function problemsIn(root: string, options: WorkspaceOptions): Promise<Words[]> {
-  const workspace = openWorkspace(root, options);
-  const { findings, files, basis } = await examine(workspace);
-  const problems = [
-    ...findings.map(describeFinding),
-    ...files.filter(needsAttention).flatMap((file) => describeFile(file) ?? []),
-  ];
-  // What changed since the last session is logged as nobody's. That it cannot be must not cost the warning.
-  if (findings.length === 0 && basis?.keys.length)
-    problems.push(...(await observe(workspace).then(() => [], couldNotCheck)));
+function listed(problems: readonly Words[], line: (problem: Words) => string): string {
+  const more = problems.length > MOST_LINES ? [`and ${problems.length - MOST_LINES} more: run mnema doctor`] : [];
+  const heading = `mnema found ${plural(problems.length, 'problem')} with this agent's memory:`;
+  return [heading, ...problems.slice(0, MOST_LINES).map(line), ...more].join('\n');
+}
+
+async function problemsIn(root: string, options: WorkspaceOptions): Promise<Problem[]> {
+  const { findings, files, basis } = await examine(openWorkspace(root, options));
+  const problems: Problem[] = findings.map(describeFinding);
+  // What has changed since the last hook is logged as nobody's. That it cannot be must not cost the warning.
+  let waiting: string[] = [];
+  try {
+    if (findings.length === 0 && basis?.keys.length) ({ waiting } = await observe(openWorkspace(root, options)));
+  } catch (error) {
+    problems.push(...couldNotCheck(error));
+  }
+  for (const file of files.filter(needsAttention)) {
+    const words = describeFile(file);
+    // A call that is still open may be the writer, or may have died: the model hears of the file either way.
+    const open = waiting.includes(file.path) ? ', perhaps by a tool call that has not ended' : '';
+    if (words) problems.push({ ...words, message: words.message + open, logged: file.state === 'unreviewed' });
+  }
   return problems;
 }
 

@@ -104,7 +104,9 @@ export class FolderIndex extends DiskTree {
   save(): void {
     if (this.relisted.size === 0) return;
     const rows = new Map<string, Row>();
-    for (const row of [...this.rows, ...this.relisted.values()]) {
+    // A link can lead to a folder before the walk has reached its parent.
+    const relisted = [...this.relisted.values()].sort(([a], [b]) => a.length - b.length);
+    for (const row of [...this.rows, ...relisted]) {
       const [path, parent] = [row[0], parentOf(row[0])];
       if (path === '' || (rows.has(parent) && (!this.relisted.has(parent) || this.met.has(path)))) rows.set(path, row);
     }

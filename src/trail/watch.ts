@@ -16,6 +16,8 @@ export interface Alarm extends Pick<Report, 'verdict' | 'project' | 'findings'> 
 export interface WatchListener {
   ready(): void;
   logged(steps: readonly LoggedStep[]): void;
+  /** The trail itself has just been found sound, so its settings are the ones that were signed. */
+  sound(): Promise<void>;
   alarm(alarm: Alarm): void;
   /** Watching goes on. */
   failed(error: unknown): void;
@@ -57,6 +59,7 @@ class Guard {
     if (!stirred && !changed && !this.unsettled) return;
     this.unsettled = false;
     const first = await this.problems();
+    if (first.report.findings.length === 0) await this.listener.sound();
     this.told = new Set([...this.told].filter((key) => first.keys.has(key)));
     if (first.keys.size === this.told.size) return;
 

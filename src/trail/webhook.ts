@@ -26,13 +26,12 @@ export class Webhook {
   private readonly stop: AbortSignal;
   private target?: { url: string; key: Buffer };
   private next?: Alarm & { omitted: number };
-  private sending: Promise<void>;
+  private sending: Promise<void> = Promise.resolve();
 
   constructor(workspace: Workspace, failed: (error: unknown) => void, stop: AbortSignal) {
     this.workspace = workspace;
     this.failed = failed;
     this.stop = stop;
-    this.sending = this.findTarget().catch(failed);
   }
 
   tell(alarm: Alarm): void {
@@ -48,15 +47,14 @@ export class Webhook {
   }
 
   private async send(): Promise<void> {
-    // Whoever deletes the trail must not silence the alarm: the last address that was in force then stays.
-    if (this.next?.findings.length === 0) await this.findTarget().catch(this.failed);
     const data = this.next;
     this.next = undefined;
     const message = { type: 'mnema.drift', timestamp: new Date().toISOString(), data };
     if (this.target) await callWebhook(this.target.url, this.target.key, message, this.stop);
   }
 
-  private async findTarget(): Promise<void> {
+  /** Takes the address that is in force. It stays until the next time, so breaking the trail does not silence it. */
+  async aim(): Promise<void> {
     const workspace = this.workspace.fresh();
     const url = (await settingsInForce(workspace)).config.webhook;
     this.target = url === undefined ? undefined : { url, key: webhookKey(workspace, url) };

@@ -1,4 +1,3 @@
-import fs from 'node:fs';
 import { join } from 'node:path';
 
 /** Every event of a trail, oldest first, after sealing what is pending. */
@@ -20,8 +19,4 @@ export function writesOf(shell) {
 /** Claude Code's folder for a project's auto memory. */
 export function autoMemoryOf(shell) {
   return shell.in(join(shell.person.base, '.claude/projects', shell.dir.replace(/[^a-z0-9]/gi, '-'), 'memory'));
-}
-
-export function readIfThere(path) {
-  return fs.existsSync(path) ? fs.readFileSync(path, 'utf8') : undefined;
 }

@@ -18,7 +18,7 @@ async function printKey(workspace: Workspace): Promise<void> {
   out.line(`whsec_${webhookKey(workspace, webhook).toString('base64')}`);
 }
 
-function printer(workspace: Workspace, asJson: boolean): Omit<WatchListener, 'failed'> {
+function printer(workspace: Workspace, asJson: boolean): Omit<WatchListener, 'failed' | 'sound'> {
   const line = (value: object): boolean => out.write(`${safeJson(value)}\n`);
   return {
     ready: () => err.say('note', `watching ${workspace.root}; stop with Ctrl-C`),
@@ -63,11 +63,12 @@ export const watch = command({
     };
     const print = printer(workspace, flags.json === true);
     const webhook = new Webhook(workspace, reportFailure, stopping.signal);
+    await webhook.aim().catch(failed);
     const alarm = (news: Alarm): void => {
       print.alarm(news);
       webhook.tell(news);
     };
-    await watchFolder(workspace, { ...print, alarm, failed }, stopping.signal);
+    await watchFolder(workspace, { ...print, alarm, failed, sound: () => webhook.aim() }, stopping.signal);
     return undefined;
   },
 });

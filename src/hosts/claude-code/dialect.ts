@@ -27,7 +27,9 @@ export function read(payload: Record<string, unknown>, named: string[], env: Nod
   const call = toolCall(payload, cwd);
 
   switch (payload.hook_event_name) {
+    // What a session is told at its start does not reach its subagents.
     case 'SessionStart':
+    case 'SubagentStart':
       return { ...context, type: 'verify' };
     case 'PreToolUse':
       return call && { ...context, type: 'call-start', call };
@@ -65,17 +67,17 @@ function finishedTask(prompt: string): string | undefined {
   return prompt.startsWith('<task-notification>') ? /<tool-use-id>([\w-]{1,200})</.exec(prompt)?.[1] : undefined;
 }
 
-export function reply({ consent, warning }: Answer): object | undefined {
+export function reply({ consent, warning }: Answer, { hook_event_name: event }: Record<string, unknown>): object | undefined {
   if (warning) {
     return {
-      systemMessage: warning.person,
-      hookSpecificOutput: { hookEventName: 'SessionStart', additionalContext: warning.model },
+      systemMessage: event === 'SessionStart' ? warning.person : undefined,
+      hookSpecificOutput: { hookEventName: event, additionalContext: warning.model },
     };
   }
   return (
     consent && {
       hookSpecificOutput: {
-        hookEventName: 'PreToolUse',
+        hookEventName: event,
         permissionDecision: 'ask',
         permissionDecisionReason: consent.reason,
       },

@@ -46,7 +46,11 @@ function toolCall(payload: Record<string, unknown>, home: string, env: NodeJS.Pr
   if (tool === 'memory' || tool === 'skill_manage') {
     // The model chooses the action, so only what looks like one goes into the trail.
     const action = /^[a-z_]{1,16}$/.exec(textOf(input.action) ?? '')?.[0] ?? 'batch';
-    return { id, operation: `${tool}.${action}`, paths: [join(home, tool === 'memory' ? 'memories' : 'skills')] };
+    const operation = `${tool}.${action}`;
+    if (tool === 'skill_manage') return { id, operation, paths: [join(home, 'skills')], inFolders: true };
+    const names =
+      input.target === 'user' ? ['USER.md'] : ['MEMORY.md', ...(input.target === 'memory' ? [] : ['USER.md'])];
+    return { id, operation, paths: names.map((name) => join(home, 'memories', name)) };
   }
   const path = textOf(input.path);
   const files = (patchedPaths(input.patch) ?? (path ? [path] : undefined))?.map((it) => expandHome(it, userHome(env)));
@@ -63,7 +67,7 @@ function outcomeOf(payload: Record<string, unknown>): Outcome {
 
 /** A shell hook cannot make Hermes ask, so what only the person may do is blocked. */
 export function reply({ consent, warning }: Answer): object | undefined {
-  if (warning) return { context: warning.model };
+  if (warning?.model) return { context: warning.model };
   if (consent?.about !== 'command') return undefined;
   return { action: 'block', message: `${consent.reason}. Ask them to run it.` };
 }

@@ -1,0 +1,132 @@
+import fs from 'node:fs';
+import { evaluate, parse as parseJson5 } from '@humanwhocodes/momoa';
+import { expect, test } from 'vitest';
+import { parse as parseYaml } from 'yaml';
+import { gitProject, Person } from '../support/world.ts';
+import { autoMemoryOf } from './events.ts';
+
+const json5 = (text) => evaluate(parseJson5(text.replace('\ufeff', ''), { mode: 'json5' }));
+const advice = (shell) => shell.report('doctor').advice.filter(({ code }) => code === 'host-hooks');
+
+function owner() {
+  const person = new Person('owner');
+  return person.at(person.base);
+}
+
+test('claude-code: one step from a subfolder of a repository with no trail, twice, and undone', () => {
+  const shell = new Person('owner').at().write('CLAUDE.md', 'Use tabs.\n').write('src/a.js', '');
+  shell.sh('git init -q');
+  expect(shell.in('src').sh('mnema agent install claude-code')).toMatch(
+    /installed the git hooks.*CLAUDE\.md.*mnema record/s,
+  );
+  expect([shell.state('CLAUDE.md'), shell.state('.claude/skills/mnema/SKILL.md')]).toEqual([
+    'suspect: new',
+    'verified',
+  ]);
+  autoMemoryOf(shell).green();
+  shell.sh('mnema record && git add -A && git commit -qm start');
+  expect(shell.sh('git ls-files .claude')).toBe('.claude/skills/mnema/SKILL.md');
+
+  const settings = shell.read('.claude/settings.local.json');
+  shell.sh('mnema agent install claude-code');
+  expect([shell.read('.claude/settings.local.json'), shell.sh('git status --short')]).toEqual([settings, '']);
+  expect(advice(shell)).toEqual([]);
+  shell.write('.claude/settings.local.json', '{}');
+  expect(advice(shell)[0].message).toContain('no longer in');
+  shell.write('.claude/settings.local.json', settings).sh('mnema agent uninstall claude-code && test ! -e .claude');
+  expect(advice(shell.green())).toEqual([]);
+  expect(shell.read('.git/info/exclude')).not.toContain('mnema');
+  expect(shell.sh('mnema agent uninstall claude-code')).toContain('nothing to do');
+});
+
+const CLAUDE = `\ufeff{\r
+\t// mine\r
+\t"permissions": { "allow": ["Bash(ls)"] }, /* too */\r
+\t"hooks": {\r
+\t\t"Stop": [{ "hooks": [{ "type": "command", "command": "say done" }] }] // last\r
+\t}\r
+}`;
+const HERMES = `# mine
+model:
+  default: some/model # too
+mode: 0755
+verbose: off
+toolsets:
+- web
+hooks:
+  pre_tool_call:
+  - command: ~/guard.sh
+`;
+const OPENCLAW = `// mine
+{
+  agents: { defaults: { workspace: '~/claw' } }, // too
+  plugins: {
+    allow: ['other'],
+    entries: { other: { enabled: true }, },
+  },
+}
+`;
+
+test.each([
+  [
+    'claude-code',
+    '.claude/settings.local.json',
+    CLAUDE,
+    json5,
+    ({ hooks }) => hooks.Stop.length === 2 && hooks.PreToolUse,
+  ],
+  ['hermes', '.hermes/config.yaml', HERMES, parseYaml, ({ hooks }) => hooks.pre_tool_call.length === 2],
+  [
+    'openclaw',
+    '.openclaw/openclaw.json',
+    OPENCLAW,
+    json5,
+    ({ plugins }) => plugins.allow[1] === 'mnema' && plugins.entries.mnema,
+  ],
+])('%s: the settings keep all else, and are left as they were', (host, path, original, parse, installed) => {
+  const shell = host === 'claude-code' ? new Person('owner').at() : owner();
+  fs.chmodSync(shell.write(path, original).path(path), 0o640);
+  shell.sh(`mnema agent install ${host} && mnema agent install ${host}`);
+  expect(installed(parse(shell.read(path)))).toBeTruthy();
+  expect(shell.read(path)).toMatch(/mine.*too/s);
+  expect(fs.statSync(shell.path(path)).mode & 0o777).toBe(0o640);
+  shell.sh(`mnema agent uninstall ${host}`);
+  expect(shell.read(path)).toBe(original);
+
+  // Once the user has edited the file, there is no earlier text to go back to.
+  shell.sh(`mnema agent install ${host}`);
+  shell.write(path, shell.read(path).replace('mine', 'edited')).sh(`mnema agent uninstall ${host}`);
+  const squeezed = (text) => text.replace(/[\s,]/g, '');
+  expect(squeezed(shell.read(path))).toBe(squeezed(original.replace('mine', 'edited')));
+  expect(parse(shell.read(path))).toEqual(parse(original));
+});
+
+test('hermes: doctor says so until the user has approved each hook', () => {
+  const shell = owner();
+  expect(shell.sh('mnema agent install hermes')).toContain('until you approve them');
+  const hermes = shell.in('.hermes');
+  const approvals = Object.entries(parseYaml(hermes.read('config.yaml')).hooks).map(([event, [{ command }]]) => ({
+    event,
+    command,
+  }));
+  hermes.write('shell-hooks-allowlist.json', JSON.stringify({ approvals: approvals.slice(1) }));
+  expect(advice(hermes)[0].message).toMatch(/: pre_llm_call$/);
+  expect(advice(hermes.write('shell-hooks-allowlist.json', JSON.stringify({ approvals })))).toEqual([]);
+});
+
+test('what cannot be set up is refused before anything changes', () => {
+  const refused = (shell, host, words) => {
+    const { status, stderr } = shell.run(`mnema agent install ${host}`);
+    expect([status, stderr]).toEqual([4, expect.stringContaining(words)]);
+  };
+  const shell = owner().write('.hermes/config.yaml', 'hooks: [a]\n').write('.openclaw/openclaw.json', '{ a: ');
+  refused(shell, 'cursor', 'claude-code, hermes, openclaw');
+  refused(shell, 'hermes', 'hooks is not a mapping');
+  refused(shell, 'openclaw', 'openclaw.json: ');
+  shell.sh('test ! -e .hermes/.mnema && test ! -e .openclaw/workspace');
+
+  const clone = shell.person.clone(gitProject());
+  refused(clone, 'claude-code', 'secret import');
+  clone.sh('test ! -e .claude && mkdir "$HOME/elsewhere" && ln -s "$HOME/elsewhere" .claude');
+  refused(clone, 'claude-code', 'through a link');
+});
