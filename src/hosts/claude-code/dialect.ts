@@ -67,7 +67,10 @@ function finishedTask(prompt: string): string | undefined {
   return prompt.startsWith('<task-notification>') ? /<tool-use-id>([\w-]{1,200})</.exec(prompt)?.[1] : undefined;
 }
 
-export function reply({ consent, warning }: Answer, { hook_event_name: event }: Record<string, unknown>): object | undefined {
+export function reply(
+  { consent, warning }: Answer,
+  { hook_event_name: event }: Record<string, unknown>,
+): object | undefined {
   if (warning) {
     return {
       systemMessage: event === 'SessionStart' ? warning.person : undefined,

@@ -12,7 +12,15 @@ import { trailAbove } from '../trails.ts';
 import { TOOLS } from './dialect.ts';
 
 const TOOL_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
-const EVENTS = ['SessionStart', 'UserPromptSubmit', ...TOOL_EVENTS, 'SubagentStart', 'SubagentStop', 'Stop', 'SessionEnd'];
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  ...TOOL_EVENTS,
+  'SubagentStart',
+  'SubagentStop',
+  'Stop',
+  'SessionEnd',
+];
 
 const AUTO_MEMORY = '[normal]\n**/*.md\n';
 /** Claude Code cuts a longer name of a project's folder short, and ends it with a hash of its own. */

@@ -27,7 +27,10 @@ function project() {
   return shell;
 }
 
-const SUBAGENT = ['Agent', { description: 'sub', prompt: 'SUB_TASK', subagent_type: 'general-purpose', run_in_background: false }];
+const SUBAGENT = [
+  'Agent',
+  { description: 'sub', prompt: 'SUB_TASK', subagent_type: 'general-purpose', run_in_background: false },
+];
 const bash = (command, more) => ['Bash', { command, description: 'step', ...more }];
 const write = (file_path, content) => ['Write', { file_path, content }];
 
