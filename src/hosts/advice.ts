@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { MnemaError } from '../base/errors.ts';
+import { PROJECT_KEY } from '../base/layout.ts';
 import { shellWord } from '../base/visible.ts';
 import type { Advice } from '../report/report.ts';
 import type { Words } from '../report/wording.ts';
+import { existsInFolder } from '../store/folder.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import { HOSTS, type Host } from './hosts.ts';
 import { readReceipt, wasSetUp } from './receipts.ts';
@@ -30,5 +32,7 @@ async function problemOf(host: Host, { root, env, options, home }: Workspace): P
   const hook = readReceipt(home, setup)?.hook ?? [];
   const gone = hook.slice(0, 2).find((path) => !fs.existsSync(path));
   if (gone !== undefined) return { message: `the hooks of ${host.name} need ${gone}, which is gone`, remedy };
+  const bare = setup.trails.find(({ folder }) => !existsInFolder(folder, PROJECT_KEY));
+  if (bare) return { message: `${host.name} keeps memory in ${bare.folder}, which has no trail`, remedy };
   return setup.obstacle?.(text, hook);
 }

@@ -31,6 +31,8 @@ test('claude-code: one step from a subfolder of a repository with no trail, twic
   shell.sh('mnema agent install claude-code');
   expect([shell.read('.claude/settings.local.json'), shell.sh('git status --short')]).toEqual([settings, '']);
   expect(advice(shell)).toEqual([]);
+  autoMemoryOf(shell).sh('rm -r .mnema');
+  expect(advice(shell)[0].message).toContain('which has no trail');
   shell.write('.claude/settings.local.json', '{}');
   expect(advice(shell)[0].message).toContain('no longer in');
   shell.write('.claude/settings.local.json', settings).sh('mnema agent uninstall claude-code && test ! -e .claude');
