@@ -1,0 +1,72 @@
+// Timing whole processes. The runner stays small, because a child's peak memory starts at its parent's.
+import { spawnSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const BIN = here('../dist/cli/mnema.cjs');
+/** Set `MNEMA_BENCH_DIR` to keep the samples for the next run. */
+export const SCRATCH =
+  process.env.MNEMA_BENCH_DIR ?? join(fs.realpathSync(tmpdir()), `mnema-bench-${randomUUID().slice(0, 8)}`);
+
+/** A place to run commands. Its environment lacks NODE_EXTRA_CA_CERTS, which would slow every start of Node. */
+export function site(name, homeName = 'home') {
+  const base = join(SCRATCH, name);
+  const cwd = join(base, 'work');
+  fs.mkdirSync(cwd, { recursive: true });
+  fs.writeFileSync(
+    join(base, '.gitconfig'),
+    '[user]\nname = bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n',
+  );
+  return {
+    base,
+    cwd,
+    env: { PATH: process.env.PATH, HOME: base, MNEMA_HOME: join(base, homeName), GIT_CONFIG_NOSYSTEM: '1' },
+  };
+}
+
+/** `mnema …` and `node …` run on this Node. `input` is text; `stdin` names a file. */
+export function run({ cwd, env }, [program, ...args], { input, stdin, status = 0, capture = false } = {}) {
+  const argv =
+    program === 'mnema' ? [process.execPath, BIN, ...args] : [program === 'node' ? process.execPath : program, ...args];
+  const fd = stdin ? fs.openSync(stdin, 'r') : 'pipe';
+  const start = performance.now();
+  const result = spawnSync(argv[0], argv.slice(1), {
+    cwd,
+    env,
+    input,
+    encoding: 'utf8',
+    stdio: [fd, capture ? 'pipe' : 'ignore', 'pipe'],
+  });
+  const ms = performance.now() - start;
+  if (stdin) fs.closeSync(fd);
+  if (result.status !== status)
+    throw new Error(`${[program, ...args].join(' ')} in ${cwd}: exit ${result.status}\n${result.stderr}`);
+  return { ms, stdout: result.stdout };
+}
+
+export function median(values) {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+}
+
+/** The median of 3 to 15 runs, as many as fit in a second or so, after one that warms the caches and notes peak memory. */
+export function time(where, argv, { before, ...options } = {}) {
+  const peakFile = join(SCRATCH, 'peak');
+  fs.writeFileSync(peakFile, '0\n');
+  before?.();
+  run(
+    { ...where, env: { ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile } },
+    argv,
+    options,
+  );
+  const megabytes = Math.max(...fs.readFileSync(peakFile, 'utf8').trim().split('\n').map(Number)) / 1024;
+  const times = [];
+  for (let spent = 0; times.length < 3 || (times.length < 15 && spent < 1000); spent += times.at(-1)) {
+    before?.();
+    times.push(run(where, argv, options).ms);
+  }
+  return { ms: median(times), megabytes };
+}
