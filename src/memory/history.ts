@@ -16,6 +16,8 @@ export interface Signature extends SignData {
 export interface Step extends Pick<WriteData, 'before' | 'after'> {
   /** The root of its segment; undefined while it is pending. */
   segment?: string;
+  /** Set if it stands for an unbroken run of steps in one segment. Asking for them can cost a read. */
+  parts?: () => Step[];
 }
 
 export interface FileHistory {
@@ -50,10 +52,11 @@ export function judgeVersion(history: FileHistory, found: string | null, reaches
   if (ends.some(({ after }) => after === found)) return { state: 'unreviewed' };
   if (found === null) return { state: 'suspect', reason: 'missing' };
 
+  const steps = history.steps.flatMap((step) => step.parts?.() ?? step);
   const earlier =
     history.signatures.some(({ digest }) => digest === found) ||
-    (history.steps.some(({ after }) => after === found) && history.steps.at(-1)?.after !== found) ||
-    history.steps.some((step) => step.after === found && isBehind(step, live, reaches));
+    (steps.some(({ after }) => after === found) && steps.at(-1)?.after !== found) ||
+    steps.some((step) => step.after === found && isBehind(step, live, reaches));
   if (earlier) return { state: 'suspect', reason: 'rolled-back' };
   return { state: 'suspect', reason: signed === null && ends.length === 0 ? 'new' : 'modified' };
 }
@@ -71,8 +74,7 @@ function isBehind({ segment }: Step, live: readonly Signature[], reaches: Reache
 function runEnds(history: FileHistory, live: readonly Signature[], reaches: Reaches): Step[] {
   const signed = live[0]?.digest ?? null;
   let ends: Step[] = [];
-  for (const step of history.steps) {
-    if (isBehind(step, live, reaches)) continue;
+  const take = (step: Step): void => {
     const { segment } = step;
     if (ends.some((end) => end.after === step.before)) {
       ends = [...ends.filter((end) => end.after !== step.before), step];
@@ -80,6 +82,13 @@ function runEnds(history: FileHistory, live: readonly Signature[], reaches: Reac
       const concurrent = (end: Step): boolean => !!segment && !!end.segment && !reaches(segment, end.segment);
       ends = [...ends.filter(concurrent), step];
     }
+  };
+  for (const step of history.steps) {
+    if (isBehind(step, live, reaches)) continue;
+    // Where the first part goes on from the only end, or makes the only one, so does each after it.
+    const leadsOn = ends.length <= 1 && step.before === (ends[0] ? ends[0].after : signed);
+    if (step.parts && !leadsOn) step.parts().forEach(take);
+    else take(step);
   }
   return ends;
 }

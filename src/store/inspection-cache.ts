@@ -6,19 +6,23 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isRecord, parseOwnJson } from '../base/json.ts';
+import type { Contents, WriteStep } from '../verify/contents.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText } from './files.ts';
+import { StepRuns } from './step-runs.ts';
 
 /** Raise this when `inspect` finds or records something new. */
-const EDITION = 2;
+const EDITION = 3;
 
 export class InspectionCache {
   private readonly path: string;
   private readonly lines = new Map<string, string>();
+  private readonly runs: StepRuns;
   private unsaved = '';
 
   constructor(projectFolder: string) {
     this.path = join(projectFolder, 'cache', `inspections-${EDITION}`);
+    this.runs = new StepRuns(join(projectFolder, 'cache', `steps-${EDITION}`));
     for (const line of (readText(this.path) ?? '').split('\n')) {
       const tab = line.indexOf('\t');
       if (tab > 0) this.lines.set(line.slice(0, tab), line.slice(tab + 1));
@@ -29,12 +33,20 @@ export class InspectionCache {
     const line = this.lines.get(key);
     const json = line?.startsWith('=') ? this.lines.get(line.slice(1)) : line;
     const value = json === undefined ? undefined : parseOwnJson(json);
-    // This machine wrote the line, from an Inspection.
-    return isRecord(value) && 'contents' in value ? (value as unknown as Inspection) : undefined;
+    if (!isRecord(value) || !('contents' in value)) return undefined;
+    // This machine wrote the line, in `add`.
+    const { runs, ...inspection } = value as unknown as Inspection & { contents: Contents; runs?: WriteStep[] };
+    if (!runs) return inspection;
+    const steps = this.runs.withParts(inspection.digest, runs);
+    return steps && { ...inspection, contents: { ...inspection.contents, steps } };
   }
 
   add(inspection: Inspection): void {
-    if (inspection.contents) this.put(inspection.digest, JSON.stringify({ ...inspection, calls: undefined }));
+    const { digest, contents } = inspection;
+    if (!contents) return;
+    const runs = contents.steps && this.runs.fold(digest, contents.steps);
+    const kept = runs ? { ...contents, steps: undefined } : contents;
+    this.put(digest, JSON.stringify({ ...inspection, contents: kept, runs, calls: undefined }));
   }
 
   alias(key: string, { digest, contents }: Inspection): void {

@@ -8,7 +8,8 @@ import { LabelReader } from './labels.ts';
 
 export type Stamped<Data> = Data & { id: string; at: string };
 
-export type WriteStep = [path: string, before: string | null, after: string | null];
+/** With `parts`, it stands for an unbroken run of steps, as a cache may give them. */
+export type WriteStep = [path: string, before: string | null, after: string | null, parts?: () => WriteStep[]];
 
 export interface Contents {
   /** The earliest and the latest time that its events claim. */

@@ -4,7 +4,7 @@ import type { Certificate, Role } from '../auth/certificate.ts';
 import { MnemaError } from '../base/errors.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
 import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
-import { liveSignatures } from '../memory/history.ts';
+import { liveSignatures, type Step } from '../memory/history.ts';
 import { Ledger } from '../memory/ledger.ts';
 import { allOf, type Policy, parsePolicy } from '../memory/policy.ts';
 import { parseVersion } from '../memory/version.ts';
@@ -30,12 +30,14 @@ export function buildLedger({ attested, graph }: JudgedTrail, pending: readonly 
   const ledger = new Ledger((later, earlier) => graph.reaches(later, earlier));
   for (const segment of attested) {
     addSignatures(ledger, segment);
-    for (const [path, before, after] of segment.contents.steps ?? []) {
-      ledger.addStep(path, { before, after, segment: segment.root });
-    }
+    for (const step of segment.contents.steps ?? []) ledger.addStep(step[0], stepIn(segment.root, step));
   }
   for (const [path, before, after] of pending) ledger.addStep(path, { before, after });
   return ledger;
+}
+
+function stepIn(segment: string, [, before, after, parts]: WriteStep): Step {
+  return { before, after, segment, parts: parts && (() => parts().map((part) => stepIn(segment, part))) };
 }
 
 /** The role with which a `sign` event counts. */
