@@ -50,7 +50,7 @@ await build([
       format: 'cjs',
       entryFileNames: '[name].chunk.js',
       chunkFileNames: '[name]-[hash].chunk.js',
-      comments: { legal: true },
+      comments: { legal: true, jsdoc: false, annotation: false },
     },
   },
   {
@@ -69,7 +69,7 @@ await build([
   },
 ]);
 await buildPages();
-writeBytecode('dist/cli');
 fs.chmodSync(manifest.bin.mnema, 0o755);
+writeBytecode('dist/cli');
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
 execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });

@@ -7,17 +7,19 @@ import { Script } from 'node:vm';
 const LAZY = '\0lazy:';
 const ADDON = '\0addon';
 
-/** `string-width` takes 25 ms to set itself up, and yargs needs it for help only: it becomes a chunk of its own. */
-const lazyStringWidth = {
-  name: 'lazy-string-width',
+/** picomatch is needed only for a policy with real globs, so it becomes a chunk that loads at its first use. */
+const lazyPicomatch = {
+  name: 'lazy-picomatch',
   async resolveId(id, importer) {
-    if (id !== 'string-width') return null;
+    if (id !== 'picomatch/posix.js') return null;
     const real = (await this.resolve(id, importer, { skipSelf: true })).id;
-    this.emitFile({ type: 'chunk', id: real, fileName: 'string-width.chunk.js', preserveSignature: 'strict' });
+    this.emitFile({ type: 'chunk', id: real, fileName: 'picomatch.chunk.js', preserveSignature: 'strict' });
     return `${LAZY}${id}`;
   },
   load: (id) =>
-    id.startsWith(LAZY) ? "export default (text) => __chunk('./string-width.chunk.js').default(text);" : null,
+    id.startsWith(LAZY)
+      ? "export default new Proxy({}, { get: (_, name) => __chunk('./picomatch.chunk.js')[name] });"
+      : null,
 };
 
 /** The lock's prebuilt binary is at a known place in its package; its own search for it loads twenty files. */
@@ -33,12 +35,17 @@ const directAddon = {
       : null,
 };
 
-export const fastStart = [lazyStringWidth, directAddon];
+export const fastStart = [lazyPicomatch, directAddon];
 
-/** A chunk as the one function that the launcher calls. It leaves `import()` to the launcher: cached bytecode cannot import. */
+/** A chunk as the one function that the launcher calls. */
 function asFunction(code) {
   const parameters = 'exports, require, module, __filename, __dirname, __import, __paths';
-  return `(function (${parameters}) {'use strict'; const __chunk = require; ${code.replace(/(?<![\w.$])import\(/g, '__import(')}\n})`;
+  const body = code
+    // Cached bytecode cannot import, so the launcher does it.
+    .replace(/(?<![\w.$])import\(/g, '__import(')
+    // The bundler would copy every member of Node's module, in each chunk.
+    .replace(/[\w.]*__toESM\((node_\w+)(, 1)?\)/g, '{ __proto__: $1, default: $1 }');
+  return `(function (${parameters}) {'use strict'; const __chunk = require; ${body}\n})`;
 }
 
 /** Compiles every function of every chunk now, so that none is compiled when a command runs. */

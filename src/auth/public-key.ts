@@ -1,5 +1,4 @@
-import { Point } from '@noble/ed25519';
-import { base64 } from '@scure/base';
+import { base64, hex } from '@scure/base';
 import { sha256 } from '#crypto';
 import { sshStrings } from './ssh-wire.ts';
 
@@ -29,10 +28,13 @@ export function parsePublicKey(text: string): PublicKey | undefined {
   return key.text === text && isStrong(key.bytes) ? key : undefined;
 }
 
+const FIELD = 2n ** 255n - 19n;
+const ORDER_EIGHT = 0x7a03ac9277fdc74ec6cc392cfa53202a0f67100d760b3cba4fd84d3d706a17c7n;
+/** The y of each of the curve's eight points of small order. A test derives them again. */
+const SMALL_ORDER = [0n, 1n, FIELD - 1n, ORDER_EIGHT, FIELD - ORDER_EIGHT];
+
+/** A key is y, least significant byte first, under the sign of x (RFC 8032, section 5.1.2). */
 function isStrong(bytes: Uint8Array): boolean {
-  try {
-    return !Point.fromBytes(bytes).isSmallOrder();
-  } catch {
-    return false;
-  }
+  const y = BigInt.asUintN(255, BigInt(`0x${hex.encode(bytes.toReversed())}`));
+  return y < FIELD && !SMALL_ORDER.includes(y);
 }
