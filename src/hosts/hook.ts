@@ -56,13 +56,13 @@ async function startCall(
   { agent, session }: HookEvent,
   inEach: (work: Work) => Promise<void>,
 ): Promise<Answer> {
-  const targets = cwd === undefined ? [] : writtenWords(command ?? '').map((word) => resolve(realPath(cwd), word));
-  const owners = ownersCommand(command ?? '');
+  const targets = !command || !cwd ? [] : writtenWords(command).map((word) => resolve(realPath(cwd), word));
+  const owners = command && ownersCommand(command);
   const critical: string[] = [];
   await inEach(async (workspace, paths) => {
     const likely = targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
     const call = { id, operation, paths, agent, session };
-    const tracked = await openCall(workspace, call, { onlyIfTracked: !inFolders, likely, gated: owners !== undefined });
+    const tracked = await openCall(workspace, call, { onlyIfTracked: !inFolders, likely, gated: !!owners });
     critical.push(...tracked.filter((file) => file.class === 'critical').map(({ path }) => path));
   });
   if (owners) {

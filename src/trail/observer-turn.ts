@@ -50,7 +50,7 @@ export class Turn {
   }
 
   /** A call, and what the held steps know of it. */
-  copiesOf(call: OpenCall): OpenCall[] {
+  private copiesOf(call: OpenCall): OpenCall[] {
     const { calls, held } = this.observations;
     return [call, ...calls, ...held.flatMap((step) => step.calls)].filter((it) => isSame(it, call));
   }
@@ -97,6 +97,13 @@ export class Turn {
     observations.held = observations.held.concat(steps);
     observations.files = [...known.values()].filter(({ version, stray }) => version !== null || stray);
     return unread;
+  }
+
+  /** The call has run: logs what it has written. */
+  async confirm(call: OpenCall): Promise<LoggedStep[]> {
+    for (const copy of this.copiesOf(call)) copy.ran = true;
+    await this.look(call.paths, call);
+    return this.release();
   }
 
   /** Logs the held steps whose credit is settled, keeping each path's in order. */

@@ -67,11 +67,12 @@ export function closeCall(workspace: Workspace, id: string, outcome: Outcome): P
     const { observations } = turn;
     const call = observations.calls.find((it) => it.id === id);
     if (!call) return [];
-    if (outcome === 'refused') turn.end(call, outcome);
-    else for (const copy of turn.copiesOf(call)) copy.ran = true;
-    await turn.look(call.paths, call);
-    const steps = turn.release();
-    if (outcome === 'ok' || outcome === 'error') turn.end(call, outcome);
+    if (outcome === 'refused') {
+      turn.end(call, outcome);
+      return turn.release();
+    }
+    const steps = await turn.confirm(call);
+    if (outcome !== 'background') turn.end(call, outcome);
     return steps;
   });
 }
@@ -87,6 +88,17 @@ export async function duringCall<Value>(workspace: Workspace, call: Call, work: 
   } finally {
     await closeCall(workspace.fresh(), call.id, outcome);
   }
+}
+
+/**
+ * For a process that a session's shell command has started, such as a git hook: logs what that command
+ * has written so far. Where the session has several open, it is not known which one this is.
+ */
+export function catchUp(workspace: Workspace, session: string): Promise<void> {
+  return observing(workspace, async (turn) => {
+    const [call, ...others] = turn.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
+    if (call && others.length === 0) await turn.confirm(call);
+  });
 }
 
 export interface Observed {

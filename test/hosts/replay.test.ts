@@ -152,6 +152,15 @@ test('claude-code: signing is asked about, other work adds nothing, and what can
   expect(pre('Write', { file_path: shell.path('code.js') }).status).toBe(0);
 });
 
+test("claude-code: a command can commit what it has written, and the owner's commit cannot borrow its credit", () => {
+  const shell = claudeProject(gitProject());
+  claudeHook(shell, tool(shell, 'PreToolUse', 'id', 'Bash', {}));
+  expect(shell.run('echo bud >> memory/user.md && git commit -qam remember').stderr).toContain('would add drift');
+  shell.with({ CLAUDE_CODE_SESSION_ID: 'session' }).sh('git add -A && git commit -qm remember');
+  claudeHook(shell, tool(shell, 'PostToolUse', 'id', 'Bash', {}));
+  expect(writesOf(shell.greenEverywhere())).toEqual(['memory/user.md id']);
+});
+
 test('hooks in parallel processes leave one unbroken run', async () => {
   const shell = claudeProject();
   const call = async (id) => {

@@ -37,9 +37,11 @@ export const install = command({
     // Files that nobody has signed yet are what a first installation finds, and no failure of it.
     const codes: number[] = [];
     for (const { workspace } of trails) {
-      out.line(`\nmnema doctor ${shellWord(workspace.root)}`);
+      out.line();
+      out.line(`mnema doctor ${shellWord(workspace.root)}`);
       const report = await diagnose(workspace.fresh(), {});
-      printReport(report);
+      // A memory that is still empty is no fault of its policy.
+      printReport({ ...report, advice: report.advice?.filter(({ code }) => code !== 'nothing-tracked') });
       if (report.verdict === 'drift')
         out.line(`Next: read those files, then sign them with: mnema record ${shellWord(workspace.root)}`);
       codes.push(exitFor(report.verdict, false));

@@ -89,6 +89,14 @@ test('it warns of a silent edit, and with nobody to ask neither writes a critica
   expect(shell.state('memory/user.md')).toBe('suspect: modified');
 });
 
+test('one command can write a memory and commit it', () => {
+  const shell = project();
+  shell.sh('git add -A && git commit -qm skill');
+  claude(shell, { MAIN_TASK: [[bash('echo bud >> memory/user.md && git commit -qam remember')]] });
+  expect(shell.sh('git log -1 --format=%s')).toBe('remember');
+  shell.greenEverywhere();
+});
+
 test('a write whose intent cannot be logged does not run', () => {
   const shell = project();
   shell.sh('rm "$MNEMA_HOME"/projects/*/hmac.key');
