@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { MnemaError, systemCode } from '../base/errors.ts';
 import { plural } from '../base/visible.ts';
 import { type CommitCheck, preCommit } from '../trail/pre-commit.ts';
 import type { Workspace } from '../trail/workspace.ts';
@@ -9,6 +10,7 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
   const indexFile = process.env.GIT_INDEX_FILE && resolve(process.env.GIT_INDEX_FILE);
   let passed = true;
   for (const workspace of workspaces) {
+    await logRunningCommand(workspace);
     const check = await preCommit(workspace, indexFile);
     const { outcome, mendedByAdding } = check;
     printNotes(check, workspace.repository?.prefix ?? '');
@@ -22,6 +24,17 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
     );
   }
   return passed;
+}
+
+/** An agent may write a file and commit it in one command, before the hook that would log the write has run. */
+async function logRunningCommand(workspace: Workspace): Promise<void> {
+  const session = workspace.env.CLAUDE_CODE_SESSION_ID;
+  try {
+    if (session) await (await import('../trail/observer.ts')).catchUp(workspace.fresh(), session);
+  } catch (error) {
+    // The check that follows says what is wrong with the trail, and refuses what was not logged.
+    if (!(error instanceof MnemaError) && !systemCode(error)) throw error;
+  }
 }
 
 function printNotes({ outcome, unsealed, restored, logged }: CommitCheck, prefix: string): void {
