@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -20,6 +21,7 @@ test.each([
   const payload = { text: `APRICOT ${made('sk-ant-')} of PATIENT-17`, password: 'BANANA' };
   const call = { operation: 'put', path: 'notes/patient-17', purpose: `use ${made('ghp_')}`, payload };
   await trail.audit([call, call], () => shell.write('notes.md', 'CHERRY'));
+  await trail.append({ kind: 'result', data: { source: 'db://app:BANANA@db', outcome: `bad key ${made('sk-')}` } });
   await trail.record();
 
   const [home, committed] = [textUnder(shell.person.home), textUnder(shell.path('.mnema'))];
@@ -32,14 +34,25 @@ test.each([
   expect(payload.password).toBe('BANANA');
 });
 
-test('an open trail follows the config that it signs', async () => {
+test('running writers follow a config from the moment that it is signed, and not before', async () => {
   const { shell, trail, payloads } = await auditedTrail();
-  const put = (payload) => trail.audit({ operation: 'put', payload }, () => {});
-  shell.write('.mnema/config.json', '{"capture":"off"}');
+  const ingest = shell.start(['ingest', '--no-startup']);
+  const put = async (payload) => {
+    await trail.audit({ operation: 'put', payload }, () => {});
+    await trail.append({ kind: 'intent', payload });
+    ingest.child.stdin.write(`${JSON.stringify({ type: 'intent', operation: 'put', call_id: payload, payload })}\n`);
+    await once(ingest.child.stdout, 'data');
+  };
+  shell.write('.mnema/config.json', '{"redact":["APRICOT|BANANA"]}');
   await put('APRICOT');
-  await trail.record();
+  shell.sh('mnema record');
   await put('BANANA');
-  expect(payloads()).toEqual(['APRICOT', undefined]);
+  shell.write('.mnema/config.json', '{"capture":"off"}');
+  await trail.record();
+  await put('CHERRY');
+  ingest.child.stdin.end();
+  await ingest.done;
+  expect(payloads()).toEqual(['APRICOT', '[redacted]', undefined].flatMap((it) => [it, it, it]));
 });
 
 test('a kept payload is private, outlasts a torn line and a rotation, and is not believed once altered', async () => {

@@ -100,3 +100,17 @@ test('it says what it cannot erase, and refuses to guess', () => {
     expect(shell.run(`mnema forget ${flags}`).status, flags).toBe(4);
   expect(kept(shell, 'tabs')).toEqual(['tabs']);
 });
+
+test("a path that was redacted can be named, stays out of the trail, and takes its result's payload too", () => {
+  const shell = plainProject().write('.mnema/config.json', '{"redact":["patient-[0-9]+"]}');
+  const call = { operation: 'put', call_id: 'c' };
+  const lines = [
+    { ...call, type: 'intent', memory_path: 'notes/patient-17/diet', payload: 'APRICOT' },
+    { ...call, type: 'result', payload: 'BANANA' },
+    { ...call, type: 'intent', memory_path: 'notes/patient-18/diet', payload: 'CHERRY' },
+  ];
+  shell.sh('mnema record && mnema ingest', lines.map((line) => JSON.stringify(line)).join('\n'));
+  expect(forget(shell, `--path ${shell.path('notes/patient-17')}`).payloads).toBe(2);
+  expect(kept(shell, 'APRICOT BANANA CHERRY patient-17')).toEqual(['CHERRY']);
+  expect(eventsOf(shell, 'forget')[0].data.paths).toEqual(['notes/[redacted]']);
+});

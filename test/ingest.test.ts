@@ -34,7 +34,7 @@ test('each line is answered in order, becomes an event, and is sealed', () => {
   expect(answers).toEqual(
     events.map(({ kind, data, seq, mac }) => ({ ok: true, type: kind, call_id: data.call_id, seq, event_hash: mac })),
   );
-  expect(events.map(({ actor }) => actor)).toEqual(['u1', 'alice@example.com', 'alice@example.com']);
+  expect(events.map(({ actor }) => actor)).toEqual(['u1', 'u1', 'alice@example.com']);
   expect(events[0].data).toEqual({
     call_id: 'c1',
     operation: 'put',
@@ -45,7 +45,7 @@ test('each line is answered in order, becomes an event, and is sealed', () => {
     timestamp: '2026-03-01T08:00:00.000Z',
     payload_digest: expect.stringMatching(/^[0-9a-f]{64}$/),
   });
-  expect(events[1].data.outcome).toBe('handler_error');
+  expect(events[1].data).toMatchObject({ outcome: 'handler_error', path: '/memories/a.md', tenant: 'acme' });
   expect(payloadsOf(shell, events)).toEqual([{ text: 'APRICOT' }, undefined, undefined]);
   const trail = textUnder(shell.path('.mnema'));
   expect(trail).not.toContain('APRICOT');

@@ -5,6 +5,10 @@ import { LIMITS } from '../base/limits.ts';
 import { isoTime } from '../base/time.ts';
 import type { EventInput } from '../trail/writer.ts';
 
+export type CallEvent = EventInput & {
+  data: { call_id: string; path?: string; tenant?: string } & Record<string, unknown>;
+};
+
 function refuse(problem: string): never {
   throw new MnemaError('bad-input', problem, 'Send, for instance: {"type":"intent","operation":"put","call_id":"c1"}');
 }
@@ -33,7 +37,7 @@ function timestamp(value: unknown): string | undefined {
 }
 
 /** Members that the protocol does not have are passed over. No message quotes the line, which may hold a secret. */
-export function parseEnvelope(line: string): EventInput & { data: { call_id: string } } {
+export function parseEnvelope(line: string): CallEvent {
   const envelope = parseJson(line);
   if (!isRecord(envelope)) {
     if (!nestsTooDeeply(line)) return refuse('it is not a JSON object (NaN and trailing commas are not JSON)');

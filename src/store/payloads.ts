@@ -6,6 +6,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
+import { sha256 } from '#crypto';
 import { LINE_FEED, plainText } from '../base/bytes.ts';
 import { groupBy } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
@@ -13,7 +14,13 @@ import type { Draft } from '../chain/event.ts';
 import { splitLines } from '../chain/lines.ts';
 import { ifPresent, listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, withFile } from './files.ts';
 
-const Label = v.object({ actor: v.string(), path: v.optional(v.string()), call: v.optional(v.string()) });
+const Label = v.object({
+  actor: v.string(),
+  path: v.optional(v.string()),
+  call: v.optional(v.string()),
+  /** In place of a path that was redacted: see `hiddenNames`. */
+  hidden: v.optional(v.array(v.string())),
+});
 /** What `forget` chooses by. It stands beside the payload, whose event may be on another branch. */
 export type PayloadLabel = v.InferOutput<typeof Label>;
 
@@ -31,6 +38,18 @@ export function labelOf({ actor, data: { path, call_id: call } }: Pick<Draft, 'a
     path: typeof path === 'string' ? path : undefined,
     call: typeof call === 'string' ? call : undefined,
   };
+}
+
+const DEEPEST_FOLDER = 32;
+
+export function hiddenName(path: string): string {
+  return sha256(path).slice(0, 16);
+}
+
+/** Digests of a path and of the folders above it, so that it can be forgotten by a name that is not kept. */
+export function hiddenNames(path: string): string[] {
+  const names = path.split('/', DEEPEST_FOLDER);
+  return [...new Set([...names.map((_, depth) => names.slice(0, depth + 1).join('/')), path])].map(hiddenName);
 }
 
 const DIGEST_LENGTH = 64;

@@ -57,8 +57,10 @@ export async function audit<Value>(
 ): Promise<Awaited<Value>> {
   const context = contexts.getStore();
   const started = calls.map((call): Started => ({ ...call, ...overlay(call, context), id: randomUUID() }));
-  const log = (describe: (call: Started) => EventInput): Promise<unknown> =>
-    writer.appendAll(started.map((call) => writer.prepare(describe(call))));
+  const log = async (describe: (call: Started) => EventInput): Promise<void> => {
+    await writer.refresh();
+    await writer.appendAll(started.map((call) => writer.prepare(describe(call))));
+  };
 
   await log((call) => eventOf('intent', call, call.payload));
   let value: Awaited<Value>;

@@ -1,16 +1,19 @@
 /** Erases kept content. No event and no verdict rests on it, so the trail verifies as before. */
+import { isAbsolute } from 'node:path';
 import { fit } from '../base/json.ts';
 import type { Event } from '../chain/event.ts';
 import { SignData, WriteData } from '../chain/kinds.ts';
 import { readEvent } from '../chain/lines.ts';
 import { liveSignatures } from '../memory/history.ts';
 import { parseVersion } from '../memory/version.ts';
-import { labelOf, type PayloadLabel } from '../store/payloads.ts';
+import { hiddenName, labelOf, type PayloadLabel } from '../store/payloads.ts';
 import { buildLedger, signedSettings } from '../verify/signed.ts';
 import { hasPath } from './event-filter.ts';
 import { EventLog } from './event-log.ts';
 import { folderEvidence } from './files.ts';
+import { Redactor } from './redactor.ts';
 import { findLines } from './runs.ts';
+import { settingsInForce } from './settings.ts';
 import type { Workspace } from './workspace.ts';
 import { Writer } from './writer.ts';
 
@@ -63,14 +66,24 @@ export async function forget(workspace: Workspace, selection: Selection, dryRun 
   const versions = old.filter((digest) => (named ? named.has(digest) : !signed?.has(digest)));
   if (writer) {
     for (const digest of versions) store.content.remove(digest);
-    await writer.append({ kind: 'forget', data: { ...selection, payloads, versions: versions.length } });
+    const paths = selection.paths && (await publicPaths(workspace, selection.paths));
+    await writer.append({ kind: 'forget', data: { ...selection, paths, payloads, versions: versions.length } });
     await writer.settle();
   }
   return { payloads, versions: versions.length, spared: signed ? old.length - versions.length : 0, shared };
 }
 
+/** Asking to forget must not put into the repository what redaction kept out, or where this machine has the folder. */
+async function publicPaths(workspace: Workspace, paths: readonly string[]): Promise<string[]> {
+  const redactor = new Redactor((await settingsInForce(workspace)).config.redact);
+  return paths
+    .filter((path) => !isAbsolute(path) || workspace.pathOf(path) === undefined)
+    .map((path) => redactor.redact(path));
+}
+
 function isNamed({ actor, paths }: Selection, label: PayloadLabel): boolean {
-  return (actor === undefined || actor === label.actor) && (!paths || hasPath(paths, label.path));
+  if (actor !== undefined && actor !== label.actor) return false;
+  return !paths || hasPath(paths, label.path) || paths.some((path) => label.hidden?.includes(hiddenName(path)));
 }
 
 /** The home is one for all branches and working folders, so their events are read too. */

@@ -4,7 +4,7 @@ import { hmacWith } from '#crypto';
 import { parseJson } from '../base/json.ts';
 import type { Draft, Event, HmacKey } from '../chain/event.ts';
 import type { Config } from '../memory/config.ts';
-import { type KeptPayload, labelOf } from '../store/payloads.ts';
+import { hiddenNames, type KeptPayload, labelOf } from '../store/payloads.ts';
 import { heldHmacKeys } from './credentials.ts';
 import { Redactor } from './redactor.ts';
 import { scrub } from './scrub.ts';
@@ -20,6 +20,9 @@ function payloadDigester(key: HmacKey): PayloadDigester {
   const mac = hmacWith(hex.decode(key.mac('mnema payload key')));
   return (call, json) => mac(`${typeof call === 'string' ? call : ''}\n${json}`);
 }
+
+/** The members of an intent or a result that can hold free text, such as an address or an error's message. */
+const FREE_TEXT = ['path', 'purpose', 'source', 'outcome'];
 
 /** Decides, for a writer, what of a call goes into the trail and what stays in the machine's home. */
 export class Capture {
@@ -39,15 +42,20 @@ export class Capture {
     if (!isCall && payload === undefined) return { data: given };
     // Unlike a spread, this gives an object that takes new members quickly.
     const data = Object.assign({}, given);
-    if (isCall && typeof data.path === 'string') data.path = this.redactor.redact(data.path);
-    if (isCall && typeof data.purpose === 'string') data.purpose = this.redactor.redact(data.purpose);
+    for (const name of isCall ? FREE_TEXT : []) {
+      const text = data[name];
+      if (typeof text === 'string') data[name] = this.redactor.redact(text);
+    }
     if (payload === undefined) return { data };
     const clean = scrub(payload, this.redactor);
     const json = JSON.stringify(clean);
     const digest = this.digester(data.call_id, json);
     data.payload_digest = digest;
     if (this.level === 'shared') data.payload = clean;
-    return { data, kept: this.level === 'local' ? { at, digest, label: labelOf({ actor, data }), json } : undefined };
+    if (this.level !== 'local') return { data };
+    const label = labelOf({ actor, data });
+    if (data.path !== given.path) label.hidden = hiddenNames(String(given.path));
+    return { data, kept: { at, digest, label, json } };
   }
 }
 

@@ -41,9 +41,7 @@ export class Trail {
   /** Signs the present state of tracked files. */
   async record(options: RecordOptions = {}): Promise<Recorded> {
     await this.settle();
-    const recorded = await record(this.workspace.fresh(), options);
-    await (await this.opening)?.refresh();
-    return recorded;
+    return record(this.workspace.fresh(), options);
   }
 
   /** What is wrong with the trail or the files is in the report; it is never thrown. */

@@ -1,10 +1,13 @@
+import fs from 'node:fs';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { isRecord, nestsTooDeeply } from '../base/json.ts';
+import { ATTEST, CONFIG } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { encodeDraft, type HmacKey } from '../chain/event.ts';
 import { AUTHORITY_KINDS } from '../chain/kinds.ts';
 import { CHECKPOINT } from '../chain/segment.ts';
 import type { Config } from '../memory/config.ts';
+import { ifPresent } from '../store/files.ts';
 import type { KeptPayload } from '../store/payloads.ts';
 import { appendKey } from './credentials.ts';
 import { Capture } from './payloads.ts';
@@ -49,6 +52,12 @@ const sealBacklog: SealBacklog = async (workspace) => (await import('./seal.ts')
 /** After a seal has failed by itself, the next waits this long. */
 const RETRY_MS = 5000;
 
+/** Differs once another config can be in force: signing adds an attestation, and git brings the file after that. */
+function settingsStamp({ root }: Workspace): string {
+  const stats = [ATTEST, CONFIG].map((path) => ifPresent(() => fs.lstatSync(`${root}/${path}`)));
+  return stats.map((it) => `${it?.ino}:${it?.size}:${it?.ctimeMs}`).join();
+}
+
 /** Appends to the journal. Appends that arrive together share one lock and one sync. */
 export class Writer {
   private config: Config;
@@ -56,6 +65,8 @@ export class Writer {
   private readonly sealBacklog: SealBacklog;
   private key: HmacKey;
   private capture?: Capture;
+  private stamp?: string;
+  private refreshing: Promise<void> = Promise.resolve();
   private waiting: Waiting[] = [];
   private flushing: Promise<void> = Promise.resolve();
   private sealing?: Promise<void>;
@@ -73,17 +84,21 @@ export class Writer {
   /** `seal` is how it seals by itself. `config` is the one in force, if the caller has it. */
   static async open(workspace: Workspace, seal: SealBacklog = sealBacklog, config?: Config): Promise<Writer> {
     const key = appendKey(workspace);
-    return new Writer(workspace, key, config ?? (await settingsInForce(workspace)).config, seal);
+    const stamp = settingsStamp(workspace);
+    const writer = new Writer(workspace, key, config ?? (await settingsInForce(workspace)).config, seal);
+    writer.stamp = stamp;
+    return writer;
   }
 
   /** Resolves once the event is on disk. */
   async append(event: EventInput): Promise<Receipt> {
+    await this.refresh();
     const [receipt] = await this.appendAll([this.prepare(event)]);
     if (!receipt) throw new Error('the journal gave no receipt');
     return receipt;
   }
 
-  /** Throws for an event that cannot be written, before anything is. */
+  /** Throws for an event that cannot be written, before anything is. A writer that has waited must `refresh` first. */
   prepare({ kind, data = {}, payload, actor = this.workspace.actor(), agent, session }: EventInput): Prepared {
     const refuse = (problem: string): never => {
       throw new MnemaError('bad-input', `the event ${problem}`, 'Correct it and append it again');
@@ -133,20 +148,33 @@ export class Writer {
     return (await import('./seal.ts')).sealJournal(this.workspace.fresh());
   }
 
-  /** Takes up the key and the signed config that are in force now. */
-  async refresh(): Promise<void> {
-    const workspace = this.workspace.fresh();
-    this.config = (await settingsInForce(workspace)).config;
-    this.key = appendKey(workspace);
-    this.capture = undefined;
+  /** Takes up the key and the signed config that are in force now. Callers go on in the order in which they came. */
+  refresh(): Promise<void> {
+    const stamp = settingsStamp(this.workspace);
+    if (stamp !== this.stamp) this.refreshing = this.refreshing.then(() => this.reload());
+    this.stamp = stamp;
+    return this.refreshing;
   }
 
   /** Waits for the appends and the seal that are under way, and leaves the rest pending. */
   async settle(): Promise<void> {
+    await this.refreshing;
     await this.flushing;
     await this.sealing;
     clearTimeout(this.timer);
     this.timer = undefined;
+  }
+
+  /** A trail that is damaged, or gone with its branch, stops no append: the last settings hold until it can be read. */
+  private async reload(): Promise<void> {
+    try {
+      const workspace = this.workspace.fresh();
+      this.config = (await settingsInForce(workspace)).config;
+      this.capture = undefined;
+      this.key = appendKey(workspace);
+    } catch {
+      this.stamp = undefined;
+    }
   }
 
   private async flush(): Promise<void> {
@@ -183,7 +211,6 @@ export class Writer {
       const workspace = this.workspace.fresh();
       if (openBatchToo) await workspace.store().journal.close();
       await this.sealBacklog(workspace);
-      await this.refresh();
     };
     this.sealing = new Promise(setImmediate)
       .then(seal)
