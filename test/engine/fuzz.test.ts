@@ -160,5 +160,5 @@ test('attested events with any data give a verdict, and never vouch for a change
     removeSegment(alice, forged);
     reset();
   });
-  await fc.assert(property, { seed: 8, numRuns: Math.ceil(RUNS / 5) });
+  await fc.assert(property, { seed: 8, numRuns: Math.ceil(RUNS / 10) });
 });

@@ -12,15 +12,22 @@ import { BIN, Person, plainProject, ROOT, scratch } from '../support/world.ts';
 
 const NODE_OPTIONS = `--require ${ROOT}/test/support/faults.cjs`;
 const LINES = [1, 2, 3].map((n) => `{"type":"intent","operation":"create","call_id":"c${n}"}\n`).join('');
-/** A full disk takes the same way out from most steps, so a quick run tries every third. */
-const STRIDES = { kill: 1, full: process.env.MNEMA_EXHAUSTIVE ? 1 : 3 };
+/**
+ * A kill in a sync, or in making a file, leaves the disk much as one in the next write or rename
+ * does, and a full disk takes the same way out from most steps. Only the exhaustive run tries them all.
+ */
+const QUICK = {
+  kill: { stride: 1, spare: 'fsyncSync,fdatasyncSync,openSync,mkdirSync' },
+  full: { stride: 7, spare: '' },
+};
 
 /** Runs the command once for each step, from the same start, until it gets through with no fault. */
 async function atEveryStep(fault, shell, args, recover, input = '') {
   const reset = snapshot(shell.dir, shell.person.home);
-  for (let step = 1; ; step += STRIDES[fault]) {
+  const { stride, spare } = process.env.MNEMA_EXHAUSTIVE ? { stride: 1, spare: '' } : QUICK[fault];
+  for (let step = 1; ; step += stride) {
     reset();
-    const env = { ...shell.env, NODE_OPTIONS, FAULT: `${fault}:${step}` };
+    const env = { ...shell.env, NODE_OPTIONS, FAULT: `${fault}:${step}`, FAULT_SPARE: spare };
     const run = spawnSync(process.execPath, [BIN, ...args], { cwd: shell.dir, env, input, encoding: 'utf8' });
     if (!run.stderr.includes('FAULT in')) {
       expect(run.status, run.stderr).toBe(0);

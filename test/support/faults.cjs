@@ -2,12 +2,14 @@
 //   FAULT=kill:N       the process dies in the Nth, with half of its bytes written
 //   FAULT=full:N       from the Nth on there is no space, after half of its bytes
 //   FAULT=readonly:DIR nothing under DIR can be changed
+// FAULT_SPARE lists calls that are not counted.
 const fs = require('node:fs');
 
 const [, fault, where] = /^(\w+):(.*)$/.exec(process.env.FAULT);
 const WRITES = ['writeSync', 'writeFileSync', 'appendFileSync'];
 const FREEING = ['unlinkSync', 'rmSync', 'ftruncateSync'];
 const OTHERS = ['fsyncSync', 'fdatasyncSync', 'renameSync', 'openSync', 'mkdirSync', 'cpSync', 'chmodSync'];
+const spared = (process.env.FAULT_SPARE ?? '').split(',');
 const real = { ...fs };
 let count = 0;
 let inside = false;
@@ -29,7 +31,8 @@ function fail(code, name) {
 
 function strike(name, args) {
   if (fault === 'readonly') return String(args[0]).startsWith(where) && fail('EROFS', name);
-  if ((fault === 'full' && FREEING.includes(name)) || ++count < Number(where)) return false;
+  if (spared.includes(name) || (fault === 'full' && FREEING.includes(name))) return false;
+  if (++count < Number(where)) return false;
   if (count === Number(where)) {
     real.writeSync(2, `FAULT in ${name} ${args[0]}\n`);
     writeHalf(name, args);
