@@ -1,50 +1,37 @@
-import type { Stats } from 'node:fs';
+import fs from 'node:fs';
+import { join, posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type FSWatcher, watch as watchFiles } from 'chokidar';
-import { TRAIL } from '../base/layout.ts';
+import { systemCode } from '../base/errors.ts';
+import { ATTEST, AUDIT, KEYS, TRAIL } from '../base/layout.ts';
+import { childPath } from '../base/tree.ts';
 import type { Policy } from '../memory/policy.ts';
-import { pathInside } from '../store/disk-tree.ts';
-import { settingsInForce } from './settings.ts';
-import type { Workspace } from './workspace.ts';
 
 /** A look waits for this much quiet, so that a save by rename or a burst is one step, but no longer than the second. */
 const QUIET_MS = 200;
 const LONGEST_WAIT_MS = 3000;
-/** The system's notifications can be lost, so there is a look this often without one. */
-const PATROL_MS = 5000;
+/** There is a look this often without a notification: it finds files in new folders, and what the system dropped. */
+const PATROL_MS = 2000;
 
-/** Says when something has happened to the tracked files or to the trail. What happened is found by looking. */
+/**
+ * Says when something has happened to the trail, or beside a tracked file. What happened is found by
+ * looking, so the few folders that hold such files are all that need watching, however large the repository.
+ */
 export class Notifier {
   private readonly root: string;
-  private readonly failed: (error: unknown) => void;
-  private watcher?: FSWatcher;
-  private policy = '';
+  private watchers: fs.FSWatcher[] = [];
   private lastAt?: number;
 
-  constructor(root: string, failed: (error: unknown) => void) {
+  constructor(root: string) {
     this.root = root;
-    this.failed = failed;
   }
 
-  /** Starts afresh whenever another policy is in force. */
-  async follow(workspace: Workspace): Promise<void> {
-    const { policy, texts } = await settingsInForce(workspace);
-    if (this.policy === JSON.stringify(texts.policy)) return;
-    this.policy = JSON.stringify(texts.policy);
-    await this.close();
-    const ignored = (path: string, stats?: Stats): boolean =>
-      isIgnored(policy, pathInside(this.root, path) ?? '', stats);
-    const watcher = watchFiles(this.root, {
-      ignored,
-      ignoreInitial: true,
-      followSymlinks: false,
-      ignorePermissionErrors: true,
-    });
-    this.watcher = watcher;
-    watcher.on('error', this.failed).on('all', () => {
-      this.lastAt = performance.now();
-    });
-    await new Promise<void>((ready) => watcher.once('ready', ready));
+  /** Watches afresh, since a folder may have been replaced. */
+  follow(policy: Policy, tracked: readonly string[]): void {
+    const beside = tracked.map((path) => posix.dirname(path).replace(/^\.$/, ''));
+    const folders = new Set(['', TRAIL, KEYS, AUDIT, ATTEST, ...beside]);
+    const watchers = [...folders].flatMap((folder) => this.watch(folder, policy) ?? []);
+    this.close();
+    this.watchers = watchers;
   }
 
   /** Waits until it is time to look, and says whether something stirred. */
@@ -59,13 +46,21 @@ export class Notifier {
     return stirred;
   }
 
-  async close(): Promise<void> {
-    await this.watcher?.close();
+  close(): void {
+    for (const watcher of this.watchers) watcher.close();
   }
-}
 
-function isIgnored(policy: Policy, path: string, stats: Stats | undefined): boolean {
-  if (/(^|\/)\.git$/.test(path)) return true;
-  if (path === '' || !stats || `${path}/`.startsWith(`${TRAIL}/`)) return false;
-  return stats.isDirectory() ? policy.skips(path.normalize('NFC')) : !policy.classOf(path.normalize('NFC'));
+  /** A folder that is gone, or one too many for the system, is left to the patrol. */
+  private watch(folder: string, policy: Policy): fs.FSWatcher | undefined {
+    const stir = (_: unknown, name?: string | null): void => {
+      const path = childPath(folder, name?.normalize('NFC') ?? '');
+      if (!name || `${path}/`.startsWith(`${TRAIL}/`) || policy.classOf(path)) this.lastAt = performance.now();
+    };
+    try {
+      return fs.watch(join(this.root, folder), stir).on('error', stir);
+    } catch (error) {
+      if (systemCode(error)) return undefined;
+      throw error;
+    }
+  }
 }

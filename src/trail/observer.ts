@@ -4,6 +4,7 @@
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
 import { join } from 'node:path';
+import { sha256 } from '#crypto';
 import { readText } from '../store/files.ts';
 import { Lock } from '../store/lock.ts';
 import { changeObservations, type Observations, type OpenCall } from '../store/observations.ts';
@@ -105,6 +106,8 @@ export interface Observed {
   steps: LoggedStep[];
   /** Paths whose steps wait for an open call. */
   waiting: string[];
+  /** The same for as long as every tracked file is at the same version, whoever logs the changes. */
+  state: string;
 }
 
 /** Looks at every tracked file, and drops the calls for which `over` holds: their turn has ended. */
@@ -117,7 +120,8 @@ export function observe(workspace: Workspace, over: (call: Call) => boolean = ()
     await turn.look(undefined);
     const steps = turn.release();
     for (const call of observations.calls.filter(over)) turn.end(call, 'background');
-    return { steps, waiting: observations.held.map(({ path }) => path) };
+    const state = sha256(JSON.stringify(observations.files.map(({ path, version }) => [path, version])));
+    return { steps, waiting: observations.held.map(({ path }) => path), state };
   });
 }
 

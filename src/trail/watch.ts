@@ -26,50 +26,51 @@ export interface WatchListener {
 /** Runs until `stop`. */
 export async function watch(workspace: Workspace, listener: WatchListener, stop: AbortSignal): Promise<void> {
   appendKey(workspace);
-  const notifier = new Notifier(workspace.root, listener.failed);
-  const guard = new Guard(workspace, listener);
+  const notifier = new Notifier(workspace.root);
+  const guard = new Guard(workspace, listener, notifier);
   try {
-    await notifier.follow(workspace);
     await guard.look(true);
     listener.ready();
-    while (!stop.aborted) {
-      const stirred = await notifier.next(stop);
-      await notifier.follow(workspace.fresh()).catch(listener.failed);
-      await guard.look(stirred).catch(listener.failed);
-    }
+    while (!stop.aborted) await guard.look(await notifier.next(stop)).catch(listener.failed);
   } finally {
-    await notifier.close();
+    notifier.close();
   }
 }
+
+/** The trail is examined this often even if nothing seems to have happened. */
+const RECHECK_MS = 5 * 60_000;
 
 class Guard {
   private readonly workspace: Workspace;
   private readonly listener: WatchListener;
+  private readonly notifier: Notifier;
   /** The problems that have been told of, and still stand. */
   private told = new Set<string>();
-  private unsettled = false;
+  private state?: string;
+  private dueAt = 0;
 
-  constructor(workspace: Workspace, listener: WatchListener) {
+  constructor(workspace: Workspace, listener: WatchListener, notifier: Notifier) {
+    this.notifier = notifier;
     this.workspace = workspace;
     this.listener = listener;
   }
 
   async look(stirred: boolean): Promise<void> {
-    const { changed } = await this.observe();
-    if (!stirred && !changed && !this.unsettled) return;
-    this.unsettled = false;
+    await this.observe();
+    if (!stirred && performance.now() < this.dueAt) return;
+    this.dueAt = performance.now() + RECHECK_MS;
     const first = await this.problems();
     if (first.report.findings.length === 0) await this.listener.sound();
     this.told = new Set([...this.told].filter((key) => first.keys.has(key)));
     if (first.keys.size === this.told.size) return;
 
     // An agent's write is suspect until its hook has run, so a problem counts only if it outlasts another look.
-    const { waiting } = await this.observe();
+    const waiting = await this.observe();
     const { keys, report } = await this.problems();
     const news = new Set<object>();
     for (const [key, problem] of keys) {
       if (this.told.has(key)) continue;
-      if (!first.keys.has(key) || ('path' in problem && waiting.includes(problem.path))) this.unsettled = true;
+      if (!first.keys.has(key) || ('path' in problem && waiting.includes(problem.path))) this.dueAt = 0;
       else {
         news.add(problem);
         this.told.add(key);
@@ -81,21 +82,30 @@ class Guard {
     this.listener.alarm({ verdict, project, findings: findings.filter(isNew), files: files.filter(isNew) });
   }
 
-  /** A trail that is too broken to log in can still be examined. */
-  private async observe(): Promise<{ changed: boolean; waiting: string[] }> {
+  /** Gives the paths that wait for an open call. A trail that is too broken to log in can still be examined. */
+  private async observe(): Promise<string[]> {
     try {
-      const { steps, waiting } = await observe(this.workspace.fresh());
+      const { steps, waiting, state } = await observe(this.workspace.fresh());
       if (steps.length > 0) this.listener.logged(steps);
-      return { changed: steps.length > 0, waiting };
+      if (state !== this.state) this.dueAt = 0;
+      this.state = state;
+      return waiting;
     } catch (error) {
       this.listener.failed(error);
-      return { changed: true, waiting: [] };
+      this.dueAt = 0;
+      return [];
     }
   }
 
   /** Each problem has a key that stays the same for as long as the problem does. */
   private async problems(): Promise<{ keys: Map<string, FileReport | FindingReport>; report: Report }> {
     const examination = await examine(this.workspace.fresh());
+    const policy = examination.basis?.settings.policy;
+    if (policy)
+      this.notifier.follow(
+        policy,
+        examination.files.map(({ path }) => path),
+      );
     const files = examination.files.filter(needsAttention);
     const report = toReport({ ...examination, files });
     const keys = new Map<string, FileReport | FindingReport>([

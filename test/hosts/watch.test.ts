@@ -44,6 +44,10 @@ test("D5: it logs silent changes as nobody's, through renames and bursts, and le
   for (let line = 0; line < 500; line++) fs.appendFileSync(shell.path('notes/deep/a.txt'), `${line}\n`);
   shell.sh('rm CLAUDE.md');
   await until(() => expect(watch.drifted()).toEqual(expect.arrayContaining(['notes/deep/a.txt', 'CLAUDE.md'])));
+  hook('PreToolUse', 'critical', 'notes/other/b.txt');
+  shell.write('notes/other/b.txt', 'Logged, and critical.\n');
+  hook('PostToolUse', 'critical', 'notes/other/b.txt');
+  await until(() => expect(watch.drifted()).toContain('notes/other/b.txt'));
   watch.child.kill('SIGTERM');
   expect((await watch.done).status).toBe(0);
 
