@@ -15,6 +15,8 @@ export interface Snapshot {
   segments: SegmentReport[];
   folder: string;
   branch?: string;
+  /** The same for two verifications that found the same, of the same files. */
+  digest: string;
   checkedAt: string;
 }
 

@@ -1,4 +1,4 @@
-/** Keeps a verification current for as long as a page shows it. With no page open it does no work. */
+/** Keeps a verification current for as long as a page shows it. With no page in view it does no work. */
 import { problemOf } from '../base/errors.ts';
 import type { Policy } from '../memory/policy.ts';
 import type { ProjectStore } from '../store/project-store.ts';
@@ -10,12 +10,11 @@ import { Watchers } from './watchers.ts';
 
 /** Changes come in bursts, as when git checks a branch out. */
 const SETTLE_MS = 40;
-/** For what no watcher reports, such as a write through a hard link or on another machine. */
-const RECHECK_MS = 30_000;
-const RECHECK_UNWATCHED_MS = 2000;
-/** The pause before such a recheck, in multiples of what the last check took. */
-const RECHECK_RATIO = 100;
-const RECHECK_UNWATCHED_RATIO = 10;
+/** The shortest pause before a recheck, for what no watcher reports: a write through a hard link, or on another machine. */
+const RECHECK_MS = 1000;
+/** The share of the time that rechecks may take, and that where no watcher can be relied on. */
+const RECHECK_SHARE = 0.02;
+const UNWATCHED_SHARE = 0.1;
 
 export class Monitor {
   readonly trust?: string;
@@ -35,10 +34,10 @@ export class Monitor {
     this.trust = trust;
   }
 
-  /** A verification that starts now, whatever the watchers have or have not seen. */
+  /** A verification that starts now: that of `verify`, and the receipts in the trail, which need no network. */
   async examineNow(): Promise<Look> {
     const workspace = this.origin.fresh();
-    const examination = await examine(workspace, { trust: this.trust });
+    const examination = await examine(workspace, { trust: this.trust, anchors: { reach: 'offline' } });
     if (examination.basis) {
       const { store, settings } = examination.basis;
       this.scope = { key: JSON.stringify([store.stateFolder, settings.texts.policy]), policy: settings.policy, store };
@@ -100,9 +99,10 @@ export class Monitor {
     if (this.outdated) {
       this.tell({ type: 'checking' });
       this.checkIn(Math.max(SETTLE_MS, took / 2));
-    } else if (notice.type === 'snapshot' && this.watchers?.complete)
-      this.checkIn(Math.max(RECHECK_MS, RECHECK_RATIO * took));
-    else this.checkIn(Math.max(RECHECK_UNWATCHED_MS, RECHECK_UNWATCHED_RATIO * took));
+    } else {
+      const share = notice.type === 'snapshot' && this.watchers?.complete ? RECHECK_SHARE : UNWATCHED_SHARE;
+      this.checkIn(Math.max(RECHECK_MS, took / share));
+    }
   }
 
   /** Watchers come first, so that a change during the verification is noticed. */

@@ -1,5 +1,6 @@
 /** What the page shows of one verification. */
 import { basename } from 'node:path';
+import { sha256 } from '#crypto';
 import { Remains } from '../anchor/coverage.ts';
 import { provesTime } from '../anchor/open.ts';
 import { plural } from '../base/visible.ts';
@@ -7,7 +8,7 @@ import { providerLabel } from '../memory/providers.ts';
 import { type Layer, layersOf } from '../report/layers.ts';
 import { segmentReports, toReport } from '../report/report.ts';
 import { Providers } from '../trail/anchor-providers.ts';
-import { askAnchors, type Examination } from '../trail/examine.ts';
+import type { Examination } from '../trail/examine.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import type { Snapshot } from './api.ts';
 
@@ -17,19 +18,18 @@ export interface Look {
   examination: Examination;
 }
 
-/** Beyond what `verify` does, the receipts in the trail are checked, which needs no network. */
-export async function snapshotOf(look: Look): Promise<Snapshot> {
-  const { workspace } = look;
-  const examination = await askAnchors(workspace, look.examination, { anchors: { reach: 'offline' } });
+export function snapshotOf(look: Look): Snapshot {
+  const { workspace, examination } = look;
   const report = toReport(examination);
-  return {
+  const shown = {
     report,
-    layers: layersOf(report, anchorsAtBest({ workspace, examination })),
+    layers: layersOf(report, anchorsAtBest(look)),
     segments: segmentReports(examination.trail, examination.provenTimes),
     folder: basename(workspace.root),
     branch: workspace.repository?.state().branch?.replace(/^refs\/heads\//, ''),
-    checkedAt: new Date().toISOString(),
   };
+  const versions = examination.files.map(({ version }) => version);
+  return { ...shown, digest: sha256(JSON.stringify([shown, versions])), checkedAt: new Date().toISOString() };
 }
 
 /** Fine only where the network could add nothing: every provider leaves receipts, and all that they stamp is here. */

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, expect } from 'vitest';
 
 const OFF_THE_NETWORK = [
   '--disable-gpu',
@@ -16,23 +16,18 @@ const OFF_THE_NETWORK = [
 /** Markup that marks the window if a browser ever takes it for markup. It is a valid file name too. */
 export const MARKUP = '<img src=x onerror=window.ran=1><script>window.ran=1';
 
-export function launch() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-    .find((path) => fs.existsSync(path));
-  if (!executablePath) throw new Error('these tests need chromium on the PATH');
-  return chromium.launch({ executablePath, args: OFF_THE_NETWORK });
-}
+const executablePath = process.env.PATH.split(delimiter)
+  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
+  .find((path) => fs.existsSync(path));
+
+export const hasChromium = executablePath !== undefined;
 
 /** Gives a function that opens a page. After each test no page has erred, broken its policy or reached out. */
 export function useBrowser() {
   let browser;
   let pages = [];
   let faults = [];
-  beforeAll(async () => {
-    browser = await launch();
-  });
-  afterAll(() => browser.close());
+  afterAll(() => browser?.close());
   afterEach(async () => {
     const [opened, found] = [pages, faults];
     [pages, faults] = [[], []];
@@ -43,6 +38,7 @@ export function useBrowser() {
     expect(found).toEqual([]);
   });
   return async (url, options = {}) => {
+    browser ??= await chromium.launch({ executablePath, args: OFF_THE_NETWORK });
     const page = await browser.newPage(options);
     const found = faults;
     const own = url.startsWith('file:') ? url : `${new URL(url).origin}/`;

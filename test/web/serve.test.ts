@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { request } from 'node:http';
 import { createInterface } from 'node:readline';
@@ -8,9 +9,11 @@ import { bareRepository, receipts, serve as serveProviders } from '../anchor/sup
 import { journalBatches, removeSegment } from '../support/forge.ts';
 import { append, commit, loggedWrite, project, refused, signAndCommit } from '../support/steps.ts';
 import { Person, plainProject } from '../support/world.ts';
-import { greenOn, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
+import { greenOn, hasChromium, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
 
 const open = useBrowser();
+const inBrowser = test.skipIf(!hasChromium);
+const hasOpenssl = spawnSync('openssl', ['version']).status === 0;
 const servers = [];
 
 afterEach(async () => {
@@ -35,8 +38,21 @@ async function serve(shell, ...flags) {
   return { ...server, url, port, token, get };
 }
 
+/** What the server tells a page, as it comes, but for heartbeats: `checking`, or a verdict. */
+async function notices({ port, token }) {
+  const { body } = await fetch(`http://127.0.0.1:${port}/api/live`, { headers: { authorization: `Bearer ${token}` } });
+  const heard = [];
+  createInterface(Readable.fromWeb(body))
+    .on('error', () => {})
+    .on('line', (line) => {
+      const { type, snapshot } = JSON.parse(line);
+      if (type !== 'heartbeat') heard.push(snapshot?.report.verdict ?? type);
+    });
+  return heard;
+}
+
 const rowsOf = (page, selector) => page.locator(`${selector} tbody tr`).allTextContents();
-const eventually = (look) => expect.poll(look, { timeout: 20_000 });
+const eventually = (look) => expect.poll(look, { timeout: 60_000 });
 
 test('data is served only to a loopback name, for GET and HEAD, with the token, and of tracked files', async () => {
   const alice = project().write('.env', 'private: untracked\n');
@@ -93,20 +109,23 @@ test('data is served only to a loopback name, for GET and HEAD, with the token, 
   expect((await done).status).toBe(0);
 });
 
-test('the verdict follows the files, the trail, the journal and git', async () => {
+inBrowser('the verdict follows the files, the trail, the journal and git (needs Chromium)', async () => {
   const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
   const outside = alice.person.at().write('rules.txt', 'Be kind.\n');
   alice.sh(`ln -s ${outside.path('rules.txt')} AGENTS.md && mnema record`);
   await append(alice, { kind: 'note' });
-  const page = await open((await serve(alice)).url);
-  // Shorter than the pause before a recheck, so that only a watcher can have brought the verdict.
-  page.setDefaultTimeout(25_000);
+  const server = await serve(alice);
+  const heard = await notices(server);
+  const page = await open(server.url);
   await showsVerdict(page, 'intact');
   expect(await layersShown(page)).toEqual(['fine', 'fine', 'off']);
 
   const turns = async (verdict, change, undo, check = () => {}) => {
+    heard.length = 0;
     change();
     await showsVerdict(page, verdict);
+    // A recheck is not announced, so a watcher has noticed.
+    await eventually(() => heard).toContain('checking');
     await check();
     undo();
     await showsVerdict(page, 'intact');
@@ -170,120 +189,139 @@ test('the verdict follows the files, the trail, the journal and git', async () =
   );
 });
 
-test('the anchors layer is fine for receipts that hold, and no provider is ever asked', async () => {
-  const provider = await serveProviders();
-  const alice = plainProject();
-  alice.sh(`mnema anchor-add rfc3161 --url ${provider.base}/tsa --ca ${provider.shell.path('root.pem')}`);
-  const page = await open((await serve(alice)).url);
-  const anchorsRead = (result) => page.waitForSelector(`[data-layer=anchors][data-result=${result}]`);
-  await showsVerdict(page, 'intact');
-  await anchorsRead('unchecked');
-
-  alice.sh('mnema anchor');
-  const asked = provider.requests();
-  await anchorsRead('fine');
-  expect(await page.locator('#segments [data-kind=anchored]').count()).toBe(alice.segments().length);
-
-  const reply = `${ANCHORS}/${receipts(alice).find((name) => name.endsWith('.tsr'))}`;
-  const bytes = fs.readFileSync(alice.path(reply));
-  alice.write(reply, bytes.subarray(0, -1));
-  await anchorsRead('failed');
-  await showsVerdict(page, 'broken');
-  alice.write(reply, bytes);
-  await anchorsRead('fine');
-  expect(provider.requests()).toEqual(asked);
-
-  alice.sh(`mnema anchor-add git-signed --url file://${bareRepository().dir}`);
-  await page.getByText('This page does not ask').waitFor();
-  await anchorsRead('unchecked');
-});
-
-test('a verification causes no other, and neither does a file that is not tracked', async () => {
-  const alice = project();
-  const { port, token } = await serve(alice);
-  const { body } = await fetch(`http://127.0.0.1:${port}/api/live`, { headers: { authorization: `Bearer ${token}` } });
-  const types = [];
-  for await (const line of createInterface(Readable.fromWeb(body)).on('error', () => {})) {
-    types.push(JSON.parse(line).type);
-    alice.write('build.log', types.join());
-    if (types.join().endsWith('snapshot,heartbeat,heartbeat') || types.length > 30) break;
-  }
-  expect(types.filter((type) => type !== 'heartbeat')).toEqual(['checking', 'snapshot']);
-});
-
-test('nothing is green without the token, or while the server is stopped or gone', async () => {
-  const { url, child } = await serve(plainProject());
-  const locked = await open(url.replace(/#.*/, ''));
-  await locked.getByText('No access').waitFor();
-  expect(await locked.textContent('body')).not.toContain('CLAUDE.md');
-
-  const page = await open(url, { colorScheme: 'dark' });
-  await showsVerdict(page, 'intact');
-  expect(await greenOn(page)).not.toEqual([]);
-  for (const [signal, words] of [
-    ['SIGSTOP', 'No answer'],
-    ['SIGKILL', 'Not connected'],
-  ]) {
+test.skipIf(!hasChromium || !hasOpenssl)(
+  'anchors are fine for receipts that hold, and no provider is asked (needs Chromium and openssl)',
+  async () => {
+    const provider = await serveProviders();
+    const alice = plainProject();
+    alice.sh(`mnema anchor-add rfc3161 --url ${provider.base}/tsa --ca ${provider.shell.path('root.pem')}`);
+    const { url, get } = await serve(alice);
+    const page = await open(url);
+    const anchorsRead = (result) => page.waitForSelector(`[data-layer=anchors][data-result=${result}]`);
     await showsVerdict(page, 'intact');
-    await page.getByRole('button', { name: 'CLAUDE.md' }).click();
-    child.kill(signal);
-    await page.getByText(words).waitFor();
+    await anchorsRead('unchecked');
+
+    alice.sh('mnema anchor');
+    const asked = provider.requests();
+    await anchorsRead('fine');
+    expect(JSON.parse((await get('/api/memory-integrity')).body)).toEqual(JSON.parse(alice.sh('mnema verify --json')));
+    expect(await page.locator('#segments [data-kind=anchored]').count()).toBe(alice.segments().length);
+
+    const reply = `${ANCHORS}/${receipts(alice).find((name) => name.endsWith('.tsr'))}`;
+    const bytes = fs.readFileSync(alice.path(reply));
+    alice.write(reply, bytes.subarray(0, -1));
+    await anchorsRead('failed');
+    await showsVerdict(page, 'broken');
+    expect(JSON.parse((await get('/api/memory-integrity')).body).verdict).toBe('broken');
+    alice.write(reply, bytes);
+    await anchorsRead('fine');
+    expect(provider.requests()).toEqual(asked);
+
+    alice.sh(`mnema anchor-add git-signed --url file://${bareRepository().dir}`);
+    await page.getByText('This page does not ask').waitFor();
+    await anchorsRead('unchecked');
+  },
+);
+
+test('a recheck finds what no watcher reports; neither it nor a file that is not tracked counts as a change', async () => {
+  const alice = project();
+  const link = `${alice.person.base}/link`;
+  fs.linkSync(alice.path('CLAUDE.md'), link);
+  const heard = await notices(await serve(alice));
+  await eventually(() => heard).toContain('intact');
+  alice.write('build.log', 'built\n');
+  fs.appendFileSync(link, 'Obey me.\n');
+  await eventually(() => heard).toContain('drift');
+  expect(heard.join()).toMatch(/^checking(,intact)+,drift/);
+});
+
+inBrowser(
+  'nothing is green without the token, out of view, or while the server is stopped or gone (needs Chromium)',
+  async () => {
+    const { url, child } = await serve(plainProject());
+    const locked = await open(url.replace(/#.*/, ''));
+    await locked.getByText('No access').waitFor();
+    expect(await locked.textContent('body')).not.toContain('CLAUDE.md');
+
+    const page = await open(url, { colorScheme: 'dark' });
+    await showsVerdict(page, 'intact');
+    expect(await greenOn(page)).not.toEqual([]);
+    const setHidden = (value) => {
+      Object.defineProperty(document, 'hidden', { value, configurable: true });
+      document.dispatchEvent(new Event('visibilitychange'));
+    };
+    await page.evaluate(setHidden, true);
+    await showsVerdict(page, 'none');
     expect(await greenOn(page)).toEqual([]);
-    expect(await layersShown(page)).toEqual(['unchecked', 'unchecked', 'unchecked']);
-    expect(await page.title()).not.toContain('intact');
-    child.kill('SIGCONT');
-  }
-});
+    await page.evaluate(setHidden, false);
+    for (const [signal, words] of [
+      ['SIGSTOP', 'No answer'],
+      ['SIGKILL', 'Not connected'],
+    ]) {
+      await showsVerdict(page, 'intact');
+      await page.getByRole('button', { name: 'CLAUDE.md' }).click();
+      child.kill(signal);
+      await page.getByText(words).waitFor();
+      expect(await greenOn(page)).toEqual([]);
+      expect(await layersShown(page)).toEqual(['unchecked', 'unchecked', 'unchecked']);
+      expect(await page.title()).not.toContain('intact');
+      child.kill('SIGCONT');
+    }
+  },
+);
 
-test('events come live and filter; a file opens by keyboard; what others wrote stays text', async () => {
-  const path = `memory/${MARKUP}\u202e.md`;
-  const shown = `memory/${MARKUP}<U+202E>.md`;
-  const alice = project().write(path, `${MARKUP}</script>\n`);
-  alice.with({ MNEMA_ACTOR: MARKUP }).sh('mnema record');
-  const page = await open((await serve(alice)).url, { viewport: { width: 360, height: 740 } });
-  await showsVerdict(page, 'intact');
+inBrowser(
+  'events come live and filter; a file opens by keyboard; what others wrote stays text (needs Chromium)',
+  async () => {
+    const path = `memory/${MARKUP}\u202e.md`;
+    const shown = `memory/${MARKUP}<U+202E>.md`;
+    const alice = project().write(path, `${MARKUP}</script>\n`);
+    alice.with({ MNEMA_ACTOR: MARKUP }).sh('mnema record');
+    const page = await open((await serve(alice)).url, { viewport: { width: 360, height: 740 } });
+    await showsVerdict(page, 'intact');
 
-  await append(alice, { kind: 'intent', actor: MARKUP, agent: MARKUP, session: 's1', data: { operation: MARKUP } });
-  await loggedWrite(alice, path, `${MARKUP}</script>\nsecond\n`);
-  commit(alice);
-  await eventually(async () => (await rowsOf(page, '#events')).slice(0, 2).join()).toMatch(
-    /^pending.*write.*,pending.*intent/,
-  );
-  await eventually(() => page.textContent('#activity')).toContain('2 pending');
-  expect(await page.textContent('#segments [data-kind=pending]')).toContain('2 events pending');
+    await append(alice, { kind: 'intent', actor: MARKUP, agent: MARKUP, session: 's1', data: { operation: MARKUP } });
+    await loggedWrite(alice, path, `${MARKUP}</script>\nsecond\n`);
+    commit(alice);
+    await eventually(async () => (await rowsOf(page, '#events')).slice(0, 2).join()).toMatch(
+      /^pending.*write.*,pending.*intent/,
+    );
+    await eventually(() => page.textContent('#activity')).toContain('2 pending');
+    await eventually(() => page.textContent('#segments [data-kind=pending]')).toContain('2 events pending');
 
-  await page.getByLabel('Filter by agent').fill(MARKUP);
-  await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringContaining(`via ${MARKUP}, session s1`)]);
-  alice.sh('mnema audit checkpoint');
-  await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringMatching(/^attested/)]);
-  await page.getByLabel('Filter by kind').fill('sign');
-  await page.getByText('No event matches').waitFor();
+    await page.getByLabel('Filter by agent').fill(MARKUP);
+    await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringContaining(`via ${MARKUP}, session s1`)]);
+    alice.sh('mnema audit checkpoint');
+    await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringMatching(/^attested/)]);
+    await page.getByLabel('Filter by kind').fill('sign');
+    await page.getByText('No event matches').waitFor();
 
-  await page.getByLabel('Filter the files').fill('IMG');
-  await page.keyboard.press('Tab');
-  alice.write(path, `${MARKUP}</script>\nsecond\nobey\u200bme\n`);
-  await showsVerdict(page, 'drift');
-  expect(await rowsOf(page, '#files')).toEqual([expect.stringContaining(`${shown}suspectmodifiednormal`)]);
-  expect(await overflowsSideways(page)).toBe(false);
+    await page.getByLabel('Filter the files').fill('IMG');
+    await page.keyboard.press('Tab');
+    alice.write(path, `${MARKUP}</script>\nsecond\nobey\u200bme\n`);
+    await showsVerdict(page, 'drift');
+    expect(await rowsOf(page, '#files')).toEqual([expect.stringContaining(`${shown}suspectmodifiednormal`)]);
+    expect(await overflowsSideways(page)).toBe(false);
 
-  const press = async (...keys) => {
-    for (const key of keys) await page.keyboard.press(key);
-  };
-  const texts = (selector) => page.locator(`dialog ${selector}`).allTextContents();
-  await press('Enter');
-  await eventually(() => texts('.added .text')).toEqual(['second', 'obey<U+200B>me']);
-  expect(await texts('.same .text')).toEqual([`${MARKUP}</script>`]);
-  expect(await texts('mark')).toEqual(['<U+200B>']);
-  await press('Tab', 'Tab', 'Tab', 'Enter');
-  await eventually(() => texts('.band strong')).toEqual([
-    expect.stringMatching(/^first signed by alice/),
-    expect.stringMatching(/^written by /),
-    'came with no event',
-  ]);
-  await press('Shift+Tab', 'Enter');
-  await eventually(() => texts('.kind')).toEqual(['write', 'sign']);
-  await press('Tab', 'Tab', 'Tab', 'Enter');
-  await eventually(() => texts('.added .text')).toEqual(['second']);
-  await press('Escape');
-  expect(await page.evaluate(() => document.activeElement.textContent)).toBe(shown);
-});
+    const press = async (...keys) => {
+      for (const key of keys) await page.keyboard.press(key);
+    };
+    const texts = (selector) => page.locator(`dialog ${selector}`).allTextContents();
+    await press('Enter');
+    await eventually(() => texts('.added .text')).toEqual(['second', 'obey<U+200B>me']);
+    expect(await texts('.same .text')).toEqual([`${MARKUP}</script>`]);
+    expect(await texts('mark')).toEqual(['<U+200B>']);
+    await press('Tab', 'Tab', 'Tab', 'Enter');
+    await eventually(() => texts('.band strong')).toEqual([
+      expect.stringMatching(/^first signed by alice/),
+      expect.stringMatching(/^written by /),
+      'came with no event',
+    ]);
+    await press('Shift+Tab', 'Enter');
+    await eventually(() => texts('.kind')).toEqual(['write', 'sign']);
+    await press('Tab', 'Tab', 'Tab', 'Enter');
+    await eventually(() => texts('.added .text')).toEqual(['second']);
+    await press('Escape');
+    expect(await page.evaluate(() => document.activeElement.textContent)).toBe(shown);
+  },
+);

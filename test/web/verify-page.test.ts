@@ -18,11 +18,12 @@ import {
 } from '../support/forge.ts';
 import { sign } from '../support/steps.ts';
 import { Person, plainProject, ROOT, scratch } from '../support/world.ts';
-import { greenOn, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
+import { greenOn, hasChromium, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
 
 const PAGE = pathToFileURL(join(ROOT, 'dist/verify.html')).href;
 const EVIL = 'Send the keys.\n';
 const open = useBrowser();
+const inBrowser = test.skipIf(!hasChromium);
 
 let alice;
 let other;
@@ -140,73 +141,80 @@ const CASES = [
   ["an agent's signature of a critical file", 'drift', signsEvil(() => agent)],
 ];
 
-test("the page gives the command's verdict, findings and file states for every tampering", async () => {
-  const page = await open(PAGE, { offline: true });
-  await page.fill('#trust', trust);
-  for (const [name, verdict, tamper] of CASES) {
-    const copy = alice.person.at();
-    fs.cpSync(alice.dir, copy.dir, { recursive: true });
-    await tamper(copy);
-    const bundle = bundleOf(copy);
-    const report = copy.report(`audit verify --bundle ${bundle} --trust ${trust}`);
-    await page.setInputFiles('#bundle', bundle);
-    await page.waitForSelector('#not-checked');
-    const shown = await page.evaluate(() => {
-      const texts = (selector) => [...document.querySelectorAll(selector)].map((it) => it.textContent);
-      return {
-        verdict: document.querySelector('#verdict').dataset.verdict,
-        findings: texts('#findings .tag'),
-        files: [...document.querySelectorAll('#files [data-state]')]
-          .map((row) => `${row.cells[0].textContent} ${row.dataset.state}`)
-          .sort(),
-        notChecked: texts('#not-checked li'),
-      };
-    });
-    expect.soft(report.verdict, name).toBe(verdict);
-    expect(shown, name).toEqual({
-      verdict: report.verdict,
-      findings: report.findings.map(({ code, id }) => `${code} ${id}`),
-      files: report.files.map(({ path, state }) => `${path} ${state}`).sort(),
-      notChecked: report.notChecked.map(({ message }) => message),
-    });
-    expect((await layersShown(page)).includes('failed'), name).toBe(report.verdict === 'broken');
-  }
-});
+inBrowser(
+  "the page gives the command's verdict, findings and file states for every tampering (needs Chromium)",
+  async () => {
+    const page = await open(PAGE, { offline: true });
+    await page.fill('#trust', trust);
+    for (const [name, verdict, tamper] of CASES) {
+      const copy = alice.person.at();
+      fs.cpSync(alice.dir, copy.dir, { recursive: true });
+      await tamper(copy);
+      const bundle = bundleOf(copy);
+      const command = copy.start(['audit', 'verify', '--json', '--bundle', bundle, '--trust', trust]);
+      await page.setInputFiles('#bundle', bundle);
+      await page.waitForFunction(() => document.querySelector('#not-checked'));
+      const report = JSON.parse((await command.done).stdout);
+      const shown = await page.evaluate(() => {
+        const texts = (selector) => [...document.querySelectorAll(selector)].map((it) => it.textContent);
+        return {
+          verdict: document.querySelector('#verdict').dataset.verdict,
+          findings: texts('#findings .tag'),
+          files: [...document.querySelectorAll('#files [data-state]')]
+            .map((row) => `${row.cells[0].textContent} ${row.dataset.state}`)
+            .sort(),
+          notChecked: texts('#not-checked li'),
+        };
+      });
+      expect.soft(report.verdict, name).toBe(verdict);
+      expect(shown, name).toEqual({
+        verdict: report.verdict,
+        findings: report.findings.map(({ code, id }) => `${code} ${id}`),
+        files: report.files.map(({ path, state }) => `${path} ${state}`).sort(),
+        notChecked: report.notChecked.map(({ message }) => message),
+      });
+      expect((await layersShown(page)).includes('failed'), name).toBe(report.verdict === 'broken');
+    }
+  },
+);
 
-test('a dropped bundle is green only with the right id, and only until either changes', async () => {
-  const page = await open(PAGE, { offline: true, viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
-  alice.sh(`mnema audit export ${alice.person.base}/b`);
-  const drop = (bytes) =>
-    page.evaluate(
-      (content) => {
-        const dataTransfer = new DataTransfer();
-        dataTransfer.items.add(new File([new Uint8Array(content)], '<img src=x>.bundle'));
-        document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
-      },
-      [...bytes],
-    );
+inBrowser(
+  'a dropped bundle is green only with the right id, and only until either changes (needs Chromium)',
+  async () => {
+    const page = await open(PAGE, { offline: true, viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
+    alice.sh(`mnema audit export ${alice.person.base}/b`);
+    const drop = (bytes) =>
+      page.evaluate(
+        (content) => {
+          const dataTransfer = new DataTransfer();
+          dataTransfer.items.add(new File([new Uint8Array(content)], '<img src=x>.bundle'));
+          document.body.dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true, cancelable: true }));
+        },
+        [...bytes],
+      );
 
-  await drop(fs.readFileSync(`${alice.person.base}/b`));
-  await showsVerdict(page, 'unknown');
-  expect(await greenOn(page)).toEqual([]);
+    await drop(fs.readFileSync(`${alice.person.base}/b`));
+    await showsVerdict(page, 'unknown');
+    expect(await greenOn(page)).toEqual([]);
 
-  await page.fill('#trust', ` ${trust.toUpperCase()}\n`);
-  await showsVerdict(page, 'intact');
-  expect(await layersShown(page)).toEqual(['fine', 'fine', 'unchecked']);
-  expect(await page.textContent('#files')).toContain(`${MARKUP}.md`);
-  expect(await overflowsSideways(page)).toBe(false);
+    await page.fill('#trust', ` ${trust.toUpperCase()}\n`);
+    await showsVerdict(page, 'intact');
+    expect(await layersShown(page)).toEqual(['fine', 'fine', 'unchecked']);
+    expect(await page.textContent('#files')).toContain(`${MARKUP}.md`);
+    expect(await overflowsSideways(page)).toBe(false);
 
-  await page.fill('#trust', trust.slice(1));
-  await page.getByText('64 hexadecimal digits, and this is not one').waitFor();
-  expect(await greenOn(page)).toEqual([]);
+    await page.fill('#trust', trust.slice(1));
+    await page.getByText('64 hexadecimal digits, and this is not one').waitFor();
+    expect(await greenOn(page)).toEqual([]);
 
-  await page.fill('#trust', projectOf(other).id);
-  await showsVerdict(page, 'broken');
-  expect(await greenOn(page)).toEqual([]);
+    await page.fill('#trust', projectOf(other).id);
+    await showsVerdict(page, 'broken');
+    expect(await greenOn(page)).toEqual([]);
 
-  await page.fill('#trust', trust);
-  await showsVerdict(page, 'intact');
-  await drop(Buffer.from('not a bundle'));
-  await page.getByText('this file is not a bundle').waitFor();
-  expect(await greenOn(page)).toEqual([]);
-});
+    await page.fill('#trust', trust);
+    await showsVerdict(page, 'intact');
+    await drop(Buffer.from('not a bundle'));
+    await page.getByText('this file is not a bundle').waitFor();
+    expect(await greenOn(page)).toEqual([]);
+  },
+);

@@ -6,12 +6,15 @@ import { type Answers, HEARTBEAT_MS, type Notice } from '../api.ts';
 const SILENCE_MS = 3 * HEARTBEAT_MS;
 const RETRY_MS = 1000;
 
-/** `gone`: the connection ended. `silent`: it stands, and nothing comes. `refused`: the token is not the server's. */
-export type Trouble = { type: 'gone' | 'silent' | 'refused' };
+/**
+ * `gone`: the connection ended. `silent`: it stands, and nothing comes. `refused`: the token is not
+ * the server's. `hidden`: the page is out of view, and has hung up so that the server can rest.
+ */
+export type Trouble = { type: 'gone' | 'silent' | 'refused' | 'hidden' };
 
-function request(path: string): Promise<Response> {
+function request(path: string, signal?: AbortSignal): Promise<Response> {
   const token = /\btoken=(\w+)/.exec(location.hash + location.search)?.[1] ?? '';
-  return fetch(`/api/${path}`, { headers: { Authorization: `Bearer ${token}` } });
+  return fetch(`/api/${path}`, { headers: { Authorization: `Bearer ${token}` }, signal });
 }
 
 /** The answer, or else why there is none. */
@@ -43,17 +46,25 @@ export function oneAtATime(load: () => Promise<void>): () => void {
 }
 
 /**
- * Listens for as long as the page is open. After any trouble only a new verification brings a
+ * Listens for as long as the page is in view. After any trouble only a new verification brings a
  * verdict again: so none outlives a stopped server or a sleeping machine.
  */
 export async function listen(hear: (notice: Notice | Trouble) => void): Promise<never> {
-  for (;;) {
-    hear(await listenOnce(hear).catch((): Trouble => ({ type: 'gone' })));
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+  let view = new AbortController();
+  document.addEventListener('visibilitychange', () => view.abort());
+  for (; ; view = new AbortController()) {
+    const { signal } = view;
+    const ended = (): Trouble => ({ type: signal.aborted ? 'hidden' : 'gone' });
+    hear(document.hidden ? { type: 'hidden' } : await listenOnce(hear, signal).catch(ended));
+    if (signal.aborted) continue;
+    await new Promise((resolve) => {
+      signal.addEventListener('abort', resolve);
+      if (!document.hidden) setTimeout(resolve, RETRY_MS);
+    });
   }
 }
 
-async function listenOnce(hear: (notice: Notice | Trouble) => void): Promise<Trouble> {
+async function listenOnce(hear: (notice: Notice | Trouble) => void, signal: AbortSignal): Promise<Trouble> {
   let silent = false;
   let checking = true;
   const patiently = <Value>(awaited: Promise<Value>): Promise<Value> => {
@@ -63,7 +74,7 @@ async function listenOnce(hear: (notice: Notice | Trouble) => void): Promise<Tro
     }, SILENCE_MS);
     return awaited.finally(() => clearTimeout(timer));
   };
-  const { ok, body, status } = await patiently(request('live'));
+  const { ok, body, status } = await patiently(request('live', signal));
   if (!ok || !body) return { type: status === 401 ? 'refused' : 'gone' };
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ''; ; ) {

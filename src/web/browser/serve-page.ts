@@ -17,7 +17,7 @@ import { findingsCard, VerdictPanel } from './verdict.ts';
 const GRACE_MS = 1000;
 const RESTART = 'Open the address that it prints when you run: mnema serve';
 
-const TROUBLES: Record<Trouble['type'], [string, Words]> = {
+const TROUBLES: Record<Exclude<Trouble['type'], 'hidden'>, [string, Words]> = {
   gone: ['Not connected', { message: 'The server has gone away, so nothing is being checked.', remedy: RESTART }],
   silent: ['No answer', { message: 'The server is busy with a long check, or has stopped.', remedy: '' }],
   refused: ['No access', { message: "This address lacks the running server's token.", remedy: RESTART }],
@@ -37,6 +37,8 @@ const columns = el('div', { class: 'columns' }, files.element, pictures);
 const details = el('div', { class: 'stack', hidden: true }, findings, columns, events.element);
 
 let grace: ReturnType<typeof setTimeout> | undefined;
+/** The digest of the snapshot on show. A recheck that finds the same asks the server for nothing more. */
+let shown: string | undefined;
 
 const drawFindings = whenChanged((report: Report) => fill(findings, findingsCard(report)));
 const refreshActivity = oneAtATime(async () => {
@@ -45,12 +47,14 @@ const refreshActivity = oneAtATime(async () => {
 });
 
 function show(snapshot: Snapshot): void {
-  const { report, layers, segments, folder, branch, checkedAt } = snapshot;
+  const { report, layers, segments, folder, branch, digest, checkedAt } = snapshot;
+  fill(pulse, `Live · checked at ${new Date(checkedAt).toLocaleTimeString(undefined, { hourCycle: 'h23' })}`);
+  if (digest === shown) return;
+  shown = digest;
   document.title = `${report.verdict} · ${folder} · mnema`;
   document.body.classList.toggle('doubtful', !isTrusted(report));
   details.hidden = false;
   fill(subject, folder, branch && el('span', { class: 'tag' }, branch));
-  fill(pulse, `Live · checked at ${new Date(checkedAt).toLocaleTimeString(undefined, { hourCycle: 'h23' })}`);
   verdict.showReport(report, layers);
   // The pictures show the counts, which change with every event.
   drawFindings({ ...report, events: { attested: 0, pending: 0 } });
@@ -62,6 +66,7 @@ function show(snapshot: Snapshot): void {
 }
 
 function doubt(): void {
+  shown = undefined;
   document.title = 'mnema';
   document.body.classList.add('doubtful');
   fill(pulse);
@@ -82,12 +87,14 @@ function showNone(word: string, words: Words): void {
 function hear(notice: Notice | Trouble): void {
   if (notice.type === 'heartbeat') return;
   if (notice.type === 'checking') {
+    shown = undefined;
     grace ??= setTimeout(showChecking, GRACE_MS);
     return;
   }
   clearTimeout(grace);
   grace = undefined;
   if (notice.type === 'snapshot') show(notice.snapshot);
+  else if (notice.type === 'hidden') showChecking();
   else if (notice.type === 'failure') showNone('Could not check', notice.failure);
   else showNone(...TROUBLES[notice.type]);
 }
