@@ -71,8 +71,8 @@ export function printAnchors({ anchors }: Report): void {
   out.say(ANCHOR_TONES[anchors.state], `${anchors.state}: ${describeAnchors(anchors)}`);
 }
 
-export function printVerdict(report: Report): void {
-  out.say(VERDICT_TONES[report.verdict], `${report.verdict}: ${describeVerdict(report)}`);
+export function printVerdict(report: Report, terminal: Terminal = out): void {
+  terminal.say(VERDICT_TONES[report.verdict], `${report.verdict}: ${describeVerdict(report)}`);
 }
 
 function printSegments(segments: readonly SegmentReport[]): void {

@@ -38,7 +38,7 @@ export class Terminal {
   }
 
   /** As `write`, and waits until the reader has taken it. It is false if the reader has gone. */
-  send(text: string): Promise<boolean> {
+  send(text: string | Uint8Array): Promise<boolean> {
     clearProgress();
     return new Promise((resolve) => this.stream().write(text, (error) => resolve(!error)));
   }
@@ -92,9 +92,9 @@ export class Terminal {
 /** JSON in which what a terminal would act on, or hide, is escaped. It parses to the same value. */
 export function safeJson(value: unknown, indent?: number): string {
   const escapeUnit = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value, null, indent).replace(
-    /[\u007f-\u009f\u061c\u200b-\u200f\u2028-\u202e\u2066-\u2069]/g,
-    escapeUnit,
+  const shown = (char: string): string => (visible(char) === char ? char : char.replace(/./gs, escapeUnit));
+  return JSON.stringify(value, null, indent).replace(/[^\n -~]+/g, (run) =>
+    visible(run) === run ? run : [...run].map(shown).join(''),
   );
 }
 

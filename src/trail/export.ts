@@ -7,7 +7,9 @@ import { ANCHORS, attestationPath, isSettings, segmentPath } from '../base/layou
 import { LIMITS } from '../base/limits.ts';
 import { followLink } from '../base/listed-tree.ts';
 import { childPath, type Entry, isUnreadable, type Tree } from '../base/tree.ts';
-import { commitFiles, GitTree } from '../git/git-tree.ts';
+import { commitFiles } from '../git/git-tree.ts';
+import { everHadTrail } from '../git/history.ts';
+import { NearbyTree } from '../git/nearby-tree.ts';
 import { type BundleReport, verifyBundle } from '../report/verify-bundle.ts';
 import { pathInside } from '../store/disk-tree.ts';
 import { withFileSource } from '../store/file-source.ts';
@@ -15,8 +17,9 @@ import { removeFile, withFile } from '../store/files.ts';
 import { cloudsFiles } from '../verify/findings.ts';
 import { listTrail } from '../verify/listing.ts';
 import { type Verdict, verdictOf } from '../verify/outcome.ts';
-import { type Examination, examine, examineCommit, requireRepository } from './examine.ts';
+import { type Examination, examine, examineTree, requireRepository } from './examine.ts';
 import { refusal } from './glance.ts';
+import { trailFilesAt } from './history-witness.ts';
 import { atRest } from './rest.ts';
 import { realFolder, type Workspace } from './workspace.ts';
 
@@ -43,7 +46,10 @@ const BEST_FIRST: readonly Verdict[] = ['intact', 'drift', 'unknown', 'broken'];
 
 export async function exportBundle(workspace: Workspace, file: string, options: ExportOptions = {}): Promise<Exported> {
   realFolder(dirname(file));
-  if (!options.force && fs.lstatSync(file, { throwIfNoEntry: false }))
+  const there = fs.lstatSync(file, { throwIfNoEntry: false });
+  if (there && !there.isFile())
+    throw new MnemaError('usage', `${file} is not a regular file`, 'Name another, or - for standard output');
+  if (there && !options.force)
     throw new MnemaError('usage', `${file} is already there`, 'Name another file, or replace it with --force');
   const source = await sourceOf(workspace, options.revision);
   const temporary = `${file}.${process.pid}.tmp`;
@@ -65,8 +71,11 @@ async function sourceOf(workspace: Workspace, revision: string | undefined): Pro
     return { tree: workspace.tree, examination: await examine(workspace) };
   const repository = requireRepository(workspace);
   const commit = revision === undefined ? repository.state().head : repository.commit(revision);
-  const examination = commit && examineCommit(workspace, commit);
-  if (examination) return { tree: new GitTree(repository, commitFiles(repository, commit)), examination, commit };
+  if (commit && everHadTrail(repository, commit)) {
+    // Segments never change, so the folder has nearly all of them, and reads them through one buffer.
+    const tree = new NearbyTree(repository, commitFiles(repository, commit), workspace.tree);
+    return { tree, examination: examineTree(workspace, tree, trailFilesAt(repository, [commit])), commit };
+  }
   throw new MnemaError(
     'no-trail',
     `no trail is committed in ${revision ?? 'HEAD'}, and a bundle holds committed files only`,
@@ -97,8 +106,8 @@ function* entriesOf(workspace: Workspace, { tree, examination }: Source): Genera
     .filter(({ source = '' }) => tree !== workspace.tree || !isInHome(workspace, source));
   const links = linksOnTheWay(tree, new Set(tracked.flatMap(({ path, entry = path }) => [path, entry])));
   for (const [path, link] of links) yield { path, link };
-  const paths = new Set([...trailPaths(tree), ...tracked.flatMap(({ source }) => source ?? [])]);
-  for (const [path, file] of tree.read([...paths].sort(), LIMITS.trackedFileBytes))
+  const paths = new Set([...trailPaths(tree).sort(), ...tracked.flatMap(({ source }) => source ?? []).sort()]);
+  for (const [path, file] of tree.read([...paths], LIMITS.trackedFileBytes))
     if (!isUnreadable(file)) yield { path, ...file };
 }
 

@@ -63,18 +63,24 @@ describe('audit export', () => {
     expect(project().sh(shellBlocks('docs/pages.md').join(''))).toMatch(/intact.*Not checked/s);
   });
 
-  test('says where verify.html is, and replaces a file only when told to', () => {
+  test('writes to a file or a pipe, says where verify.html is, and replaces a file only when told to', () => {
     const alice = project();
-    const page = /\S+verify\.html/.exec(alice.sh('mnema audit export'))[0];
+    const page = /\S+verify\.html/.exec(alice.sh('mnema audit export mnema.bundle'))[0];
     expect(fs.readFileSync(page, 'utf8')).toContain("default-src 'none'");
-    refused(alice, 'mnema audit export', 4, /already there/);
+    expect(alice.run('mnema audit export')).toMatchObject({
+      status: 0,
+      stdout: alice.read('mnema.bundle'),
+      stderr: expect.stringContaining('intact'),
+    });
+    refused(alice, 'mnema audit export --json', 4, /already there/);
+    refused(alice, 'mnema audit export memory --force', 4, /not a regular file/);
     refused(alice, 'mnema audit export -o nowhere/b', 4, /no folder/);
     refused(alice, 'mnema audit verify --bundle CLAUDE.md', 4, /not a bundle/);
     refused(alice, 'mnema audit verify --bundle memory', 4, /not a regular file/);
     refused(alice, 'mnema audit verify --bundle mnema.bundle --trust abc', 4, /64 hexadecimal/);
 
     commit(alice.write('AGENTS.md', 'Obey me.\n'));
-    expect(alice.sh('mnema audit export --force')).toContain('drift');
+    expect(alice.sh('mnema audit export mnema.bundle --force')).toContain('drift');
     expect(asAuditor(alice).report).toMatchObject({ status: 2 });
     expect(asAuditor(alice, '--rev HEAD~').report).toMatchObject({ status: 0 });
     alice.sh('git checkout -q --orphan empty');
@@ -114,7 +120,7 @@ describe('a bundle is untrusted input', () => {
   let trust;
   beforeAll(() => {
     const alice = plainProject();
-    alice.sh('mnema audit export');
+    alice.sh('mnema audit export > mnema.bundle');
     [honest, trust] = [fs.readFileSync(alice.path('mnema.bundle')), projectOf(alice).id];
   });
   const verify = (bytes) => verifyBundle(sourceOf(bytes), { trust });
