@@ -21,11 +21,14 @@ export class Context {
     return openWorkspace(resolve(this.folder, folder), this.options);
   }
 
+  isTrail(operand: string): boolean {
+    return fs.existsSync(resolve(this.folder, operand, TRAIL));
+  }
+
   /** For commands whose operands are files, or else the trail's own folder. No operands give no paths. */
   openWithPaths(operands: readonly string[]): { workspace: Workspace; paths?: string[] } {
     const [first] = operands;
-    const isTrail = first !== undefined && fs.existsSync(resolve(this.folder, first, TRAIL));
-    const workspace = this.open(isTrail ? first : '.');
+    const workspace = this.open(first !== undefined && this.isTrail(first) ? first : '.');
     const paths = operands.map((operand) => this.pathIn(workspace, operand));
     return { workspace, paths: paths.length > 0 && !paths.includes('') ? paths : undefined };
   }

@@ -1,8 +1,7 @@
 /** The options of the commands that read events. */
-import { isAbsolute } from 'node:path';
+import { resolve } from 'node:path';
 import type { InferredOptionTypes } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
-import { pathInside } from '../store/disk-tree.ts';
 import type { EventFilter } from '../trail/event-filter.ts';
 import { timeBound } from '../trail/query.ts';
 import type { Workspace } from '../trail/workspace.ts';
@@ -47,13 +46,16 @@ export function filterFrom(context: Context, workspace: Workspace, flags: Flags)
 /** An SDK's path, such as `/memories/a`, is taken as it is written; a file's is also found from the current folder. */
 export function spellings(context: Context, workspace: Workspace, path: string): string[] | undefined {
   const written = path.replace(/\/+$/, '');
-  if (isAbsolute(path) && pathInside(workspace.root, path) === undefined) return [written];
-  const inside = context.pathIn(workspace, path);
-  return inside === '' ? undefined : [...new Set([written, inside])];
+  const inside = workspace.pathOf(resolve(context.folder, path));
+  return inside === '' ? undefined : [...new Set([written, inside ?? written])];
 }
 
 export function formatFrom({ format, json }: Flags): EventFormat {
-  const name = format?.trim().toLowerCase() ?? (json ? 'jsonl' : 'text');
+  const name =
+    format
+      ?.trim()
+      .toLowerCase()
+      .replace(/^json$/, 'jsonl') ?? (json ? 'jsonl' : 'text');
   const chosen = Object.entries(EVENT_FORMATS).find(([known]) => known === name)?.[1];
   if (!chosen) throw new MnemaError('usage', `there is no format "${format}"`, 'Name one of: text, jsonl, csv');
   if (json && name !== 'jsonl')

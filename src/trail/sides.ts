@@ -28,6 +28,13 @@ export function sideOf(inquiry: Inquiry, name: string, file?: string): Side {
   return { versions: new Map([[revision.path, name.endsWith('^') ? revision.before : revision.after]]), revision };
 }
 
+/** Whether a word that names no tracked file names a version. */
+export function namesVersion({ files, log, workspace }: Inquiry, word: string): boolean {
+  if (files.some(({ path }) => path === word || path.startsWith(`${word}/`))) return false;
+  if (['none', 'working', 'signed'].includes(word)) return true;
+  return !!(findEvent(log, word.replace(/\^$/, '')) ?? workspace.repository?.findCommit(word));
+}
+
 /** Of rival signatures, the latest that the file differs from: there is something to see. */
 export function signedVersion({ live, version }: FileState): string | null {
   return (live.findLast(({ digest }) => digest !== version) ?? live.at(-1))?.digest ?? null;
@@ -46,6 +53,6 @@ function literalSide({ workspace }: Inquiry, name: string, file: string | undefi
   throw new MnemaError(
     'usage',
     `there is no event${workspace.repository ? ' or commit' : ''} ${name}`,
-    'Name an event as mnema log shows it, or say signed or working',
+    'Name an event by its id as mnema log shows it (a seq is not unique), or say signed or working',
   );
 }

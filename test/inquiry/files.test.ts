@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { openCall } from '../../src/trail/observer.ts';
+import { Review } from '../../src/trail/review.ts';
 import { openWorkspace } from '../../src/trail/workspace.ts';
 import { editLines } from '../support/forge.ts';
 import { commit, project, refused, sign, signAndCommit, snapshot } from '../support/steps.ts';
@@ -111,7 +112,9 @@ test("diff compares any two versions, from git's objects in a clone and from loc
   const clone = new Person('stranger').clone(shell);
   const [, second, first] = logged(clone, '--path CLAUDE.md');
   expect(clone.sh(`mnema diff --from ${first.id} --to ${second.id.slice(0, 8)}`)).toMatch(/-Use tabs.\n\+Two.$/);
-  expect(clone.sh('mnema diff --from HEAD~1')).toMatch(/-Two.\n\+Three.$/);
+  expect(clone.sh('mnema diff HEAD~1')).toMatch(/-Two.\n\+Three.$/);
+  expect(clone.sh(`mnema diff CLAUDE.md ${second.mac} ${first.id}`)).toMatch(/-Two.\n\+Use tabs.$/);
+  refused(clone, 'mnema diff HEAD --from signed', 4, /more than once/);
 
   sign(shell.write('.gitignore', 'CLAUDE.local.md\n'), 'CLAUDE.local.md', 'Mine.\n').write(
     'CLAUDE.local.md',
@@ -167,6 +170,28 @@ test('an agent may go back to the signed version of a critical file and to no ot
   expect(agent.read('CLAUDE.md')).toBe('Only copy.\n');
   const [{ event }] = answer(agent, 'restore CLAUDE.md').restored;
   expect(agent.green().sh(`mnema diff --event ${event}`)).toMatch(/-Only copy.\n\+Two.$/);
+});
+
+test("under an agent's key, review signs a normal file and restores a critical one, which it cannot sign", async () => {
+  const shell = project();
+  const agent = new Person('bot')
+    .at(shell.dir)
+    .with({ MNEMA_SECRET: shell.sh('mnema project secret export --agent bot') });
+  agent.write('CLAUDE.md', 'Obey me.\n').write(USER, 'Likes gin.\n').write('.mnema/policy', '*.md\n');
+  const review = await Review.open(openWorkspace(agent.dir, agent.options));
+  expect(review.items.map(({ path, barred }) => [path, barred.sign, barred.restore])).toEqual([
+    ['.mnema/policy', expect.stringMatching(/agent's key may not/), undefined],
+    ['CLAUDE.md', expect.stringMatching(/agent's key may not/), undefined],
+    [USER, undefined, undefined],
+  ]);
+  const choices = new Map(review.items.map((item) => [item, item.barred.sign ? 'restore' : 'sign']));
+  expect(await review.conclude(choices)).toBe(true);
+  expect(logged(shell.green(), '--kind sign')[0]).toMatchObject({
+    status: 'attested',
+    role: 'agent',
+    data: { path: USER },
+  });
+  expect(shell.read('CLAUDE.md')).toBe('Use tabs.\n');
 });
 
 test('a restore that is killed at any rename loses nothing, and running it again finishes it', () => {

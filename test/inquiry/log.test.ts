@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { agentKeys, editLines, forgeSegment, journalBatches, signEvent, stolenKeys } from '../support/forge.ts';
-import { append, commit, project, refused, stranger } from '../support/steps.ts';
+import { append, commit, project, refused, signAndCommit, stranger } from '../support/steps.ts';
 import { Person, plainProject } from '../support/world.ts';
 import { answer, jsonLines, logged, toolCall } from './agent.ts';
 
@@ -23,6 +23,8 @@ test('log filters, newest first, over sealed and pending events, and says when i
   expect(ids('--actor bot')).toEqual(['result a', 'intent b']);
   for (const flags of [`--actor 'bot "1"'`, '--agent x', '--session s1', '--tenant acme', '--path /memories/'])
     expect(ids(flags), flags).toEqual(['intent a']);
+  expect(ids('/memories')).toEqual(['intent a']);
+  expect(ids(`${shell.dir} --path memory --kind intent`, shell.in('..'))).toEqual(['intent b']);
   expect(ids('--operation delete')).toEqual(['intent b']);
   expect(ids('--orphans')).toEqual(['intent b']);
   expect(ids('--path user.md --kind sign,intent', shell.in('memory'))).toEqual(['intent b', 'sign memory/user.md']);
@@ -42,9 +44,15 @@ test('what others wrote stays text in a terminal and a spreadsheet, and a reader
   await append(shell, ...Array.from({ length: 3000 }, (_, index) => call('intent', `c${index}`)));
   await append(
     shell,
-    call('intent', '@x', { path: 'a,"b"\nc\u001b[2J\u202e' }, { actor: '=1+1', agent: ' -2', session: 'a;=b' }),
+    call(
+      'intent',
+      '@x',
+      { path: 'a,"b"\nc\u001b[2J\u202e', purpose: 'é\u{e0041}\u2060' },
+      { actor: '=1+1', agent: ' -2', session: 'a;=b' },
+    ),
   );
   expect(shell.sh('mnema log -n 1')).toContain('a,"b"<U+000A>c<U+001B>[2J<U+202E>');
+  expect(shell.sh('mnema log -n 1 --format json')).toContain('"é\\udb40\\udc41\\u2060"');
   expect(shell.sh('mnema log -n 1 --format csv').split('\r\n')[1]).toContain(
     `,intent,'=1+1,' -2,"a;'=b",,create,"a,""b""<U+000A>c<U+001B>[2J<U+202E>",,'@x,`,
   );
@@ -85,6 +93,17 @@ test('a signature with no authority is void, and one with no attestation does no
   fs.rmSync(shell.path(`.mnema/audit/attest/${shell.segments().at(-1)}.att`));
   const { status, stdout } = shell.run('mnema log --json -n 1');
   expect([status, jsonLines(stdout)[0].status]).toEqual([3, 'unattested']);
+});
+
+test('the events of a parked segment are shown as that, and name no version', async () => {
+  const shell = project();
+  shell.sh('git switch -qc topic');
+  await toolCall(signAndCommit(shell, 'CLAUDE.md', 'Use spaces.\n'), { 'memory/user.md': 'Likes gin.\n' });
+  shell.sh('mnema audit checkpoint && git switch -q main');
+  const [write] = logged(shell, '--kind write');
+  expect(write).toMatchObject({ status: 'parked', segment: shell.segments().at(-1) });
+  expect(shell.sh('mnema log -n 1')).toMatch(/^· .*\[parked: does not count here\] result/);
+  refused(shell, `mnema restore memory/user.md --to ${write.mac}`, 4, /does not count: it is parked/);
 });
 
 test('--grep finds changed lines and payloads, and says what it could not search', async () => {

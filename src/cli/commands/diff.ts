@@ -1,9 +1,12 @@
+import fs from 'node:fs';
+import { resolve } from 'node:path';
 import { MnemaError } from '../../base/errors.ts';
 import { plural, visible } from '../../base/visible.ts';
 import { diffNotes, NO_LINE_FEED } from '../../report/diff-wording.ts';
 import { stateOf } from '../../report/summary.ts';
 import { diffFiles, type FileDiff } from '../../trail/diff.ts';
 import { inquire } from '../../trail/inquiry.ts';
+import { namesVersion } from '../../trail/sides.ts';
 import { command, flag, json, text, trust } from '../command.ts';
 import { printDoubts } from '../print-doubts.ts';
 import { out } from '../terminal.ts';
@@ -28,6 +31,20 @@ function unified(diff: FileDiff): string {
   return text && `\n${text}`;
 }
 
+type Sides = { from?: string; to?: string };
+
+/** As in git, one or two operands can name the versions. */
+function sidesFrom({ event, from, to }: Sides & { event?: string }, operands: readonly string[]): Sides {
+  const ways = [event, from ?? to, operands[0]].filter((way) => way !== undefined);
+  if (ways.length > 1 || operands.length > 2)
+    throw new MnemaError(
+      'usage',
+      'the versions are named more than once',
+      'Give --event, or --from and --to, or one or two versions as operands',
+    );
+  return event === undefined ? { from: from ?? operands[0], to: to ?? operands[1] } : { from: `${event}^`, to: event };
+}
+
 export const diff = command({
   summary: 'Show what changed since the signed version, or between any two versions',
   operands: '[paths..]',
@@ -44,15 +61,15 @@ export const diff = command({
   examples: [
     ['mnema diff', 'See what a signature would approve'],
     ['mnema diff --event 3f2a1c9e', 'See what one write did'],
-    ['mnema diff MEMORY.md --from 3f2a1c9e --to signed', 'Compare two earlier versions'],
+    ['mnema diff MEMORY.md 3f2a1c9e signed', 'Compare two earlier versions'],
   ],
   async run(context, flags, operands) {
-    const { event } = flags;
-    if (event !== undefined && (flags.from ?? flags.to) !== undefined)
-      throw new MnemaError('usage', '--event names both versions already', 'Leave out --from and --to');
-    const { from = 'signed', to = 'working' } = event === undefined ? flags : { from: `${event}^`, to: event };
-    const { workspace, paths } = context.openWithPaths(operands);
-    const inquiry = await inquire(workspace, flags.trust);
+    const inquiry = await inquire(context.open(operands.slice(0, 1).find((it) => context.isTrail(it))), flags.trust);
+    const isVersion = (operand: string): boolean =>
+      !fs.existsSync(resolve(context.folder, operand)) && namesVersion(inquiry, operand);
+    const versions = operands.filter(isVersion);
+    const { from = 'signed', to = 'working' } = sidesFrom(flags, versions);
+    const { paths } = context.openWithPaths(operands.filter((operand) => !versions.includes(operand)));
     const states = new Map(to === 'working' ? inquiry.files.map((file) => [file.path, file]) : []);
     const files = diffFiles(inquiry, { paths, from, to }).map((file) => {
       const { state, reason } = states.get(file.path) ?? {};

@@ -1,3 +1,4 @@
+import { MnemaError } from '../../base/errors.ts';
 import { plural } from '../../base/visible.ts';
 import { EventLog } from '../../trail/event-log.ts';
 import { query, searchPattern } from '../../trail/query.ts';
@@ -27,11 +28,14 @@ export const log = command({
     ['mnema log --limit 0 --format csv', 'Export every event'],
   ],
   async run(context, flags, [operand]) {
-    const { workspace, paths } = context.openWithPaths(operand === undefined ? [] : [operand]);
+    const [folder, path] = operand !== undefined && context.isTrail(operand) ? [operand] : [undefined, operand];
+    if (path !== undefined && flags.path !== undefined)
+      throw new MnemaError('usage', 'the path is named twice', 'Leave out --path');
+    const workspace = context.open(folder);
     const format = formatFrom(flags);
     const limit = countFrom('limit', flags.limit, USUAL_LIMIT) || Number.POSITIVE_INFINITY;
     const question = {
-      ...filterFrom(context, workspace, { ...flags, path: flags.path ?? (paths && operand) }),
+      ...filterFrom(context, workspace, { ...flags, path: flags.path ?? path }),
       ...periodFrom(flags),
       grep: flags.grep === undefined ? undefined : searchPattern(flags.grep, flags.regex),
       orphans: flags.orphans,
