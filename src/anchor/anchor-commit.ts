@@ -4,7 +4,13 @@
  * covers, and a signer that checks it can never be made to sign a commit of code.
  */
 import { hash } from 'node:crypto';
-import { type AnchorStatement, parseStatement, statementText } from './statement.ts';
+import {
+  type AnchorStatement,
+  type NewerStatement,
+  parseNewerStatement,
+  parseStatement,
+  statementText,
+} from './statement.ts';
 
 /** The SSHSIG namespace in which git looks for a commit's signature. */
 export const COMMIT_NAMESPACE = 'git';
@@ -15,7 +21,7 @@ const PAYLOAD =
   /^tree ([0-9a-f]{40})\n(?:parent [0-9a-f]{40}\n)?author (mnema <anchor@mnema\.invalid> (\d{1,11}) \+0000)\ncommitter \2\n\nmnema anchor\n\n([^\n]+\n)\nCertificate: ([A-Za-z0-9+/=]+)\n$/;
 
 export interface AnchorCommit {
-  statement: AnchorStatement;
+  statement: AnchorStatement | NewerStatement;
   /** As its file has it. It travels along, so that taking a key out of the trail does not disown its anchors. */
   certificate: string;
   /** By the signer's clock. */
@@ -29,7 +35,7 @@ export function anchorMessage(statement: AnchorStatement, certificate: string): 
 /** `payload` is a commit without its signature. Undefined unless it has exactly the form of an anchor. */
 export function readAnchorCommit(payload: string): AnchorCommit | undefined {
   const [, tree, , seconds, text = '', certificate = ''] = PAYLOAD.exec(payload) ?? [];
-  const statement = parseStatement(text);
+  const statement = parseStatement(text) ?? parseNewerStatement(text);
   if (!statement || tree !== treeOf(text)) return undefined;
   const at = new Date(1000 * Number(seconds)).toISOString();
   return { statement, certificate: Buffer.from(certificate, 'base64').toString(), at };

@@ -103,16 +103,24 @@ export class GitSigned implements Provider {
     const { keyring } = this.around;
     const commit = readAnchorCommit(payload);
     const key = commit && verifySignature(signature, COMMIT_NAMESPACE, utf8(payload));
+    const place = { where: `commit ${id} of ${this.url}`, subjects: [`commit:${id}`] };
     if (!commit || !key) {
-      const problem = commit ? 'its signature is not valid' : 'it is not an anchor';
-      findings.push({ code: 'bad-anchor', problem, where: `commit ${id} of ${this.url}`, subjects: [`commit:${id}`] });
-    } else if (commit.statement.project === keyring.project.id) {
-      const { statement, at } = commit;
-      const certificate = this.certificate(commit.certificate);
-      // A key that this trail does not know may be from a rotation that a rewrite took out, so it is still heard.
-      const certified = certificate?.key.fingerprint === key.fingerprint && keyring.issued(certificate);
-      anchors.push(certified ? { id, statement, standing: 'verified', at } : { id, statement, standing: 'unverified' });
+      findings.push({
+        code: 'bad-anchor',
+        problem: commit ? 'its signature is not valid' : 'it is not an anchor',
+        ...place,
+      });
+      return;
     }
+    const { statement, at } = commit;
+    if (statement.project !== keyring.project.id) return;
+    const certificate = this.certificate(commit.certificate);
+    const certified = certificate?.key.fingerprint === key.fingerprint && keyring.issued(certificate);
+    if ('heads' in statement) {
+      // A key that this trail does not know may be from a rotation that a rewrite took out, so it is still heard.
+      anchors.push(certified ? { id, statement, standing: 'verified', at } : { id, statement, standing: 'unverified' });
+    } else if (certified) findings.push({ code: 'newer-format', format: statement.v, ...place });
+    else findings.push({ code: 'bad-anchor', problem: 'no key of this project signed it', ...place });
   }
 
   private certificate(text: string): Certificate | undefined {

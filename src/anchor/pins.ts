@@ -61,7 +61,7 @@ export class AnchorPins {
         [...seen, ...pins.anchors].map(({ id, statement }) => [statement.provider + id, { id, statement }]),
       );
       const lines = groupBy(all.values(), ({ statement: it }) =>
-        [it.provider, it.branch, it.birth, it.pushed].join(' '),
+        [it.provider, it.remote, it.branch, it.birth, it.pushed].join(' '),
       );
       const anchors = [...lines.values()].flatMap((line) => {
         const covered = new Set<string>();

@@ -4,7 +4,7 @@ import type { Keyring } from '../auth/keyring.ts';
 import type { Signer } from '../auth/signer.ts';
 import type { Tree } from '../base/tree.ts';
 import type { Finding } from '../verify/findings.ts';
-import type { ReceiptFiles } from './receipts.ts';
+import type { StampFiles } from './receipts.ts';
 import type { AnchorStatement } from './statement.ts';
 
 export interface Anchor {
@@ -52,7 +52,7 @@ export interface Surroundings {
   keyring: Keyring;
   tree: Tree;
   /** Those in the tree whose statement names this project and this provider. */
-  receipts: () => Required<ReceiptFiles>[];
+  receipts: () => StampFiles[];
   facts: Facts;
   /** Establish facts again, wherever that can be done. */
   fromScratch: boolean;

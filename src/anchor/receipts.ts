@@ -6,7 +6,14 @@ import { ANCHORS, AUDIT, NAME_DIGITS } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { childPath, isUnreadable, type Tree } from '../base/tree.ts';
 import type { Finding } from '../verify/findings.ts';
-import { type AnchorStatement, parseStatement, statementId, statementText } from './statement.ts';
+import {
+  type AnchorStatement,
+  type NewerStatement,
+  parseNewerStatement,
+  parseStatement,
+  statementId,
+  statementText,
+} from './statement.ts';
 
 const FILE = /^[0-9a-f]{16}\.(json|tsr|[0-9a-f]{16}\.ots)$/;
 
@@ -14,8 +21,12 @@ const FILE = /^[0-9a-f]{16}\.(json|tsr|[0-9a-f]{16}\.ots)$/;
 export interface ReceiptFiles {
   /** Undefined if it is missing, or is not the one that its name claims. */
   statement?: AnchorStatement;
+  /** Set instead, if it is of a newer format. */
+  newer?: NewerStatement;
   paths: string[];
 }
+
+export type StampFiles = Required<Omit<ReceiptFiles, 'newer'>>;
 
 export function receiptPath(id: string, ending: string): string {
   return `${ANCHORS}/${id}.${ending}`;
@@ -27,14 +38,16 @@ export function statementFile(statement: AnchorStatement): [path: string, text: 
 
 export function receiptsIn(tree: Tree): ReceiptFiles[] {
   const groups = groupBy(fileNames(tree), (name) => name.slice(0, NAME_DIGITS));
-  const statements = new Map<string, AnchorStatement>();
+  const statements = new Map<string, Omit<ReceiptFiles, 'paths'>>();
   const paths = [...groups.keys()].map((id) => receiptPath(id, 'json'));
   for (const [path, file] of tree.read(paths, LIMITS.receiptBytes)) {
-    const statement = isUnreadable(file) ? undefined : parseStatement(exactText(file.bytes) ?? '');
-    if (statement && path === receiptPath(statementId(statement), 'json')) statements.set(path, statement);
+    if (isUnreadable(file) || path !== receiptPath(sha256(file.bytes).slice(0, NAME_DIGITS), 'json')) continue;
+    const text = exactText(file.bytes) ?? '';
+    const statement = parseStatement(text);
+    statements.set(path, statement ? { statement } : { newer: parseNewerStatement(text) });
   }
   return [...groups].map(([id, names]) => ({
-    statement: statements.get(receiptPath(id, 'json')),
+    ...statements.get(receiptPath(id, 'json')),
     paths: names.map((name) => childPath(ANCHORS, name)),
   }));
 }
@@ -47,11 +60,7 @@ export interface Receipt {
 }
 
 /** The receipts of one kind, each with its statement. */
-export function* readReceipts(
-  tree: Tree,
-  stamps: readonly Required<ReceiptFiles>[],
-  ending: string,
-): Generator<Receipt> {
+export function* readReceipts(tree: Tree, stamps: readonly StampFiles[], ending: string): Generator<Receipt> {
   const statements = new Map(
     stamps.flatMap(({ statement, paths }) => paths.filter((it) => it.endsWith(ending)).map((it) => [it, statement])),
   );

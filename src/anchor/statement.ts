@@ -2,7 +2,7 @@
 import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
-import { Hex32, parseAs } from '../base/json.ts';
+import { Count, Hex32, parseAs } from '../base/json.ts';
 import { FORMAT, NAME_DIGITS } from '../base/layout.ts';
 
 const ShortId = v.pipe(v.string(), v.regex(/^[0-9a-f]{16}$/));
@@ -15,8 +15,12 @@ export const Position = v.object({
   default: v.boolean(),
   /** The heads are those of the remote branch, not of one working folder. */
   pushed: v.boolean(),
-  /** Tells a branch that only one clone has from any other of the same name. */
+  /** Of pushed heads: tells the repository that has them from its forks. */
+  remote: v.optional(ShortId),
+  /** Tells a branch that is not the default from any other of the same name. Only the clone that began it knows this. */
   birth: v.optional(ShortId),
+  /** Of heads that are not all committed: stands for the segments that the branch's tip had. */
+  base: v.optional(ShortId),
   /** Each is `<to>-<root>`. */
   heads: v.pipe(v.array(v.pipe(v.string(), v.regex(/^[1-9]\d{0,14}-[0-9a-f]{64}$/))), v.minLength(1)),
 });
@@ -41,6 +45,14 @@ export function statementText(statement: AnchorStatement): string {
 export function parseStatement(text: string): AnchorStatement | undefined {
   const statement = parseAs(AnchorStatement, text);
   return statement && statementText(statement) === text ? statement : undefined;
+}
+
+/** Every later format keeps these two members. */
+const Newer = v.object({ v: v.pipe(Count, v.minValue(FORMAT + 1)), project: Hex32 });
+export type NewerStatement = v.InferOutput<typeof Newer>;
+
+export function parseNewerStatement(text: string): NewerStatement | undefined {
+  return parseAs(Newer, text);
 }
 
 /** What a receipt stamps: the SHA-256 of the statement's file. */

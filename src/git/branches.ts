@@ -2,7 +2,7 @@
 import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
-import { reflog, segmentsAt } from './history.ts';
+import { segmentsAt } from './history.ts';
 import { fetchLimited, networkGit } from './network.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
@@ -15,6 +15,34 @@ export interface Tips {
   defaultName?: string;
 }
 
+/** What its reflog says of a local branch. */
+interface Past {
+  /** Names it by how it began in this clone, which a rename keeps and a new branch does not share. */
+  birth: string;
+  /** Newest first. */
+  formerNames: string[];
+  /** The repository's first commit was made on it. */
+  isFirst: boolean;
+  isBegunHere: boolean;
+}
+
+function shortId(text: string): string {
+  return sha256(text).slice(0, NAME_DIGITS);
+}
+
+/** Each entry is `<ref>@{<time>} <commit> <email> <message>`, newest first. */
+function pastOf(name: string, entries: readonly string[]): Past {
+  const messages = entries.map((entry) => entry.split(' ').slice(3).join(' '));
+  const formerNames = messages.flatMap((it) => /^Branch: renamed refs\/heads\/(\S+) to /.exec(it)?.[1] ?? []);
+  const [first = '', began = '', firstName = name] = [entries.at(-1), messages.at(-1), formerNames.at(-1)];
+  return {
+    birth: shortId(`${firstName} ${first.slice(first.indexOf('@{'))}`),
+    formerNames,
+    isFirst: began.startsWith('commit (initial)'),
+    isBegunHere: began.startsWith('branch: Created from ') && !began.endsWith(`/${firstName}`),
+  };
+}
+
 export class Branches {
   /** Undefined on a detached HEAD, and where a commit is looked at. */
   readonly current?: string;
@@ -23,6 +51,7 @@ export class Branches {
   private readonly env: NodeJS.ProcessEnv;
   private readonly commit?: string;
   private readonly segments = new Map<string, Set<string>>();
+  private readonly pasts = new Map<string, Past>();
 
   constructor(repository: Repository, env: NodeJS.ProcessEnv, commit?: string) {
     this.repository = repository;
@@ -56,42 +85,60 @@ export class Branches {
     return [...this.local(), ...this.tracked()].flatMap(([branch, tip]) => (tip === this.commit ? [branch] : []));
   });
 
+  /** Where nothing names it, it is the branch on which the repository was begun. */
   readonly defaultName: () => string | undefined = once(() => {
+    if (this.remote === undefined && this.local().size <= 1) return this.current;
     const lead = `refs/remotes/${this.remote}/`;
     const [remoteHead] = records(this.repository.ask(['symbolic-ref', '--quiet', `${lead}HEAD`]), '\n');
     const usual = [remoteHead?.slice(lead.length), this.repository.config('init.defaultbranch'), 'main', 'master'];
-    const alone = this.remote === undefined && this.local().size <= 1;
-    return alone ? this.current : usual.find((name) => name !== undefined && this.exists(name));
+    const named = usual.find((name) => name !== undefined && this.exists(name));
+    return named ?? (this.past(this.current)?.isFirst ? this.current : undefined);
   });
 
-  /** Newest first. */
-  readonly formerNames: () => string[] = once(() =>
-    this.current === undefined
-      ? []
-      : reflog(this.repository, HEADS + this.current).flatMap(
-          ({ message }) => /^Branch: renamed refs\/heads\/(\S+) to /.exec(message)?.[1] ?? [],
-        ),
-  );
+  /** Names a remote by the end of its path, such as `team/project`: a fork changes that, and another way to it does not. */
+  remoteId(remote = this.remote): string | undefined {
+    const address = this.repository.addressOf(remote)?.toLowerCase();
+    return address === undefined
+      ? undefined
+      : shortId(
+          address
+            .split(/[/:\\]/)
+            .slice(-2)
+            .join('/'),
+        );
+  }
 
-  /** Names the current branch by how it began in this clone, which a rename keeps and a new branch does not share. */
-  readonly birth: () => string | undefined = once(() => {
-    if (this.current === undefined) return undefined;
+  remoteIds(): (string | undefined)[] {
+    return this.repository.remotes().map((remote) => this.remoteId(remote));
+  }
+
+  past(name: string | undefined): Past | undefined {
+    if (name === undefined) return undefined;
     const args = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%gd %H %ge %gs'];
-    const first = records(this.repository.ask([...args, HEADS + this.current, '--']), '\n').at(-1);
-    const firstName = this.formerNames().at(-1) ?? this.current;
-    return sha256(`${firstName} ${first?.slice(first.indexOf('@{'))}`).slice(0, NAME_DIGITS);
-  });
+    const past =
+      this.pasts.get(name) ?? pastOf(name, records(this.repository.ask([...args, HEADS + name, '--']), '\n'));
+    this.pasts.set(name, past);
+    return past;
+  }
 
-  exists(name: string): boolean {
+  /** The birth of a local branch that was begun in this clone, as opposed to taken from the remote. */
+  ownBirth(name: string): string | undefined {
+    const past = this.past(name);
+    return past?.isBegunHere ? past.birth : undefined;
+  }
+
+  private exists(name: string): boolean {
     return name === this.current || this.local().has(name) || this.tracked().has(name);
   }
 
   /** Whether a commit holds these segments. */
   holds(commit: string | undefined, names: readonly string[]): boolean {
-    if (commit === undefined) return false;
-    const held = this.segments.get(commit) ?? segmentsAt(this.repository, commit);
-    this.segments.set(commit, held);
-    return names.every((name) => held.has(name));
+    return commit !== undefined && names.every((name) => this.segmentsOf(commit).has(name));
+  }
+
+  /** Stands for all the segments that a commit holds. */
+  trailId(commit: string | undefined): string {
+    return shortId([...(commit === undefined ? [] : this.segmentsOf(commit))].sort().join(' '));
   }
 
   /**
@@ -111,6 +158,12 @@ export class Branches {
     const moved = [...tips].filter(([name, tip]) => this.tracked().get(name) !== tip).map(([name]) => HEADS + name);
     if (moved.length > 0) await fetchLimited(repository.state().commonDir, ['--', remote, ...moved], run);
     return { tips, defaultName };
+  }
+
+  private segmentsOf(commit: string): Set<string> {
+    const held = this.segments.get(commit) ?? segmentsAt(this.repository, commit);
+    this.segments.set(commit, held);
+    return held;
   }
 
   private refsUnder(lead: string): Map<string, string> {

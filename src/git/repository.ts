@@ -86,20 +86,29 @@ export class Repository {
     return this.settings().get(name);
   }
 
+  remotes(): string[] {
+    return [...this.settings().keys()].flatMap((name) => /^remote\.(.+)\.url$/.exec(name)?.[1] ?? []);
+  }
+
   /** `origin`, or else the first remote. */
   mainRemote(): string | undefined {
-    const remotes = [...this.settings().keys()].flatMap((name) => /^remote\.(.+)\.url$/.exec(name)?.[1] ?? []);
+    const remotes = this.remotes();
     return remotes.includes('origin') ? 'origin' : remotes[0];
   }
 
-  /** The main remote's address and the trail's folder in it, the same over SSH and HTTPS. */
-  remoteKey(): string | undefined {
-    const address = this.config(`remote.${this.mainRemote()}.url`)
+  /** A remote's address, the same over SSH and HTTPS. */
+  addressOf(remote: string | undefined): string | undefined {
+    const address = this.config(`remote.${remote}.url`)
       ?.replace(/^[a-z+]+:\/\/([^/]*@)?/i, '')
       .replace(/^[^/@]+@([^/:]+):/, '$1/')
       .replace(/(\/?\.git)?\/*$/, '');
-    if (address === undefined) return undefined;
-    return `${address.startsWith('.') ? join(this.top, address) : address}\n${this.prefix}`;
+    return address?.startsWith('.') ? join(this.top, address) : address;
+  }
+
+  /** The main remote's address and the trail's folder in it. */
+  remoteKey(): string | undefined {
+    const address = this.addressOf(this.mainRemote());
+    return address === undefined ? undefined : `${address}\n${this.prefix}`;
   }
 
   /** The remote-tracking ref that a local branch is pushed to, as git can resolve it. */

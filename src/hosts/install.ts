@@ -122,8 +122,8 @@ async function changeSkill(workspace: Workspace, path: string, text: string | nu
       message: "mnema's own skill",
     });
   } catch (error) {
-    // An agent's key may not sign it. It then shows as drift, for a member to sign.
-    if (!(error instanceof MnemaError) || error.code !== 'not-allowed') throw error;
+    // An agent's key, or a signer, may refuse to sign it. It then shows as drift, for a member to sign.
+    if (!(error instanceof MnemaError) || !['not-allowed', 'declined'].includes(error.code)) throw error;
   }
 }
 

@@ -38,7 +38,7 @@ export function describeAnchorFinding(finding: AnchorFinding, accept: string): W
     case 'anchor-mismatch':
       return {
         message: `segment ${where}${more} was anchored${finding.branch ? ` on ${finding.branch}` : ''}, and is not in this trail: its history was rewritten or cut`,
-        remedy: `Get the original from another clone, and treat the keys as stolen. If it was dropped on purpose, or with an earlier branch of this name: ${accept}`,
+        remedy: `Get the original from another clone, and treat the keys as stolen. In a fork, add the original as a git remote. If it was dropped on purpose: ${accept}`,
       };
     case 'anchor-lost':
       return {
@@ -67,12 +67,21 @@ export function describeAnchorFinding(finding: AnchorFinding, accept: string): W
       };
     case 'anchor-missing':
       return MISSING[finding.why];
+    case 'anchor-uncommitted':
+      return {
+        message: `heads that were anchored on ${where} before they were committed are not here: they still wait for a commit, or were cut`,
+        remedy:
+          'Commit .mnema in the folder that anchored them, pull, and run this again. If that folder lacks them, treat the keys as stolen',
+      };
     case 'anchor-unconfirmed':
       return {
-        message:
-          finding.what === 'root'
-            ? `the config checks ${where} against another root than the one that this machine has pinned`
-            : 'the loss of anchored history, or of its witness, was accepted in the trail, as a stolen key could do too',
+        message: {
+          root: `the config checks ${where} against another root than the one that this machine has pinned`,
+          acceptance:
+            'the loss of anchored history, or of its witness, was accepted in the trail, as a stolen key could do too',
+          'former-branch': `heads that were anchored on ${where} are not here: that branch was deleted, or its name given to a new branch. A rewrite can be made to look so too`,
+          fork: `heads that were anchored on ${where} of another remote are not here: one of the two is a fork. A rewrite can be made to look so too`,
+        }[finding.what],
         remedy: `Ask a member, outside the repository. If it is right: mnema anchor-verify --confirm ${findingId(finding)}`,
       };
   }
@@ -87,6 +96,6 @@ export function describeAnchors({ state, unanchored }: AnchorSummary): string {
     mismatch: 'the trail and its anchors disagree',
     pending: 'no proof is complete yet',
     none: 'there is no anchor to compare with',
-    unknown: 'not every anchor could be checked',
+    unknown: 'not every anchor could be checked or accounted for',
   }[state];
 }

@@ -6,6 +6,7 @@ import { type Signer, seedSigner } from '../auth/signer.ts';
 import { statementLine } from '../auth/statement.ts';
 import { exactText } from '../base/bytes.ts';
 import { parseJson } from '../base/json.ts';
+import { FORMAT } from '../base/layout.ts';
 import { hmacKey } from '../chain/event.ts';
 import type { SignData } from '../chain/kinds.ts';
 import { Sort } from '../chain/segment.ts';
@@ -41,9 +42,9 @@ export function judge(request: SignRequest, served: Served, entry: Entry): Rulin
     return judgeSegment(request, served, entry);
   const text = exactText(request.message) ?? '';
   if (namespace === CERTIFICATE_NAMESPACE) return judgeCertificate(text, served, entry);
-  // An anchor only ever adds to what a trail must contain.
-  if (namespace === COMMIT_NAMESPACE && readAnchorCommit(text)?.statement.project === served.store.project)
-    return { signer: served.signer };
+  const anchor = namespace === COMMIT_NAMESPACE ? readAnchorCommit(text)?.statement : undefined;
+  // An anchor of this format only ever adds to what a trail must contain.
+  if (anchor?.v === FORMAT && anchor.project === served.store.project) return { signer: served.signer };
   throw new Refusal('unsignable', 'it signs only segments, anchors and the keys of agents', ELSEWHERE);
 }
 

@@ -3,76 +3,142 @@ import type { Position } from '../anchor/statement.ts';
 import { segmentPath } from '../base/layout.ts';
 import { Branches, type Tips } from '../git/branches.ts';
 import { isOutage } from '../git/network.ts';
+import type { Repository } from '../git/repository.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { pinned } from '../store/pins.ts';
+import type { Finding } from '../verify/findings.ts';
 import { Whereabouts } from './pins-witness.ts';
 import type { Workspace } from './workspace.ts';
 
-/** `elsewhere` is no finding: the heads belong to another branch. */
-export type Absence = 'elsewhere' | 'mismatch' | { behind: string } | { unreachable: string };
+/** `elsewhere`: the heads belong to another branch. A finding says what keeps a mismatch from being certain. */
+export type Absence = 'elsewhere' | 'mismatch' | Finding;
 
-export class Checkout {
-  private readonly git?: { branches: Branches; whereabouts: Whereabouts };
-  private readonly folder?: string;
+export interface Checkout {
+  /** Whether it was made on this branch, or on the default one, from which every branch comes. */
+  concerns(position: Position): boolean;
+  /** For a head that the trail lacked when it was read: whether a writer has sealed it here since. */
+  hasGained(head: string): boolean;
+  /** `missing` are the position's heads that the trail lacks. */
+  explain(position: Position, missing: readonly string[]): Promise<Absence>;
+}
+
+const REMOTE = 'the git remote (for anchored heads that are not here)';
+
+/** `anchored` are all the project's anchors. `commit` is the one that is verified, if not the working folder. */
+export function checkoutOf(workspace: Workspace, anchored: readonly Position[], commit?: string): Checkout {
+  if (workspace.repository) return new GitCheckout(workspace, workspace.repository, anchored, commit);
+  return {
+    concerns: (position) => position.default,
+    hasGained: (head) => isInFolder(workspace.root, head),
+    explain: async (position) => (position.default ? 'mismatch' : 'elsewhere'),
+  };
+}
+
+export function anchoredSubject(root: string): string {
+  return `anchor:${root}`;
+}
+
+function isInFolder(root: string, head: string): boolean {
+  return existsInFolder(root, segmentPath(pinned(head).name));
+}
+
+class GitCheckout implements Checkout {
+  private readonly branches: Branches;
+  private readonly whereabouts: Whereabouts;
+  private readonly root: string;
+  private readonly commit?: string;
+  private readonly anchored: readonly Position[];
   private readonly answers = new Map<string, Promise<Tips>>();
 
-  /** `commit` is the one that is verified, if not the working folder. */
-  constructor({ repository, env, root }: Workspace, commit?: string) {
-    this.folder = commit === undefined ? root : undefined;
-    this.git = repository && {
-      branches: new Branches(repository, env, commit),
-      whereabouts: new Whereabouts(repository),
-    };
+  constructor({ env, root }: Workspace, repository: Repository, anchored: readonly Position[], commit?: string) {
+    this.branches = new Branches(repository, env, commit);
+    this.whereabouts = new Whereabouts(repository);
+    this.root = root;
+    this.commit = commit;
+    this.anchored = anchored;
   }
 
-  /** Whether it was made on this branch, or on the default one, from which every branch comes. */
   concerns(position: Position): boolean {
     return position.default || this.isOwn(position, []);
   }
 
-  /** For a head that the trail lacked when it was read: whether a writer has sealed it here since. */
   hasGained(head: string): boolean {
-    return this.folder !== undefined && existsInFolder(this.folder, segmentPath(pinned(head).name));
+    return this.commit === undefined && isInFolder(this.root, head);
   }
 
-  /** `missing` are the position's heads that the trail lacks. The remote is asked only if nothing here explains them. */
+  /** The remote is asked only if nothing here explains the missing heads. */
   async explain(position: Position, missing: readonly string[]): Promise<Absence> {
     const own = this.isOwn(position, missing);
     if (!own && !position.default) return 'elsewhere';
-    if (!this.git) return 'mismatch';
-    const { branches } = this.git;
+    const { branches } = this;
     const names = missing.map((head) => pinned(head).name);
     if (!position.pushed && this.movedAside(position, missing)) return 'elsewhere';
     const isDefault = (name: string | undefined): boolean => name !== undefined && branches.names().includes(name);
     if (!own && !isDefault(branches.defaultName()) && this.livesOn(position, names)) return 'elsewhere';
 
     try {
-      const { tips, defaultName } = await this.askRemote(own ? branches.names() : [position.branch ?? '']);
-      const candidates = own ? branches.names() : [position.branch, defaultName];
-      const holder = candidates.find((name) => name && branches.holds(tips.get(name), names));
-      if (!holder) return 'mismatch';
+      const wanted = own ? branches.names() : [position.branch ?? ''];
+      const { tips, defaultName } = await this.askRemote(wanted);
+      // A branch that was merged and deleted has left its heads in the default one.
+      const holder = [...wanted, defaultName].find((name) => name && branches.holds(tips.get(name), names));
+      if (!holder) return this.doubt(position, missing, tips) ?? 'mismatch';
       // Whichever branch is the default now must have what was anchored on the default one.
-      return own || isDefault(defaultName) ? { behind: holder } : 'elsewhere';
+      return own || isDefault(defaultName) ? { code: 'anchor-behind', where: holder, subjects: [] } : 'elsewhere';
     } catch (error) {
       if (!isOutage(error)) throw error;
-      return { unreachable: error.message };
+      return { code: 'anchor-unchecked', problem: error.message, where: REMOTE, subjects: [] };
     }
   }
 
+  /** Signs of an honest act that looks just like a cut. Whoever has the keys can fake each, so none gives a pass. */
+  private doubt(position: Position, missing: readonly string[], tips: Tips['tips']): Finding | undefined {
+    const { branch: where } = position;
+    if (where === null) return undefined;
+    if (this.awaitsCommit(position, tips.get(where))) return { code: 'anchor-uncommitted', where, subjects: [] };
+    if (missing.some((head) => this.wasHere(head))) return undefined;
+    if (this.isOfFork(position))
+      return { code: 'anchor-unconfirmed', what: 'fork', where, subjects: [`remote:${position.remote}`] };
+    if (!position.pushed || position.default || (tips.has(where) && !this.isReused(where))) return undefined;
+    const subjects = missing.map((head) => anchoredSubject(pinned(head).root));
+    return { code: 'anchor-unconfirmed', what: 'former-branch', where, subjects };
+  }
+
+  /** The heads lay uncommitted, and their branch has the same trail still: on the remote, or in the commit that is verified. */
+  private awaitsCommit({ base }: Position, remoteTip: string | undefined): boolean {
+    const tip = this.commit ?? (this.branches.remote === undefined ? undefined : remoteTip);
+    return tip !== undefined && this.branches.trailId(tip) === base;
+  }
+
+  /** Another address alone may be a mirror. The two count as apart once both are anchored, or both are remotes here. */
+  private isOfFork({ remote }: Position): boolean {
+    const here = this.branches.remoteId();
+    if (remote === undefined || here === undefined || remote === here) return false;
+    return this.branches.remoteIds().includes(remote) || this.anchored.some((other) => other.remote === here);
+  }
+
+  /** More than one branch was begun under this name. */
+  private isReused(name: string): boolean {
+    const births = this.anchored.map(({ branch, pushed, birth }) => (pushed && branch === name ? birth : undefined));
+    return new Set([...births, this.branches.ownBirth(name)].filter(Boolean)).size > 1;
+  }
+
   /** A branch that was renamed answers for what it held under its former name. */
-  private isOwn({ branch, birth }: Position, missing: readonly string[]): boolean {
-    if (!this.git || branch === null) return false;
-    const { branches, whereabouts } = this.git;
-    if (birth !== undefined) return birth === branches.birth();
-    if (branches.names().includes(branch)) return true;
-    const wasHere = (head: string): boolean => whereabouts.wasOn(`refs/heads/${branches.current}`, head);
-    return branches.formerNames().includes(branch) && missing.some(wasHere);
+  private isOwn({ branch, pushed, birth }: Position, missing: readonly string[]): boolean {
+    if (branch === null) return false;
+    const past = this.branches.past(this.branches.current);
+    if (!pushed && birth !== undefined) return birth === past?.birth;
+    if (this.branches.names().includes(branch)) return true;
+    return !!past?.formerNames.includes(branch) && missing.some((head) => this.wasHere(head));
+  }
+
+  private wasHere(head: string): boolean {
+    const { current } = this.branches;
+    return current !== undefined && this.whereabouts.wasOn(`refs/heads/${current}`, head);
   }
 
   /** As for pins: what was never pushed may have moved to another branch, or into a stash. */
   private movedAside({ branch }: Position, missing: readonly string[]): boolean {
-    if (!this.git) return false;
-    const { branches, whereabouts } = this.git;
+    const { branches, whereabouts } = this;
     const others = [...branches.tracked()].filter(([name]) => name !== branch && !branches.names().includes(name));
     return missing.every(
       (head) =>
@@ -82,17 +148,17 @@ export class Checkout {
     );
   }
 
-  /** Heads that were not pushed can lie uncommitted in another working folder, so there the branch's name is enough. */
-  private livesOn({ branch, pushed }: Position, names: readonly string[]): boolean {
-    const branches = this.git?.branches;
-    if (!branches || branch === null) return false;
-    return pushed ? branches.holds(branches.tracked().get(branch), names) : branches.exists(branch);
+  /** Its branch has the heads, or is as it was when they lay uncommitted in another working folder. */
+  private livesOn({ branch, pushed, base }: Position, names: readonly string[]): boolean {
+    const { branches } = this;
+    if (branch === null) return false;
+    const tips = [branches.tracked().get(branch), pushed ? undefined : branches.local().get(branch)];
+    return tips.some((tip) => tip !== undefined && (branches.holds(tip, names) || branches.trailId(tip) === base));
   }
 
   private askRemote(wanted: readonly string[]): Promise<Tips> {
     const key = wanted.join(' ');
-    const answer =
-      this.answers.get(key) ?? this.git?.branches.askRemote(wanted) ?? Promise.resolve({ tips: new Map() });
+    const answer = this.answers.get(key) ?? this.branches.askRemote(wanted);
     this.answers.set(key, answer);
     return answer;
   }

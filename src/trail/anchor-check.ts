@@ -10,7 +10,7 @@ import { pinned } from '../store/pins.ts';
 import { type Finding, findingId, isBreak } from '../verify/findings.ts';
 import { type AnchorState, type AnchorSummary, inLightOf } from '../verify/outcome.ts';
 import type { JudgedTrail } from '../verify/trail.ts';
-import { Checkout } from './anchor-branch.ts';
+import { anchoredSubject, type Checkout, checkoutOf } from './anchor-branch.ts';
 import { changedRoot, settle } from './anchor-confirm.ts';
 import { type Evidence, gather } from './anchor-evidence.ts';
 import { type KnownProvider, Providers } from './anchor-providers.ts';
@@ -31,8 +31,6 @@ interface Subject {
   fromScratch?: boolean;
 }
 
-const REMOTE = 'the git remote (for anchored heads that are not here)';
-
 export async function withAnchors(
   workspace: Workspace,
   examination: Examination,
@@ -49,7 +47,8 @@ export async function withAnchors(
   const timed = { ...examination, provenTimes: timesFrom(basis.trail, providers.known, evidence.anchors) };
   if (reach === 'offline') return withFindings(timed, settle(evidence.findings, basis.trail, providers));
 
-  const { findings, summary } = await compare(evidence, new Checkout(workspace, commit), examination);
+  const anchored = [...evidence.anchors, ...evidence.pins].map(({ statement }) => statement);
+  const { findings, summary } = await compare(evidence, checkoutOf(workspace, anchored, commit), examination);
   const spoke = findings.some(isBreak) || summary.providers.some(({ verified }) => verified > 0);
   const witnesses = spoke ? [...examination.witnesses, 'anchors' as const] : examination.witnesses;
   const others = examination.findings.filter((it) => it.code !== 'witness-unavailable' || it.witness !== 'anchors');
@@ -122,15 +121,9 @@ async function absences(
     const missing = remains.missingHeads(anchor).filter((head) => trail.holds(head) || !checkout.hasGained(head));
     const absence = missing.length > 0 ? await checkout.explain(statement, missing) : 'elsewhere';
     if (absence === 'mismatch') gone.push(...missing.map((head) => pinned(head).root));
-    else if (absence !== 'elsewhere') {
-      const finding: Finding =
-        'behind' in absence
-          ? { code: 'anchor-behind', where: absence.behind, subjects: [] }
-          : { code: 'anchor-unchecked', problem: absence.unreachable, where: REMOTE, subjects: [] };
-      findings.set(findingId(finding), finding);
-    }
+    else if (absence !== 'elsewhere') findings.set(findingId(absence), absence);
     for (const root of gone) {
-      const subjects = [`anchor:${root}`];
+      const subjects = [anchoredSubject(root)];
       findings.set(root, { code: 'anchor-mismatch', branch, where: root.slice(0, NAME_DIGITS), subjects });
     }
   }

@@ -1,15 +1,22 @@
 /**
  * Anchors are the defence against stolen keys, and a stolen key can sign an acceptance or a new root.
- * So either counts on a machine only once a person there has confirmed it, as with a new project id.
+ * It can also make a rewrite look like a fork or a new branch. So each of these counts on a machine
+ * only once a person there has confirmed it, as with a new project id.
  */
 import { sha256 } from '#crypto';
+import { groupBy } from '../base/collections.ts';
 import { type ProviderConfig, providerId, providerLabel, rootOf } from '../memory/providers.ts';
 import { type Finding, isAccepted } from '../verify/findings.ts';
 import type { JudgedTrail } from '../verify/trail.ts';
 import { type KnownProvider, Providers, type Seen } from './anchor-providers.ts';
 import type { Workspace } from './workspace.ts';
 
-const NEED_CONFIRMING: readonly Finding['code'][] = ['anchor-mismatch', 'anchor-lost', 'anchor-unchecked'];
+const NEED_CONFIRMING: readonly Finding['code'][] = [
+  'anchor-mismatch',
+  'anchor-lost',
+  'anchor-unchecked',
+  'newer-format',
+];
 
 function rootSubject(config: ProviderConfig): string {
   return `root:${providerId(config)}:${sha256(rootOf(config) ?? '')}`;
@@ -26,7 +33,7 @@ export function changedRoot({ config, changed }: KnownProvider): Finding[] {
 export function settle(found: readonly Finding[], trail: JudgedTrail, { pins }: Providers): Finding[] {
   const confirmed = new Set(pins.read().confirmed);
   const isOpen = (finding: Finding): boolean =>
-    finding.code === 'anchor-unconfirmed' || !isAccepted(finding, trail.accepted);
+    !isAccepted(finding, finding.code === 'anchor-unconfirmed' ? confirmed : trail.accepted);
   const subjects = found
     .filter((finding) => NEED_CONFIRMING.includes(finding.code) && !isOpen(finding))
     .flatMap((finding) => finding.subjects.filter((it) => !confirmed.has(it)));
@@ -34,16 +41,15 @@ export function settle(found: readonly Finding[], trail: JudgedTrail, { pins }: 
   return [...joined(found.filter(isOpen)), ...(subjects.length > 0 ? [unconfirmed] : [])];
 }
 
-/** All the segments that are gone are one finding, and so are all that are dated too late. */
+/** All the segments that are gone are one finding. So are all that are dated too late, and all of a former branch. */
 function joined(findings: readonly Finding[]): Finding[] {
-  const firsts = new Map<string, Finding>();
-  return findings.flatMap((finding) => {
-    if (finding.code !== 'anchor-mismatch' && finding.code !== 'anchor-postdated') return finding;
-    const first = firsts.get(finding.code);
-    if (first) first.subjects.push(...finding.subjects);
-    else firsts.set(finding.code, finding);
-    return first ? [] : finding;
-  });
+  const isJoined = (it: Finding): boolean =>
+    it.code === 'anchor-mismatch' || it.code === 'anchor-postdated' || ('what' in it && it.what === 'former-branch');
+  const groups = [...groupBy(findings.filter(isJoined), ({ code }) => code).values()];
+  const wholes = groups.flatMap((group) =>
+    group.slice(0, 1).map((first) => ({ ...first, subjects: [...new Set(group.flatMap((it) => it.subjects))] })),
+  );
+  return [...wholes, ...findings.filter((it) => !isJoined(it))];
 }
 
 /** A person on this machine vouches for what these findings are about. */

@@ -40,7 +40,7 @@ export async function gather(
   const anchors = [...readings.values()].flatMap((reading) => reading.anchors);
   const findings = [
     ...[...readings.values()].flatMap((reading) => reading.findings),
-    ...(readings.size > 0 ? orphanedReceipts(providers, tree) : []),
+    ...(readings.size > 0 ? unusableReceipts(providers, trail, tree) : []),
     ...postdated(trail, anchors),
   ];
   return { trail, providers, inForce, readings, anchors, pins, findings };
@@ -75,9 +75,11 @@ async function readAll(
   return new Map((await Promise.all(providers.known.map(read))).flat());
 }
 
-function orphanedReceipts(providers: Providers, tree: Tree): Finding[] {
-  return providers.receipts().flatMap(({ statement, paths: [path] }) => {
+function unusableReceipts(providers: Providers, { keyring }: JudgedTrail, tree: Tree): Finding[] {
+  return providers.receipts().flatMap(({ statement, newer, paths: [path] }): Finding | Finding[] => {
     if (statement || path === undefined) return [];
+    if (newer?.project === keyring.project.id)
+      return { code: 'newer-format', format: newer.v, where: path, subjects: [] };
     const bytes = readOne(tree, path, LIMITS.receiptBytes) ?? new Uint8Array();
     return badReceipt({ path, bytes }, 'its statement is missing or was altered');
   });

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { openProvider } from '../anchor/open.ts';
 import { AnchorPins, changesRoot } from '../anchor/pins.ts';
 import type { Provider } from '../anchor/provider.ts';
-import { type ReceiptFiles, receiptsIn } from '../anchor/receipts.ts';
+import { type ReceiptFiles, receiptsIn, type StampFiles } from '../anchor/receipts.ts';
 import { groupBy, once } from '../base/collections.ts';
 import { fit, isRecord, parseJson } from '../base/json.ts';
 import { CONFIG } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import { distinctProviders, ProviderConfig, providerId } from '../memory/providers.ts';
 import { anchorFolder, ifHomeWritable, ReceiptCache } from '../store/anchor-store.ts';
+import { signingRole } from '../verify/signed.ts';
 import type { JudgedTrail } from '../verify/trail.ts';
 import type { Survey } from './survey.ts';
 import type { Workspace } from './workspace.ts';
@@ -27,7 +28,7 @@ export interface KnownProvider {
 /** Those of every config that a member has ever signed: taking one out stops its stamps, and clears nothing. */
 export function signedProviders({ attested }: JudgedTrail): ProviderConfig[] {
   const signs = attested.flatMap(
-    ({ certificate, contents }) => (certificate.role === 'member' && contents.signs) || [],
+    ({ certificate, contents }) => contents.signs?.filter((sign) => signingRole(sign, certificate) === 'member') ?? [],
   );
   const listed = signs.flatMap(({ path, text = '' }): unknown[] => {
     const config = path === CONFIG ? parseJson(text.trim()) : undefined;
@@ -72,7 +73,7 @@ export class Providers {
 
   open({ id, config }: KnownProvider): Promise<Provider> {
     const { store, trail } = this.seen;
-    const receipts = (): Required<ReceiptFiles>[] =>
+    const receipts = (): StampFiles[] =>
       this.receipts().flatMap(({ statement, paths }) =>
         statement?.provider === id && statement.project === store.project ? { statement, paths } : [],
       );

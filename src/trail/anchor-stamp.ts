@@ -70,8 +70,14 @@ export function currentPosition(workspace: Workspace, trail: JudgedTrail): Posit
   const tip = branch === undefined ? undefined : branches.tracked().get(branch);
   if (branch !== undefined && tip !== undefined) return pushedPosition(workspace, trail, branches, branch, tip);
   const isDefault = branch !== undefined && branch === branches.defaultName();
-  const birth = isDefault ? undefined : branches.birth();
-  return { branch: branch ?? null, default: isDefault, pushed: false, birth, heads: headsOf(trail) };
+  const birth = isDefault ? undefined : branches.past(branches.current)?.birth;
+  const { head } = repository.state();
+  const committed = branches.holds(
+    head,
+    trail.graph.heads().map(({ name }) => name),
+  );
+  const base = committed ? undefined : branches.trailId(head);
+  return { branch: branch ?? null, default: isDefault, pushed: false, birth, base, heads: headsOf(trail) };
 }
 
 export function pushedPosition(
@@ -88,7 +94,9 @@ export function pushedPosition(
     throw new MnemaError('unchecked', problem, 'Commit and push .mnema, then run: mnema anchor');
   }
   if (findings.some(cloudsFiles)) throw refusal(findings);
-  return { branch, default: branch === branches.defaultName(), pushed: true, heads: headsOf(pushed.trail) };
+  const isDefault = branch === branches.defaultName();
+  const birth = isDefault ? undefined : branches.ownBirth(branch);
+  return { branch, default: isDefault, pushed: true, remote: branches.remoteId(), birth, heads: headsOf(pushed.trail) };
 }
 
 function headsOf({ graph }: JudgedTrail): string[] {
@@ -200,6 +208,6 @@ export class Stamper {
   }
 }
 
-function describe({ branch, pushed, birth, heads }: Position): string {
-  return JSON.stringify([branch, pushed, birth, heads]);
+function describe({ branch, pushed, remote, birth, heads }: Position): string {
+  return JSON.stringify([branch, pushed, remote, birth, heads]);
 }

@@ -1,6 +1,6 @@
 /** Puts earlier versions of tracked files back, and signs them where they would not be `verified` otherwise. */
 import { MnemaError } from '../base/errors.ts';
-import { pathArgument } from '../base/visible.ts';
+import { pathArgument, plural } from '../base/visible.ts';
 import { eventId } from '../chain/event.ts';
 import { parseVersion } from '../memory/version.ts';
 import { cloudsFiles } from '../verify/findings.ts';
@@ -77,7 +77,11 @@ export async function carryOut(
   const done: Plan[] = [];
   for (const planned of plans)
     if ((await restoreFile(inquiry, planned)) && planned.before !== planned.after) done.push(planned);
-  const recorded = await record(workspace.fresh(), { exactly, message });
+  const recorded = await record(workspace.fresh(), { exactly, message }).catch((error: unknown) => {
+    if (done.length === 0 || !(error instanceof MnemaError)) throw error;
+    const problem = `${plural(done.length, 'file')} put back, but signing failed: ${error.message}`;
+    throw new MnemaError(error.code, problem, error.remedy, error);
+  });
 
   const log = await EventLog.open(workspace.fresh());
   const restored = done.map(({ path, before, after }): RestoredFile => {

@@ -25,9 +25,9 @@ type Details =
   | { code: 'anchor-lost'; commit: string }
   | { code: 'anchor-postdated'; dated: string; anchored: string }
   | { code: 'bad-anchor' | 'anchor-unchecked'; problem: string }
-  | { code: 'anchor-behind' }
+  | { code: 'anchor-behind' | 'anchor-uncommitted' }
   | { code: 'anchor-missing'; why: 'no-provider' | 'none' | 'pending' }
-  | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' }
+  | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' | 'former-branch' | 'fork' }
   | { code: 'unattested' }
   | { code: 'unreadable' }
   | { code: 'newer-format'; format: number }
@@ -49,6 +49,7 @@ const ASIDE: readonly FindingCode[] = [
   'witness-unavailable',
   'anchor-unchecked',
   'anchor-behind',
+  'anchor-uncommitted',
   'anchor-missing',
   'anchor-unconfirmed',
 ];

@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { splitCommit } from '../../src/anchor/anchor-commit.ts';
 import { GitSigned } from '../../src/anchor/git-signed.ts';
+import { seedSigner } from '../../src/auth/signer.ts';
+import { random, sha256 } from '../../src/crypto/node.ts';
 import { providerId } from '../../src/memory/providers.ts';
 import { forgeSegment, removeSegment, stolenKeys } from '../support/forge.ts';
 import { gitProject, Person, plainProject, scratch, teammate } from '../support/world.ts';
@@ -171,6 +174,88 @@ test('with no remote: heads may move to another branch, but a rewrite under a ne
   alice.sh('git merge -q topic && git branch -q -D topic && git branch -m trunk && git reset -q --hard HEAD~1');
   expect(anchors(alice, 'mismatch').codes).toContain('anchor-mismatch');
   anchors(cloneOf(alice), 'mismatch');
+});
+
+test('a branch that was deleted, or whose name is reused, asks for a confirmation, which excuses no later rewrite', () => {
+  const { alice, origin } = anchored();
+  const begin = (text) => {
+    alice.sh('git switch -q -c topic');
+    change(alice, text);
+    alice.sh('git push -q -u origin topic && mnema anchor');
+  };
+  begin('Abandoned.');
+  const stale = cloneOf(origin);
+  stale.sh('git switch -q -c topic origin/topic~1');
+  alice.sh('git switch -q main && git push -q origin topic:main :topic');
+  anchors(stale, 'behind');
+  alice.sh('git branch -q -D topic && git push -q --force');
+  anchors(stale, 'unknown');
+  alice.sh('git commit -q --allow-empty -m on');
+  begin('Second try.');
+  expect(anchors(new Person('ci').clone(origin, '-b topic'), 'unknown').findings[0].message).toMatch(/new branch/);
+  anchors(alice, 'match', `--confirm ${idOf(anchors(alice, 'unknown'), 'anchor-unconfirmed')}`);
+  alice.sh('git reset -q --hard HEAD~1 && git push -q --force');
+  expect(anchors(alice, 'mismatch').codes).toContain('anchor-mismatch');
+});
+
+test('a fork and its original ask for a confirmation of each other', () => {
+  const { alice, origin } = anchored();
+  const fork = bareRepository();
+  alice.sh(`git push -q ${fork.dir} main`);
+  const bob = teammate('bob', alice, fork, '--no-hooks');
+  change(alice, 'In the original.');
+  alice.sh('git push -q && mnema anchor');
+  anchors(bob, 'mismatch');
+  bob.sh(`git remote add upstream ${origin.dir}`);
+  expect(anchors(bob, 'unknown').findings[0].message).toMatch(/fork/);
+  change(bob, 'In the fork.');
+  bob.sh('git push -q && mnema anchor');
+  anchors(alice, 'match', `--confirm ${idOf(anchors(alice, 'unknown'), 'anchor-unconfirmed')}`);
+});
+
+test('heads that wait for a commit are unchecked elsewhere, and a mismatch on every branch once others took their place', () => {
+  const alice = gitProject(undefined, { init: '--no-hooks', gitInit: '-b trunk' });
+  alice.sh(`mnema anchor-add git-signed --url ${bareRepository().dir} && git add -A && git commit -qm witness`);
+  alice.write('memory/user.md', 'Loose.\n').sh('git branch other && mnema record && mnema anchor');
+  const stranger = cloneOf(alice);
+  expect(anchors(stranger, 'unknown').codes).toEqual(['anchor-uncommitted']);
+  expect(alice.report('audit verify --verify-anchors --rev HEAD').codes).toEqual(['anchor-uncommitted']);
+
+  const thief = new Person('thief').at(alice.dir);
+  thief.sh('git clean -qfd && mnema project secret import --no-hooks', alice.sh('mnema project secret export'));
+  change(thief, 'Likes poison.');
+  anchors(stranger, 'mismatch');
+  thief.sh('git switch -q -c side && mnema anchor');
+  anchors(thief, 'mismatch');
+});
+
+test("a statement of a newer format asks for an upgrade, unless it is altered or by a stranger's key", async () => {
+  const [shell, witness] = [plainProject(), bareRepository()];
+  shell.sh(`mnema anchor-add git-signed --url ${witness.dir} && mnema anchor`);
+  const ref = witness.sh('git for-each-ref --format="%(refname)"');
+  const [first, text] = [witness.sh(`git rev-parse ${ref}`), witness.sh(`git show ${ref}:anchor.json`)];
+  const newer = `${text.replace('"v":1', '"v":2')}\n`;
+  const path = `.mnema/audit/anchors/${sha256(newer).slice(0, 16)}.json`;
+  expect(anchors(shell.write(path, newer), 'unknown').findings).toMatchObject([{ remedy: 'Upgrade mnema' }]);
+  anchors(shell.write(path, newer.replace('"v":2', '"v":3')), 'mismatch');
+  fs.rmSync(shell.path(path));
+
+  const blob = witness.sh('git hash-object -w --stdin', newer);
+  const tree = witness.sh('git mktree', `100644 blob ${blob}\tanchor.json\n`);
+  const { payload } = splitCommit(`${witness.sh(`git cat-file commit ${ref}`)}\n`);
+  const next = payload.replace(/^tree \w+/, `tree ${tree}\nparent ${first}`).replace('"v":1', '"v":2');
+  for (const [signer, state, code] of [
+    [stolenKeys(shell).signer, 'unknown', 'newer-format'],
+    [seedSigner(random(32)), 'mismatch', 'bad-anchor'],
+  ]) {
+    const signature = (await signer.sign('git', Buffer.from(next))).trim().replaceAll('\n', '\n ');
+    const commit = witness.sh(
+      'git hash-object -w -t commit --stdin',
+      next.replace('\n\n', `\ngpgsig ${signature}\n\n`),
+    );
+    witness.sh(`git update-ref ${ref} ${commit}`);
+    expect(anchors(shell, state).codes).toEqual([code]);
+  }
 });
 
 test('clones that share a key anchor at the same time', async () => {

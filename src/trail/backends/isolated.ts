@@ -1,6 +1,7 @@
 /** The caller's side of the isolated signer. It speaks HTTP over `node:net`, since `node:http` alone adds 8 ms to a seal. */
 import { hex } from '@scure/base';
 import { random, sha256 } from '#crypto';
+import { CERTIFICATE_NAMESPACE } from '../../auth/certificate.ts';
 import type { SignerLink } from '../../auth/envelope.ts';
 import type { PublicKey } from '../../auth/public-key.ts';
 import type { Signer } from '../../auth/signer.ts';
@@ -38,7 +39,7 @@ export function isolatedSigner(workspace: Workspace, store: ProjectStore, link: 
     probe: () => call(link, store.project, STATUS, NOTHING, PATIENCE_MS),
     async sign(namespace, message, grounds) {
       const request = { namespace, message, segment: grounds?.segment ?? NOTHING, evidence: new Map() };
-      let reply = await (grounds ? send(request, PATIENCE_MS) : awaitPerson(request));
+      let reply = await (namespace === CERTIFICATE_NAMESPACE ? awaitPerson(request) : send(request, PATIENCE_MS));
       if ('challenge' in reply && grounds) {
         const evidence = await grounds.evidence();
         // Others seal while a person thinks. Their segments and this one become two heads, as after a merge.
