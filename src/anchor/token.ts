@@ -2,7 +2,8 @@
 import * as asn1js from 'asn1js';
 import * as pkijs from 'pkijs';
 import { sameBytes } from '../base/bytes.ts';
-import { messageOf } from '../base/errors.ts';
+import { once } from '../base/collections.ts';
+import { MnemaError, messageOf } from '../base/errors.ts';
 import { CertificatePaths, TokenFault } from './certificate-paths.ts';
 import { checkSigner, childrenOf, strongHash } from './token-signature.ts';
 
@@ -47,11 +48,12 @@ export function asReply(bytes: Uint8Array): Uint8Array {
 }
 
 export class TokenChecker {
-  private readonly paths: CertificatePaths;
+  /** Made within a check, so that a root that cannot be read fails its tokens and nothing else. */
+  private readonly paths: () => CertificatePaths;
 
   /** `ca` holds the roots, and `chain` certificates that tokens may leave out. Both are PEM. */
   constructor(ca: string, chain?: string) {
-    this.paths = new CertificatePaths(ca, chain);
+    this.paths = once(() => new CertificatePaths(ca, chain));
   }
 
   /** Takes a reply or a bare token. Whatever in its bytes cannot be read is a problem, like what does not verify. */
@@ -60,7 +62,12 @@ export class TokenChecker {
       return await this.verify(bytes, expected);
     } catch (error) {
       const problem = messageOf(error);
-      return { problem: error instanceof TokenFault ? problem : `it is not a well-formed time stamp (${problem})` };
+      return {
+        problem:
+          error instanceof TokenFault || error instanceof MnemaError
+            ? problem
+            : `it is not a well-formed time stamp (${problem})`,
+      };
     }
   }
 
@@ -72,11 +79,12 @@ export class TokenChecker {
     if (!signerInfo || second) throw new TokenFault('it does not have exactly one signer');
 
     const content = new Uint8Array(eContent.getValue());
-    const candidates = [...certificates.map((der) => this.paths.certificate(der)), ...this.paths.configured];
+    const paths = this.paths();
+    const candidates = [...certificates.map((der) => paths.certificate(der)), ...paths.configured];
     const signer = checkSigner(signerInfo, content, candidates);
     const info = new pkijs.TSTInfo({ schema: decode(content) });
     const hash = checkInfo(info, expected);
-    await this.paths.check(signer, candidates, info.genTime);
+    await paths.check(signer, candidates, info.genTime);
     return {
       at: info.genTime.toISOString(),
       hash,

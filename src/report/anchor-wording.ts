@@ -66,7 +66,11 @@ export function describeAnchorFinding(finding: AnchorFinding, accept: string): W
         remedy: `Check the address and the network, then try again${subjects.length > 0 ? `. It is no longer in the config; if it is gone for good: ${accept}` : ''}`,
       };
     case 'anchor-missing':
-      return MISSING[finding.why];
+      if (finding.why !== 'named') return MISSING[finding.why];
+      return {
+        message: `the witness ${where} has no anchor of this trail`,
+        remedy: 'Check the address that --witness gives',
+      };
     case 'anchor-uncommitted':
       return {
         message: `heads that were anchored on ${where} before they were committed are not here: they still wait for a commit, or were cut`,
@@ -80,6 +84,7 @@ export function describeAnchorFinding(finding: AnchorFinding, accept: string): W
           acceptance:
             'the loss of anchored history, or of its witness, was accepted in the trail, as a stolen key could do too',
           'former-branch': `heads that were anchored on ${where} are not here: that branch was deleted, or its name given to a new branch. A rewrite can be made to look so too`,
+          copy: 'heads that were anchored in a folder with no git are not here: it is a copy, as in a container. A rewrite can be made to look so too',
           fork: `heads that were anchored on ${where} of another remote are not here: one of the two is a fork. A rewrite can be made to look so too`,
         }[finding.what],
         remedy: `Ask a member, outside the repository. If it is right: mnema anchor-verify --confirm ${findingId(finding)}`,

@@ -15,9 +15,10 @@ import { requestToken, tokenSecret } from './token.ts';
 /**
  * The envelope for the agent's side of a signer that runs from this home. The signer takes its
  * copy of the policy from the trail that is here. Nothing is written to the trail's folder.
+ * A relative `address` starts at the folder `from`.
  */
-export async function exportForSigner(workspace: Workspace, address: string): Promise<string> {
-  const endpoint = parseAddress(address.trim());
+export async function exportForSigner(workspace: Workspace, address: string, from: string): Promise<string> {
+  const endpoint = parseAddress(address.trim(), from);
   const seen = await atRest(workspace, () => glance(workspace));
   const { store, trail, findings } = seen;
   if (findings.some(cloudsFiles)) throw refusal(findings);

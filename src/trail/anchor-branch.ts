@@ -93,9 +93,11 @@ class GitCheckout implements Checkout {
   /** Signs of an honest act that looks just like a cut. Whoever has the keys can fake each, so none gives a pass. */
   private doubt(position: Position, missing: readonly string[], tips: Tips['tips']): Finding | undefined {
     const { branch: where } = position;
-    if (where === null) return undefined;
-    if (this.awaitsCommit(position, tips.get(where))) return { code: 'anchor-uncommitted', where, subjects: [] };
+    if (where !== null && this.awaitsCommit(position, tips.get(where)))
+      return { code: 'anchor-uncommitted', where, subjects: [] };
     if (missing.some((head) => this.wasHere(head))) return undefined;
+    if (where === null)
+      return { code: 'anchor-unconfirmed', what: 'copy', where: 'anchors', subjects: ['folder:no-git'] };
     if (this.isOfFork(position))
       return { code: 'anchor-unconfirmed', what: 'fork', where, subjects: [`remote:${position.remote}`] };
     if (!position.pushed || position.default || (tips.has(where) && !this.isReused(where))) return undefined;

@@ -4,7 +4,7 @@ import type { PinnedAnchor } from '../anchor/pins.ts';
 import type { Anchor, Reach, Reading } from '../anchor/provider.ts';
 import { NAME_DIGITS, TRAIL } from '../base/layout.ts';
 import { commitFiles, GitTree } from '../git/git-tree.ts';
-import type { ProviderConfig } from '../memory/providers.ts';
+import { type ProviderConfig, providerId } from '../memory/providers.ts';
 import { ifHomeWritable } from '../store/anchor-store.ts';
 import { pinned } from '../store/pins.ts';
 import { type Finding, findingId, isBreak } from '../verify/findings.ts';
@@ -71,11 +71,7 @@ async function compare(
   const findings = settle(found, trail, providers);
   const held = anchors.filter((anchor) => remains.missingHeads(anchor).length === 0);
   const vouching = held.filter(({ standing }) => standing === 'verified');
-  if (findings.length === 0 && vouching.length === 0) {
-    const pending = held.some(({ standing }) => standing === 'pending');
-    const why = pending ? 'pending' : providers.known.length > 0 ? 'none' : 'no-provider';
-    findings.push({ code: 'anchor-missing', why, where: 'anchors', subjects: [] });
-  }
+  if (findings.length === 0) findings.push(...unvouched(held, providers));
   // The anchors of a forged trail must not become what the genuine one is held to.
   if (![...examination.findings, ...findings].some(isBreak)) {
     const own = vouching.filter(({ statement }) => checkout.concerns(statement));
@@ -85,6 +81,19 @@ async function compare(
   const unanchored = uncoveredEvents(trail, vouching) + examination.pending;
   const state = stateOf(findings, unanchored);
   return { findings, summary: { state, unanchored, providers: summarise(providers.known, held, evidence.inForce) } };
+}
+
+/** A witness that was named from outside may be all that the verifier trusts, so no other vouches in its place. */
+function unvouched(held: readonly Anchor[], { known, named }: Providers): Finding[] {
+  const vouchers = new Set(
+    held.flatMap(({ standing, statement }) => (standing === 'verified' ? statement.provider : [])),
+  );
+  const silent = named.find((config) => !vouchers.has(providerId(config)));
+  if (silent) return [{ code: 'anchor-missing', why: 'named', where: silent.url, subjects: [] }];
+  if (vouchers.size > 0) return [];
+  const pending = held.some(({ standing }) => standing === 'pending');
+  const why = pending ? 'pending' : known.length > 0 ? 'none' : 'no-provider';
+  return [{ code: 'anchor-missing', why, where: 'anchors', subjects: [] }];
 }
 
 function withFindings(examination: Examination, added: readonly Finding[]): Examination {

@@ -43,6 +43,8 @@ export function pinProviders({ store, trail }: Seen): Promise<void> {
 
 export class Providers {
   readonly known: KnownProvider[];
+  /** Those that the verifier knows of from outside the trail. */
+  readonly named: readonly ProviderConfig[];
   readonly pins: AnchorPins;
   readonly cache: () => ReceiptCache;
   readonly receipts: () => ReceiptFiles[];
@@ -63,8 +65,9 @@ export class Providers {
     this.cache = once(() => new ReceiptCache(seen.store));
     this.fromScratch = options.fromScratch ?? false;
     this.receipts = once(() => receiptsIn(this.tree));
+    this.named = options.named ?? [];
     const pinned = this.pins.read().providers;
-    const all = distinctProviders([...pinned, ...signedProviders(seen.trail), ...(options.named ?? [])]);
+    const all = distinctProviders([...pinned, ...signedProviders(seen.trail), ...this.named]);
     this.known = [...groupBy(all, providerId)].map(([id, configs]) => {
       const changed = configs.filter((config) => changesRoot(config, pinned));
       return { id, config: configs.filter((config) => !changed.includes(config)).reduce(withRootsOf), changed };

@@ -88,7 +88,11 @@ export async function exportSecret(workspace: Workspace, agent?: string): Promis
 }
 
 /** Keys are only ever added to the machine's home. Importing also trusts the envelope's project by name. */
-export async function importSecret(workspace: Workspace, text: string, sshKey?: PublicKey): Promise<Certificate> {
+export async function importSecret(
+  workspace: Workspace,
+  text: string,
+  sshKey?: PublicKey,
+): Promise<{ certificate: Certificate; signer?: string }> {
   const envelope = decodeEnvelope(text);
   const claimed = workspace.claimedProject();
   if (claimed && claimed.id !== envelope.project) throw otherProject(envelope, claimed.id);
@@ -123,7 +127,7 @@ export async function importSecret(workspace: Workspace, text: string, sshKey?: 
   store.knowledge.addCertificate(certificate);
   store.secrets.saveIdentity({ certificate: certificate.text, key, hmac });
   pinProject(workspace, { project: store.project, named: true }, 'replace');
-  return certificate;
+  return { certificate, signer: 'signer' in key ? key.signer.address : undefined };
 }
 
 async function identityFrom(

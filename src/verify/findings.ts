@@ -26,8 +26,8 @@ type Details =
   | { code: 'anchor-postdated'; dated: string; anchored: string }
   | { code: 'bad-anchor' | 'anchor-unchecked'; problem: string }
   | { code: 'anchor-behind' | 'anchor-uncommitted' }
-  | { code: 'anchor-missing'; why: 'no-provider' | 'none' | 'pending' }
-  | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' | 'former-branch' | 'fork' }
+  | { code: 'anchor-missing'; why: 'no-provider' | 'none' | 'pending' | 'named' }
+  | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' | 'former-branch' | 'fork' | 'copy' }
   | { code: 'unattested' }
   | { code: 'unreadable' }
   | { code: 'newer-format'; format: number }

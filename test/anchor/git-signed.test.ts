@@ -87,6 +87,7 @@ test('T11: a rewrite to before the provider is caught by the pin, or by naming t
   const world = anchored();
   const { origin, witness } = world;
   const auditor = cloneOf(origin).green();
+  anchors(cloneOf(origin), 'none', `--witness ${bareRepository().dir}`);
   rewriter(world, 'before');
   anchors(cloneOf(origin), 'none');
   anchors(cloneOf(origin), 'mismatch', `--witness ${witness.dir}`);
@@ -198,7 +199,7 @@ test('a branch that was deleted, or whose name is reused, asks for a confirmatio
   expect(anchors(alice, 'mismatch').codes).toContain('anchor-mismatch');
 });
 
-test('a fork and its original ask for a confirmation of each other', () => {
+test('a fork, and a copy with no git, ask for a confirmation', () => {
   const { alice, origin } = anchored();
   const fork = bareRepository();
   alice.sh(`git push -q ${fork.dir} main`);
@@ -209,8 +210,10 @@ test('a fork and its original ask for a confirmation of each other', () => {
   bob.sh(`git remote add upstream ${origin.dir}`);
   expect(anchors(bob, 'unknown').findings[0].message).toMatch(/fork/);
   change(bob, 'In the fork.');
-  bob.sh('git push -q && mnema anchor');
-  anchors(alice, 'match', `--confirm ${idOf(anchors(alice, 'unknown'), 'anchor-unconfirmed')}`);
+  bob.sh('git push -q && mnema anchor && rm -rf .git && mnema anchor');
+  const ids = anchors(alice, 'unknown').findings.map(({ id }) => `--confirm ${id}`);
+  expect(ids).toHaveLength(2);
+  anchors(alice, 'match', ids.join(' '));
 });
 
 test('heads that wait for a commit are unchecked elsewhere, and a mismatch on every branch once others took their place', () => {

@@ -114,6 +114,15 @@ test('rfc3161: the pins outlast a rewrite that drops the receipts, and a new roo
   anchors(clone, 'ahead', `--confirm ${id}`);
 });
 
+test('rfc3161: a signed root that is no certificate fails its receipts, and stops no command', () => {
+  const alice = withProvider('rfc3161');
+  alice.sh('mnema anchor');
+  const [{ ca, ...rest }] = JSON.parse(alice.read('.mnema/config.json')).anchors;
+  const junk = { ...rest, ca, chain: ca.replace(/\n.{8}/, '\nAAAAAAAA') };
+  alice.write('.mnema/config.json', JSON.stringify({ anchors: [junk] })).sh('mnema record && mnema log');
+  expect(anchors(alice, 'mismatch').findings[0].message).toMatch(/holds no valid certificate/);
+});
+
 test('a receipt that strays to another branch raises no alarm, and two clones never write the same file', () => {
   const alice = withProvider('opentimestamps', withProvider('rfc3161', gitProject()));
   alice.sh('mnema anchor && git add -A && git commit -qm stamped && git branch other');

@@ -1,7 +1,9 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { decodeEnvelope } from '../../src/auth/envelope.ts';
+import { openTrail } from '../../src/index.ts';
 import { Lock } from '../../src/store/lock.ts';
+import { anchors, bareRepository } from '../anchor/support.ts';
 import { gitProject, Person, teammate } from '../support/world.ts';
 import { decisions, INTENT, isolated, startSigner, until } from './rig.ts';
 
@@ -50,6 +52,26 @@ describe('an agent behind a signer that has no terminal', () => {
         expect.objectContaining({ decision: 'refused', reason: 'declined', paths: ['CLAUDE.md'] }),
       ]),
     );
+  });
+
+  test("hosts, audited calls, restore and anchors work as they do with an agent's key", async () => {
+    const owner = gitProject(new Person('owner'), { init: '--no-hooks' });
+    owner.write('CLAUDE.md', 'Use spaces.\n');
+    owner.sh(`mnema record && mnema anchor-add git-signed --url ${bareRepository().dir}`);
+    const { agent, address } = isolated(owner);
+    await startSigner(owner, ['--socket', address]);
+    expect(agent.sh('mnema agent install claude-code --no-hooks')).toMatch(/the hooks are in.*suspect: new/s);
+
+    const trail = await openTrail(agent.dir, agent.options);
+    await trail.audit({ operation: 'edit', files: ['memory/user.md'] }, () => agent.write('memory/user.md', 'New.\n'));
+    await trail.close();
+    expect(agent.sh('mnema restore memory/user.md')).toContain('restored');
+    expect(agent.run('mnema anchor')).toMatchObject({ status: 0, stderr: '' });
+    anchors(agent, 'match');
+    expect(agent.run('mnema restore CLAUDE.md --to HEAD')).toMatchObject({
+      status: 4,
+      stderr: expect.stringMatching(/1 file put back, but signing failed.*no terminal/),
+    });
   });
 
   test('what it signed by itself never counts for a critical file, and it follows the signed policy', async () => {
@@ -142,7 +164,6 @@ describe('an agent behind a signer that has no terminal', () => {
     const { owner } = isolated();
     for (const [command, why] of [
       ['project secret export --signer signer.invalid:80', 'this machine only'],
-      ['project secret export --signer relative.sock', 'absolute path'],
       [`signer serve --socket ${'x'.repeat(120)}`, 'at most 103 bytes'],
       ['signer serve', 'either --socket'],
       ['signer serve --port 1 --socket x', 'either --socket'],
@@ -150,6 +171,8 @@ describe('an agent behind a signer that has no terminal', () => {
     ]) {
       expect(owner.run(`mnema ${command}`)).toMatchObject({ status: 4, stderr: expect.stringContaining(why) });
     }
+    const { signer } = decodeEnvelope(owner.sh('mnema project secret export --signer ../s'));
+    expect(signer.address).toBe(owner.path('../s'));
     expect(owner.green().report('doctor').signing.backend).toBe('key-file');
   });
 });

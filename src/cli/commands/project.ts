@@ -54,7 +54,7 @@ export const secretExport = command({
     const envelope =
       flags.signer === undefined
         ? await exportSecret(context.open(), flags.agent)
-        : await (await import('../../signer/export.ts')).exportForSigner(context.open(), flags.signer);
+        : await (await import('../../signer/export.ts')).exportForSigner(context.open(), flags.signer, context.folder);
     out.write(flags.to || flags.passphrase ? await encrypt(envelope, flags.to ?? []) : `${envelope}\n`);
     return undefined;
   },
@@ -75,8 +75,10 @@ export const secretImport = command({
     if (process.stdin.isTTY) err.line('Paste the envelope, then press Enter and Ctrl-D:');
     const input = await readStandardInput(LIMITS.envelopeBytes);
     const envelope = await decryptIfNeeded(input, flags.identity && resolve(context.folder, flags.identity));
-    const { actor, role, project } = await importSecret(workspace, envelope, key);
-    out.say('good', `this machine now writes as ${actor} (${role}) to project ${project}`);
+    const { certificate, signer } = await importSecret(workspace, envelope, key);
+    const { actor, role, project } = certificate;
+    const how = signer ? `through the signer at ${signer}` : `as ${actor} (${role})`;
+    out.say('good', `this machine now writes ${how} to project ${project}`);
     if (flags.hooks) await (await import('./hooks.ts')).offerHooks(workspace);
     return undefined;
   },

@@ -3,7 +3,7 @@
  * `Authorization: Mnema <project> <time> <nonce> <SHA-256 of the body> <mac>`. The MAC covers the
  * body through its digest, so the signer knows who is calling before it reads any of it.
  */
-import { isAbsolute } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { hmacWith } from '#crypto';
@@ -20,16 +20,17 @@ const LONGEST_SOCKET_PATH = 103;
 
 export type Endpoint = { path: string } | { host: string; port: number };
 
-/** A socket's absolute path, or a port of the loopback interface. */
-export function parseAddress(address: string): Endpoint {
+/** A socket's path, or a port of the loopback interface. With `from`, a path that cannot be a host and port may be relative. */
+export function parseAddress(address: string, from?: string): Endpoint {
   const port = /^(?:(?:http:\/\/)?(?:127\.0\.0\.1|localhost):)?(\d{1,5})\/?$/i.exec(address)?.[1];
   if (port !== undefined && Number(port) <= 0xffff) return { host: LOOPBACK, port: Number(port) };
-  const path = address.replace(/^unix:(\/\/)?/, '');
+  const given = address.replace(/^unix:(\/\/)?/, '');
+  const path = from !== undefined && /^[^:]+$/.test(given) ? resolve(from, given) : given;
   if (!isAbsolute(path)) {
     throw new MnemaError(
       'usage',
       `${address} is not the address of a signer, which listens on this machine only`,
-      `Give the absolute path of its socket, or ${LOOPBACK}:<port>`,
+      `Give the path of its socket, or ${LOOPBACK}:<port>`,
     );
   }
   if (Buffer.byteLength(path) <= LONGEST_SOCKET_PATH) return { path };
