@@ -68,6 +68,7 @@ test('match, ahead and behind; stock git verifies the commits, and the repositor
 test('T11: a rewrite stays a mismatch after anchoring again, renaming the branch and dropping the provider', () => {
   const world = anchored();
   const { origin } = world;
+  const original = origin.sh('git rev-parse main');
   const thief = rewriter(world, 'witnessed');
   thief.sh('mnema anchor');
   anchors(thief, 'mismatch');
@@ -75,7 +76,10 @@ test('T11: a rewrite stays a mismatch after anchoring again, renaming the branch
   expect(stranger.report('audit verify --verify-anchors')).toMatchObject({ status: 1, codes: ['anchor-mismatch'] });
 
   thief.sh('git branch -m trunk && git push -q -u origin trunk && mnema anchor');
-  origin.sh('git symbolic-ref HEAD refs/heads/trunk && git branch -q -D main');
+  // The old history on a side branch, under the name of the former default one, does not make it green.
+  origin.sh(`git symbolic-ref HEAD refs/heads/trunk && git update-ref refs/heads/main ${original}`);
+  anchors(cloneOf(origin), 'behind');
+  origin.sh('git branch -q -D main');
   anchors(thief, 'mismatch');
   anchors(cloneOf(origin), 'mismatch');
 
@@ -92,15 +96,6 @@ test('T11: a rewrite to before the provider is caught by the pin, or by naming t
   anchors(cloneOf(origin), 'none');
   anchors(cloneOf(origin), 'mismatch', `--witness ${witness.dir}`);
   expect(anchors(auditor.person.clone(origin), 'mismatch').codes).toEqual(['anchor-mismatch']);
-});
-
-test('T11: the old history on a side branch, under the name of the former default one, does not make it green', () => {
-  const world = anchored();
-  const { origin } = world;
-  const original = origin.sh('git rev-parse main');
-  rewriter(world, 'witnessed').sh('git branch -m trunk && git push -q -u origin trunk && mnema anchor');
-  origin.sh(`git symbolic-ref HEAD refs/heads/trunk && git update-ref refs/heads/main ${original}`);
-  anchors(cloneOf(origin), 'behind');
 });
 
 test('an acceptance clears a mismatch only where a person has confirmed it', () => {
