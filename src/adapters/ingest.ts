@@ -5,7 +5,7 @@ import { MnemaError, messageOf } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import type { Prepared, Writer } from '../trail/writer.ts';
 import { parseEnvelope } from './ingest-envelope.ts';
-import { OpenCalls } from './open-calls.ts';
+import { RecentIntents } from './recent-intents.ts';
 
 /** The version of the envelope. Producers compare it with the one that they were written for. */
 export const SCHEMA_VERSION = '1.0.0';
@@ -26,21 +26,21 @@ type Accepted = { type: string; call: string; event: Prepared };
 
 /** The answers to the lines that have arrived together, which share one sync. Blank lines get none. */
 export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): AsyncGenerator<Answer[]> {
-  const calls = new OpenCalls();
+  const intents = new RecentIntents();
   let number = 0;
   for await (const lines of arrivingLines(gathered(input))) {
     await writer.refresh();
-    const read = lines.flatMap((line) => readLine(line, ++number, calls, writer) ?? []);
+    const read = lines.flatMap((line) => readLine(line, ++number, intents, writer) ?? []);
     if (read.length > 0) yield await append(read, writer);
   }
 }
 
-function readLine(line: Line, number: number, calls: OpenCalls, writer: Writer): Accepted | Answer | undefined {
+function readLine(line: Line, number: number, intents: RecentIntents, writer: Writer): Accepted | Answer | undefined {
   try {
     const text = textOf(line);
     if (text === '') return undefined;
     const event = parseEnvelope(text);
-    calls.pair(event);
+    intents.pair(event);
     return { type: event.kind, call: event.data.call_id, event: writer.prepare(event) };
   } catch (error) {
     if (!(error instanceof MnemaError)) throw error;

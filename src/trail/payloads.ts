@@ -29,6 +29,8 @@ export class Capture {
   private readonly level: Config['capture'];
   private readonly redactor: Redactor;
   private readonly digester: PayloadDigester;
+  /** Each member's latest text, since most events repeat it. */
+  private readonly latest = FREE_TEXT.map((name) => ({ name, text: '', clean: '' }));
 
   constructor({ capture, redact }: Config, key: HmacKey) {
     this.level = capture;
@@ -42,10 +44,7 @@ export class Capture {
     if (!isCall && payload === undefined) return { data: given };
     // Unlike a spread, this gives an object that takes new members quickly.
     const data = Object.assign({}, given);
-    for (const name of isCall ? FREE_TEXT : []) {
-      const text = data[name];
-      if (typeof text === 'string') data[name] = this.redactor.redact(text);
-    }
+    if (isCall) this.redactFreeText(data);
     if (payload === undefined) return { data };
     const clean = scrub(payload, this.redactor);
     const json = JSON.stringify(clean);
@@ -56,6 +55,18 @@ export class Capture {
     const label = labelOf({ actor, data });
     if (data.path !== given.path) label.hidden = hiddenNames(String(given.path));
     return { data, kept: { at, digest, label, json } };
+  }
+
+  private redactFreeText(data: Draft['data']): void {
+    for (const member of this.latest) {
+      const text = data[member.name];
+      if (typeof text !== 'string') continue;
+      if (text !== member.text) {
+        member.text = text;
+        member.clean = this.redactor.redact(text);
+      }
+      if (text !== member.clean) data[member.name] = member.clean;
+    }
   }
 }
 

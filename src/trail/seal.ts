@@ -33,21 +33,21 @@ export async function sealJournal(workspace: Workspace): Promise<Sealed[]> {
 }
 
 /** Seals the batches that are full, unless another process is at it. */
-export async function sealBacklog(workspace: Workspace): Promise<Sealed[]> {
+export async function sealBacklog(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
   return (
     (await workspace
       .store()
       .sealLock()
-      .holdIfFree(() => sealClosedBatches(workspace))) ?? []
+      .holdIfFree(() => sealClosedBatches(workspace, betweenBatches))) ?? []
   );
 }
 
-async function sealClosedBatches(workspace: Workspace): Promise<Sealed[]> {
+async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
   const { journal } = workspace.store();
   const seen = await atRest(workspace, () => (journal.closedBatches().length > 0 ? glance(workspace) : undefined));
   if (!seen) return [];
   if (seen.findings.some(isBreak)) throw refusal(seen.findings);
-  const { sealed, findings } = await (await sealerFor(workspace, seen)).journal();
+  const { sealed, findings } = await (await sealerFor(workspace, seen)).journal(betweenBatches);
   if (findings.length > 0) throw refusal(findings);
   return sealed;
 }

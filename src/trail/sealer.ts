@@ -76,12 +76,13 @@ export class Sealer {
   }
 
   /** Seals the journal's closed batches. A damaged one is left as it is, and comes back as a finding. */
-  async journal(): Promise<{ sealed: Sealed[]; findings: Finding[] }> {
+  async journal(betweenBatches?: () => void): Promise<{ sealed: Sealed[]; findings: Finding[] }> {
     const { journal } = this.store;
     const keys = heldHmacKeys(this.workspace, this.store);
     const sealed: Sealed[] = [];
     const findings: Finding[] = [];
     for (const batch of journal.closedBatches()) {
+      if (sealed.length > 0) betweenBatches?.();
       const lines = journal.read(batch);
       const key = keyOfBatch(batch, keys);
       if (lines.length === 0) journal.remove(batch.name);

@@ -66,6 +66,7 @@ export class Writer {
   private key: HmacKey;
   private capture?: Capture;
   private stamp?: string;
+  private looked?: NodeJS.Immediate;
   private refreshing: Promise<void> = Promise.resolve();
   private waiting: Waiting[] = [];
   private flushing: Promise<void> = Promise.resolve();
@@ -150,6 +151,11 @@ export class Writer {
 
   /** Takes up the key and the signed config that are in force now. Callers go on in the order in which they came. */
   refresh(): Promise<void> {
+    // Events of one turn of the event loop share a look, as they share a sync.
+    if (this.looked) return this.refreshing;
+    this.looked = setImmediate(() => {
+      this.looked = undefined;
+    });
     const stamp = settingsStamp(this.workspace);
     if (stamp !== this.stamp) this.refreshing = this.refreshing.then(() => this.reload());
     this.stamp = stamp;

@@ -1,12 +1,12 @@
 /** Producers often say whose call it is in the intent only. Its result must still be found, and forgotten, as theirs. */
 import type { CallEvent } from './ingest-envelope.ts';
 
-/** At least this many of the latest open calls are remembered, and at most twice as many. */
+/** At least this many of the latest intents are remembered, and at most twice as many. */
 const REMEMBERED = 1000;
 
 type Owner = Pick<CallEvent, 'actor' | 'session'> & Pick<CallEvent['data'], 'path' | 'tenant'>;
 
-export class OpenCalls {
+export class RecentIntents {
   private newer = new Map<string, Owner>();
   private older = new Map<string, Owner>();
 
@@ -20,8 +20,6 @@ export class OpenCalls {
       return;
     }
     const owner = this.newer.get(id) ?? this.older.get(id);
-    this.newer.delete(id);
-    this.older.delete(id);
     event.actor ??= owner?.actor;
     event.session ??= owner?.session;
     data.path ??= owner?.path;
