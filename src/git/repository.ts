@@ -3,7 +3,12 @@ import fs from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
+import { isSafePath } from '../base/tree.ts';
 import { type GitOptions, type GitResult, gitEnvironment, gitFailure, records, spawnGit } from './run.ts';
+
+const MOST_PATHSPECS = 50;
+/** Short paths that Unicode can spell in one way only, so that git finds them by name. The Kelvin sign is a `K`. */
+const ONE_FORM = /^[a-zA-JL-Z0-9 ./_-]{1,200}$/;
 
 export interface RepositoryState {
   gitDir: string;
@@ -174,8 +179,10 @@ export class Repository {
   /** Which of these paths are in git's index. */
   indexed(paths: readonly string[]): Set<string> {
     if (paths.length === 0) return new Set();
+    const byName = paths.length <= MOST_PATHSPECS && paths.every((path) => isSafePath(path) && ONE_FORM.test(path));
+    const pathspecs = (byName ? paths : ['']).map((path) => `./${this.prefix}${path}`);
     const held = new Set<string>();
-    for (const entry of records(this.run(['ls-files', '-z', '--stage', '--', `./${this.prefix}`]), '\0')) {
+    for (const entry of records(this.run(['ls-files', '-z', '--stage', '--', ...pathspecs]), '\0')) {
       if (!entry.startsWith('160000'))
         held.add(entry.slice(entry.indexOf('\t') + 1 + this.prefix.length).normalize('NFC'));
     }

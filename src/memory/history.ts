@@ -36,6 +36,7 @@ export type Reaches = (later: string, earlier: string) => boolean;
 
 /** The signatures that no other replaces. */
 export function liveSignatures(signatures: readonly Signature[]): Signature[] {
+  if (signatures.every(({ replaces }) => replaces.length === 0)) return signatures.slice();
   const replaced = new Set(signatures.flatMap((signature) => signature.replaces));
   return signatures.filter((signature) => !replaced.has(signature.id));
 }

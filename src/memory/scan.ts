@@ -111,7 +111,9 @@ export function readTracked(
         continue;
       }
       const digest = contentDigest(file.path, content.bytes);
-      const read = { ...file, version: formatVersion({ digest, executable: content.executable, link: file.link }) };
+      const { path, entry, link, outside, nested } = file;
+      const version = formatVersion({ digest, executable: content.executable, link });
+      const read = { path, entry, source, link, outside, nested, version };
       keep?.(read, content.bytes);
       found.push(read);
     }

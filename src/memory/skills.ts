@@ -29,6 +29,11 @@ export const RAPID_MINUTES = 60;
 const IN_SKILLS = /^(?:.*?\/)??skills\/[^/]+/is;
 const MAIN_FILE = /\/SKILL\.md$/i;
 
+/** Whether lines of JSON can hold a skill's path, spelt out or with an escape. */
+export function mayNameSkill(json: string): boolean {
+  return /skills\/|\\[u/]/i.test(json);
+}
+
 export function isSkillPath(path: string): boolean {
   return IN_SKILLS.test(path);
 }

@@ -60,18 +60,29 @@ function judgeFile(evidence: FileEvidence, path: string, [found, collision]: rea
   const ledger = ledgerFor(evidence, path, fileClass);
   const history = ledger.history(path, fileClass);
   const live = liveSignatures(history.signatures);
-  const file = { path, class: fileClass, found, history, live, local: ledger !== evidence.ledger };
+  const local = ledger !== evidence.ledger;
+  const judged = ({ state, reason }: Pick<FileState, 'state' | 'reason'>, version?: string | null): FileState => ({
+    path,
+    class: fileClass,
+    state,
+    reason,
+    version,
+    found,
+    history,
+    live,
+    local,
+  });
   if (found?.problem === 'not-a-file')
-    return { ...file, state: 'suspect', reason: live.length > 0 ? 'modified' : 'new' };
-  if (found?.problem) return { ...file, state: 'unknown', reason: found.problem };
+    return judged({ state: 'suspect', reason: live.length > 0 ? 'modified' : 'new' });
+  if (found?.problem) return judged({ state: 'unknown', reason: found.problem });
 
   let version = found?.version ?? null;
   const signed = live[0]?.digest;
   if (version && signed && version !== signed && withoutMode(version) === withoutMode(signed)) {
     if (evidence.keepsModes?.() === false) version = signed;
   }
-  if (collision) return { ...file, version, state: 'suspect', reason: 'collision' };
-  return { ...file, version, ...judgeVersion(history, version, ledger.reaches) };
+  if (collision) return judged({ state: 'suspect', reason: 'collision' }, version);
+  return judged(judgeVersion(history, version, ledger.reaches), version);
 }
 
 /** What the team has signed always comes first. */

@@ -6,23 +6,11 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseAs } from '../base/json.ts';
 import { readText, writeFile } from './files.ts';
+import { KnownFiles } from './known-files.ts';
 
 const Text = v.optional(v.string());
 const Flag = v.optional(v.boolean());
 const Version = v.nullable(v.string());
-
-const Known = v.object({
-  path: v.string(),
-  version: Version,
-  /** Where the content is, if a link leads there. */
-  source: Text,
-  /** Its inode, size and change time when it was read, if no later change can share them. */
-  stamp: Text,
-  /** The trail did not account for this version, or for one that it was made from. */
-  stray: Flag,
-  local: Flag,
-});
-export type Known = v.InferOutput<typeof Known>;
 
 const OpenCall = v.object({
   id: v.string(),
@@ -58,7 +46,6 @@ const HeldStep = v.object({
 export type HeldStep = v.InferOutput<typeof HeldStep>;
 
 const Observations = v.object({
-  files: v.array(Known),
   calls: v.array(OpenCall),
   /** Steps that wait to learn whether a call that was open did run, and those behind them. */
   held: v.array(HeldStep),
@@ -69,18 +56,22 @@ const Observations = v.object({
   ),
   git: v.optional(v.object({ commonDir: v.string(), mark: Text })),
 });
-export type Observations = v.InferOutput<typeof Observations>;
+export type Observations = v.InferOutput<typeof Observations> & { files: KnownFiles };
 
 /** Changes the observations, and saves them only if `change` succeeds. Callers hold the folder's observer lock. */
 export async function changeObservations<Value>(
   stateFolder: string,
   change: (observations: Observations) => Promise<Value>,
 ): Promise<Value> {
-  const path = join(stateFolder, 'observations.json');
+  const path = join(stateFolder, 'observations.jsonl');
   const before = readText(path) ?? '';
-  const observations = parseAs(Observations, before) ?? { files: [], calls: [], held: [] };
+  // The known files come first, so that a text that was cut short does not parse.
+  const lines = before.split('\n');
+  const saved = parseAs(Observations, lines.pop() ?? '');
+  const observations = { ...(saved ?? { calls: [], held: [] }), files: new KnownFiles(saved ? lines : []) };
   const value = await change(observations);
-  const after = JSON.stringify(observations);
+  const { files, ...rest } = observations;
+  const after = [...files.lines(), JSON.stringify(rest)].join('\n');
   if (after !== before) writeFile(path, after, { durable: false });
   return value;
 }

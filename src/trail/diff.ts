@@ -2,9 +2,9 @@
 import { compareText } from '../base/collections.ts';
 import { visible } from '../base/visible.ts';
 import { type Hunk, hunksOf, type NoLines } from '../memory/diff.ts';
+import { selection } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
 import { type Inquiry, notTracked } from './inquiry.ts';
-import { selection } from './record.ts';
 import { type Side, sideOf } from './sides.ts';
 import type { Versions } from './versions.ts';
 

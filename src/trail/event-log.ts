@@ -9,6 +9,7 @@ import { readEvent, splitLines } from '../chain/lines.ts';
 import { existsInFolder } from '../store/folder.ts';
 import type { Finding } from '../verify/findings.ts';
 import { digestOf, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
+import { listTrail } from '../verify/listing.ts';
 import type { ProvenTime } from '../verify/outcome.ts';
 import { buildLedger, signedSettings, signingRole } from '../verify/signed.ts';
 import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
@@ -53,17 +54,23 @@ export class EventLog {
   private readonly replaced?: Finding;
   private readonly met = new Map<string, Finding>();
 
-  private constructor(workspace: Workspace, trust: string | undefined, replaced: Finding | undefined) {
+  private constructor(
+    workspace: Workspace,
+    trust: string | undefined,
+    replaced: Finding | undefined,
+    earlier?: Glance,
+  ) {
     this.workspace = workspace;
     this.trust = trust;
     this.replaced = replaced;
-    this.seen = this.look('name');
+    this.seen = this.noting(earlier && hasSameSegments(workspace, earlier) ? earlier : glance(workspace, trust));
     this.runs = listRuns(this.seen);
   }
 
-  static async open(workspace: Workspace, trust?: string): Promise<EventLog> {
+  /** `earlier` is a look at this folder that the caller has just taken. It serves if nothing has been sealed since. */
+  static async open(workspace: Workspace, trust?: string, earlier?: Glance): Promise<EventLog> {
     const replaced = await replacement(workspace, trust);
-    const log = await atRest(workspace, () => new EventLog(workspace, trust, replaced));
+    const log = await atRest(workspace, () => new EventLog(workspace, trust, replaced, earlier));
     if (existsInFolder(workspace.root, ANCHORS))
       log.proven = await (await import('./anchor-times.ts')).provenTimes(workspace, log.seen);
     return log;
@@ -124,8 +131,7 @@ export class EventLog {
     }
   }
 
-  private look(cache: 'name' | 'content'): Glance {
-    const seen = glance(this.workspace, this.trust, cache);
+  private noting(seen: Glance): Glance {
     const finding = this.replaced;
     return finding ? { ...seen, trust: { ...seen.trust, finding }, findings: [finding, ...seen.findings] } : seen;
   }
@@ -142,7 +148,7 @@ export class EventLog {
 
   /** A glance knows segments by name. Once one turns out to have other bytes, every segment is judged by its bytes. */
   private readonly lookCloser = once(() => {
-    this.seen = this.look('content');
+    this.seen = this.noting(glance(this.workspace, this.trust, 'content'));
     return new Map(this.seen.trail.segments.map((segment) => [segment.name, segmentRun(segment, this.seen)]));
   });
 
@@ -158,6 +164,11 @@ export class EventLog {
     this.met.set(name, { code: 'altered', fault: 'root', where: segmentPath(name), subjects: [] });
     return { name, status: 'broken', source, bytes };
   }
+}
+
+function hasSameSegments({ tree }: Workspace, { trail }: Glance): boolean {
+  const names = new Set(listTrail(tree).segments);
+  return names.size === trail.segments.length && trail.segments.every(({ name }) => names.has(name));
 }
 
 /** Until a folder is pinned, only git's history can tell that its whole trail was replaced. Verifying pins it. */

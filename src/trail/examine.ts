@@ -9,6 +9,7 @@ import { commitFiles, type GitFiles, GitTree } from '../git/git-tree.ts';
 import { everHadTrail, segmentNames } from '../git/history.ts';
 import type { Repository } from '../git/repository.ts';
 import type { Ledger } from '../memory/ledger.ts';
+import { narrowed } from '../memory/selection.ts';
 import { scanFiles } from '../memory/state.ts';
 import { ifWritable } from '../store/files.ts';
 import { BranchPins } from '../store/pins.ts';
@@ -40,6 +41,8 @@ export interface ExamineOptions {
   fromScratch?: boolean;
   /** Leave the tracked files out. */
   trailOnly?: boolean;
+  /** Of the working folder's tracked files, look only at or under these. The result is then no verdict on the folder. */
+  paths?: readonly string[];
   /** Check the anchors too. Requiring them as a witness implies this, online. */
   anchors?: AnchorOptions;
 }
@@ -99,7 +102,7 @@ async function examineFolder(workspace: Workspace, options: ExamineOptions): Pro
     rememberSettings(basis.store, basis.settings, findings);
   } else if (isBeforeInit(workspace, examination)) throw noTrail(workspace.root);
   if (!basis || options.trailOnly) return examination;
-  const evidence = folderEvidence(workspace, basis, basis.settings.policy, basis.ledger);
+  const evidence = folderEvidence(workspace, basis, narrowed(basis.settings.policy, options.paths), basis.ledger);
   return { ...examination, files: inLightOf(findings, scanFiles(tree, evidence)) };
 }
 

@@ -42,6 +42,13 @@ interface Source {
   commit?: string;
 }
 
+/** What this machine found of the files that went into a bundle. */
+interface Written extends Pick<Examination, 'findings'> {
+  commit?: string;
+  trust?: string;
+  verdict: Verdict;
+}
+
 const BEST_FIRST: readonly Verdict[] = ['intact', 'drift', 'unknown', 'broken'];
 
 export async function exportBundle(workspace: Workspace, file: string, options: ExportOptions = {}): Promise<Exported> {
@@ -51,19 +58,28 @@ export async function exportBundle(workspace: Workspace, file: string, options: 
     throw new MnemaError('usage', `${file} is not a regular file`, 'Name another, or - for standard output');
   if (there && !options.force)
     throw new MnemaError('usage', `${file} is already there`, 'Name another file, or replace it with --force');
-  const source = await sourceOf(workspace, options.revision);
   const temporary = `${file}.${process.pid}.tmp`;
   try {
-    const write = (fd: number): void => {
-      for (const bytes of encodeBundle(entriesOf(workspace, source))) fs.writeFileSync(fd, bytes);
-    };
-    await atRest(workspace, () => withFile(temporary, 'wx', write, 0o666));
-    const report = verifyAsOutsider(workspace, temporary, source.examination);
+    const source = await writeBundle(workspace, temporary, options.revision);
+    const report = verifyAsOutsider(workspace, temporary, source);
     fs.renameSync(temporary, file);
     return { commit: source.commit, report };
   } finally {
     removeFile(temporary);
   }
+}
+
+/** It keeps little of its examination, since verifying the bundle takes as much memory again. */
+async function writeBundle(workspace: Workspace, file: string, revision: string | undefined): Promise<Written> {
+  const source = await sourceOf(workspace, revision);
+  const write = (fd: number): void => {
+    for (const bytes of encodeBundle(entriesOf(workspace, source))) fs.writeFileSync(fd, bytes);
+  };
+  await atRest(workspace, () => withFile(file, 'wx', write, 0o666));
+  const { commit, examination } = source;
+  const keyring = examination.trail?.keyring;
+  const trust = keyring && [keyring.project, ...keyring.rotations].map(({ id }) => id).join(',');
+  return { commit, trust, findings: examination.findings, verdict: verdictOf(examination) };
 }
 
 async function sourceOf(workspace: Workspace, revision: string | undefined): Promise<Source> {
@@ -84,12 +100,9 @@ async function sourceOf(workspace: Workspace, revision: string | undefined): Pro
 }
 
 /** A bundle has fewer witnesses than this machine. It must not be a way to make what they found go away. */
-function verifyAsOutsider({ options }: Workspace, file: string, examination: Examination): BundleReport {
-  const keyring = examination.trail?.keyring;
-  const trust = keyring && [keyring.project, ...keyring.rotations].map(({ id }) => id).join(',');
+function verifyAsOutsider({ options }: Workspace, file: string, { trust, findings, verdict }: Written): BundleReport {
   const report = withFileSource(file, (source) => verifyBundle(source, { trust, onProgress: options.onProgress }));
-  const { findings } = examination;
-  if (BEST_FIRST.indexOf(report.verdict) >= BEST_FIRST.indexOf(verdictOf(examination))) return report;
+  if (BEST_FIRST.indexOf(report.verdict) >= BEST_FIRST.indexOf(verdict)) return report;
   if (findings.length > 0) throw refusal(findings);
   throw new MnemaError(
     'unchecked',

@@ -3,7 +3,7 @@ import { MnemaError } from '../base/errors.ts';
 import { POLICY } from '../base/layout.ts';
 import type { FileState } from '../memory/state.ts';
 import { EventLog } from './event-log.ts';
-import { type Examination, examine } from './examine.ts';
+import { type Examination, type ExamineOptions, examine } from './examine.ts';
 import { refusal } from './glance.ts';
 import { Versions } from './versions.ts';
 import type { Workspace } from './workspace.ts';
@@ -12,17 +12,23 @@ import type { Workspace } from './workspace.ts';
 export interface Inquiry extends Examination {
   workspace: Workspace;
   basis: NonNullable<Examination['basis']>;
+  /** Set if `files` holds only what is at or under these. */
+  paths?: readonly string[];
   log: EventLog;
   versions: Versions;
 }
 
 /** `examination` is one of this workspace that the caller has just made. */
-export async function inquire(workspace: Workspace, trust?: string, examination?: Examination): Promise<Inquiry> {
-  const examined = examination ?? (await examine(workspace, { trust }));
+export async function inquire(
+  workspace: Workspace,
+  { trust, paths }: Pick<ExamineOptions, 'trust' | 'paths'> = {},
+  examination?: Examination,
+): Promise<Inquiry> {
+  const examined = examination ?? (await examine(workspace, { trust, paths }));
   const { basis, findings } = examined;
   if (!basis || basis.trust.finding) throw refusal(findings);
-  const log = await EventLog.open(workspace, trust);
-  return { ...examined, workspace, basis, log, versions: new Versions(workspace, basis) };
+  const log = await EventLog.open(workspace, trust, { ...basis, findings });
+  return { ...examined, workspace, basis, paths, log, versions: new Versions(workspace, basis) };
 }
 
 /** Undefined for a file that is not there and is not expected. */

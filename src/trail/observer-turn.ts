@@ -1,7 +1,8 @@
 import { isAbsolute } from 'node:path';
 import { sha256 } from '#crypto';
 import type { FileClass } from '../memory/policy.ts';
-import type { HeldStep, Known, Observations, OpenCall } from '../store/observations.ts';
+import type { Known } from '../store/known-files.ts';
+import type { HeldStep, Observations, OpenCall } from '../store/observations.ts';
 import type { WriteStep } from '../verify/contents.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Claim } from './account.ts';
@@ -40,13 +41,11 @@ export class Turn {
     this.settings = settings;
     this.policy = sha256(JSON.stringify(settings.texts.policy));
     if (observations.policy !== this.policy)
-      observations.files = observations.files.filter(({ path }) => settings.policy.classOf(path));
+      observations.files.replace(
+        undefined,
+        observations.files.near().filter(({ path }) => settings.policy.classOf(path)),
+      );
     this.drop(({ openedAt }) => Date.now() - openedAt > FORGET_MS);
-  }
-
-  /** Where links lead to tracked files, a write to one path can change others. */
-  hasLinks(): boolean {
-    return this.observations.files.some(({ source }) => source !== undefined);
   }
 
   /** A call, and what the held steps know of it. */
@@ -61,7 +60,10 @@ export class Turn {
 
   /** The tracked files that a write to these paths would change, under each of their names. */
   tracked(paths: readonly string[]): TrackedName[] {
-    const reached = this.observations.files.filter((file) => file.version !== null && reaches(paths, file));
+    const { files } = this.observations;
+    const reached = files
+      .near(files.hasLinks() ? undefined : paths)
+      .filter((file) => file.version !== null && reaches(paths, file));
     return [...new Set([...paths, ...reached.map(({ path }) => path)])].flatMap((path) => {
       const fileClass = isAbsolute(path) ? undefined : this.settings.policy.classOf(path);
       return fileClass ? [{ path, class: fileClass }] : [];
@@ -71,8 +73,8 @@ export class Turn {
   /** Holds a step for each change, and returns the paths that could not be read. */
   async look(named: readonly string[] | undefined, closing?: OpenCall): Promise<string[]> {
     const { observations, workspace, settings } = this;
-    const paths = observations.policy === this.policy && !this.hasLinks() ? named : undefined;
-    const known = new Map(observations.files.map((file) => [file.path, file]));
+    const paths = observations.policy === this.policy && !observations.files.hasLinks() ? named : undefined;
+    const known = new Map(observations.files.near(paths).map((file) => [file.path, file]));
     const keepContent = settings.config.capture !== 'off';
     const { changes, unread } = sight(workspace, known, {
       policy: settings.policy,
@@ -95,7 +97,10 @@ export class Turn {
       steps.push({ path, before: before?.version ?? null, after: now.version, local: now.local, calls });
     }
     observations.held = observations.held.concat(steps);
-    observations.files = [...known.values()].filter(({ version, stray }) => version !== null || stray);
+    observations.files.replace(
+      paths,
+      [...known.values()].filter(({ version, stray }) => version !== null || stray),
+    );
     return unread;
   }
 

@@ -47,7 +47,8 @@ export interface OpenOptions {
 export function openCall(workspace: Workspace, call: Call, options: OpenOptions = {}): Promise<TrackedName[]> {
   return observing(workspace, async (turn) => {
     const { observations, policy } = turn;
-    if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !turn.hasLinks()) return [];
+    if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !observations.files.hasLinks())
+      return [];
     appendKey(workspace);
     const unread = await turn.look(call.paths);
     const tracked = turn.tracked(call.paths ?? options.likely ?? []);
@@ -120,7 +121,14 @@ export function observe(workspace: Workspace, over: (call: Call) => boolean = ()
     await turn.look(undefined);
     const steps = turn.release();
     for (const call of observations.calls.filter(over)) turn.end(call, 'background');
-    const state = sha256(JSON.stringify(observations.files.map(({ path, version }) => [path, version])));
+    const state = sha256(
+      JSON.stringify(
+        observations.files
+          .near()
+          .map(({ path, version }) => `${path}\0${version}`)
+          .sort(),
+      ),
+    );
     return { steps, waiting: observations.held.map(({ path }) => path), state };
   });
 }

@@ -9,6 +9,7 @@ import { liveSignatures } from '../memory/history.ts';
 import type { Ledger } from '../memory/ledger.ts';
 import { type FileClass, type Policy, parsePolicy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked } from '../memory/scan.ts';
+import { narrowed, selection, withFolders } from '../memory/selection.ts';
 import { type FileEvidence, type FileState, judgeFiles } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { describeFile, type Words } from '../report/wording.ts';
@@ -79,7 +80,7 @@ async function recordOnce(workspace: Workspace, options: RecordOptions, declined
     if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
     const sealer = await sealerFor(workspace, basis);
     const member = sealer.identity.certificate.role === 'member' && !declined;
-    const look = lookAt(workspace, basis, selection(paths, exactly !== undefined), member);
+    const look = lookAt(workspace, basis, paths, exactly !== undefined, member);
     if (!exactly) requireTracked(paths ?? [], look.states, look.evidence.policy);
 
     const changed = look.states.filter((file) => file.state !== 'verified' || look.isLocal(file) !== file.local);
@@ -109,13 +110,22 @@ interface Look {
   isLocal(file: FileState): boolean;
 }
 
-function lookAt(workspace: Workspace, basis: Basis, selected: (path: string) => boolean, member: boolean): Look {
+function lookAt(
+  workspace: Workspace,
+  basis: Basis,
+  paths: readonly string[] | undefined,
+  exact: boolean,
+  member: boolean,
+): Look {
+  const selected = selection(paths, exact);
   // A policy that is signed now decides what else is signed with it.
   const settings = member ? readSettings(workspace, selected) : new Map<string, SettingsFile>();
   const policyText = settings.get(POLICY)?.text;
   const policy = policyText === undefined ? basis.settings.policy : parsePolicy(policyText);
   const evidence = folderEvidence(workspace, basis, policy, basis.ledger);
-  const tracked = listTracked(workspace.tree, policy).filter(({ path }) => selected(path) && !settings.has(path));
+  const tracked = listTracked(workspace.tree, narrowed(policy, paths)).filter(
+    ({ path }) => selected(path) && !settings.has(path),
+  );
   const found = readTracked(workspace.tree, tracked, (file, bytes) => keepIfNew(basis, file, bytes));
   const states = judgeFiles(evidence, [...found, ...[...settings.values()].map(({ file }) => file)], selected);
   const local = localPaths(workspace, found);
@@ -167,18 +177,6 @@ async function seal(store: ProjectStore, sealer: Sealer, { shared, local }: Sign
   return sealed;
 }
 
-/** Whether a path is one of those given or, unless `exact`, lies under one. */
-export function selection(paths: readonly string[] | undefined, exact: boolean): (path: string) => boolean {
-  const given = new Set(paths);
-  if (!paths || given.has('')) return () => true;
-  return (path) => {
-    for (let end = path.length; end > 0; end = exact ? 0 : path.lastIndexOf('/', end - 1)) {
-      if (given.has(path.slice(0, end))) return true;
-    }
-    return false;
-  };
-}
-
 interface SettingsFile {
   file: FoundFile;
   text: string;
@@ -210,9 +208,8 @@ export function checkSettings(path: string, text: string): void {
 }
 
 function requireTracked(paths: readonly string[], states: readonly FileState[], policy: Policy): void {
-  const covered = new Set(
-    states.flatMap(({ path }) => path.split('/').map((_, index, names) => names.slice(0, index + 1).join('/'))),
-  );
+  if (paths.length === 0) return;
+  const covered = withFolders(states.map(({ path }) => path));
   const stray = paths.find((path) => path !== '' && !covered.has(path));
   if (stray === undefined) return;
   throw policy.classOf(stray)

@@ -37,9 +37,19 @@ export async function restore(
   paths: readonly string[],
   options: RestoreOptions = {},
 ): Promise<Restored> {
-  const { inquiry, identity } = await inquireToSign(workspace);
+  // In two steps, so that the first examination is let go before signing makes its own.
+  const { restored, exactly } = await restoreUnsigned(workspace, paths, options.to);
+  return signRestored(workspace, restored, exactly, options.message);
+}
+
+async function restoreUnsigned(
+  workspace: Workspace,
+  paths: readonly string[],
+  to: string | undefined,
+): Promise<{ restored: RestoredFile[]; exactly: Map<string, string | null> }> {
+  const { inquiry, identity } = await inquireToSign(workspace.fresh(), paths);
   const files = [...new Set(paths.flatMap((path) => filesAt(inquiry, path)))];
-  const targets = files.map((path) => ({ path, version: target(inquiry, path, options.to) }));
+  const targets = files.map((path) => ({ path, version: target(inquiry, path, to) }));
   // A link is mended by restoring the file that it leads to.
   const follows = ({ path, version }: (typeof targets)[number]): boolean => {
     const found = stateOf(inquiry, path)?.found;
@@ -50,12 +60,18 @@ export async function restore(
   const plans = targets.filter((it) => !follows(it)).map(({ path, version }) => plan(inquiry, path, version));
   for (const planned of plans)
     if (needsMember(inquiry, planned)) requireMember(identity, 'sign another version of a critical file');
-  return carryOut(inquiry, plans, new Map(targets.map(({ path, version }) => [path, version])), options.message);
+  return {
+    restored: await carryOut(inquiry, plans),
+    exactly: new Map(targets.map(({ path, version }) => [path, version])),
+  };
 }
 
 /** It refuses at once on a broken trail, and on a machine that cannot sign. */
-export async function inquireToSign(workspace: Workspace): Promise<{ inquiry: Inquiry; identity: Identity }> {
-  const inquiry = await inquire(workspace);
+export async function inquireToSign(
+  workspace: Workspace,
+  paths?: readonly string[],
+): Promise<{ inquiry: Inquiry; identity: Identity }> {
+  const inquiry = await inquire(workspace, { paths });
   if (inquiry.findings.some(cloudsFiles)) throw refusal(inquiry.findings);
   return { inquiry, identity: (await sealerFor(workspace, inquiry.basis)).identity };
 }
@@ -66,27 +82,29 @@ export function needsMember({ basis }: Inquiry, { path, file, after }: Pick<Plan
   return basis.settings.policy.classOf(path) === 'critical' && signed.some((version) => version !== after);
 }
 
-/** Puts files back, then signs in one go each file of `exactly` that is at its version and needs it. */
-export async function carryOut(
-  inquiry: Inquiry,
-  plans: readonly Plan[],
-  exactly: ReadonlyMap<string, string | null>,
-  message?: string,
-): Promise<Restored> {
-  const { workspace } = inquiry;
+/** Puts files back, and gives those that it changed. `signRestored` must follow. */
+export async function carryOut(inquiry: Inquiry, plans: readonly Plan[]): Promise<RestoredFile[]> {
   const done: Plan[] = [];
   for (const planned of plans)
     if ((await restoreFile(inquiry, planned)) && planned.before !== planned.after) done.push(planned);
-  const recorded = await record(workspace.fresh(), { exactly, message }).catch((error: unknown) => {
-    if (done.length === 0 || !(error instanceof MnemaError)) throw error;
-    const problem = `${plural(done.length, 'file')} put back, but signing failed: ${error.message}`;
-    throw new MnemaError(error.code, problem, error.remedy, error);
-  });
-
-  const log = await EventLog.open(workspace.fresh());
-  const restored = done.map(({ path, before, after }): RestoredFile => {
+  const log = await EventLog.open(inquiry.workspace.fresh(), undefined, inquiry.log.survey);
+  return done.map(({ path, before, after }): RestoredFile => {
     const [write] = log.events({ file: path, kinds: ['write'] });
     return { path, before, after, event: write?.data.before === before ? write.id : undefined };
+  });
+}
+
+/** Signs in one go each file of `exactly` that is at its version and needs it. */
+export async function signRestored(
+  workspace: Workspace,
+  restored: RestoredFile[],
+  exactly: ReadonlyMap<string, string | null>,
+  message?: string,
+): Promise<Restored> {
+  const recorded = await record(workspace.fresh(), { exactly, message }).catch((error: unknown) => {
+    if (restored.length === 0 || !(error instanceof MnemaError)) throw error;
+    const problem = `${plural(restored.length, 'file')} put back, but signing failed: ${error.message}`;
+    throw new MnemaError(error.code, problem, error.remedy, error);
   });
   return { ...recorded, restored };
 }

@@ -4,6 +4,7 @@ import { fit } from '../base/json.ts';
 import { WriteData } from '../chain/kinds.ts';
 import { commitFiles, GitTree } from '../git/git-tree.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
+import { narrowed } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
 import type { Inquiry } from './inquiry.ts';
 import { findEvent, type Revision, revisionOf } from './revisions.ts';
@@ -40,11 +41,11 @@ export function signedVersion({ live, version }: FileState): string | null {
   return (live.findLast(({ digest }) => digest !== version) ?? live.at(-1))?.digest ?? null;
 }
 
-function commitSide({ workspace: { repository }, basis }: Inquiry, name: string): Side | undefined {
+function commitSide({ workspace: { repository }, basis, paths }: Inquiry, name: string): Side | undefined {
   const commit = repository?.findCommit(name);
   if (!repository || !commit) return undefined;
   const tree = new GitTree(repository, commitFiles(repository, commit));
-  const found = readTracked(tree, listTracked(tree, basis.settings.policy));
+  const found = readTracked(tree, listTracked(tree, narrowed(basis.settings.policy, paths)));
   return { versions: new Map(found.map(({ path, version }) => [path, version])) };
 }
 

@@ -1,9 +1,10 @@
 /** Finds the tracked files that are no longer at their last known version. */
 import type { Policy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked, type TrackedPath } from '../memory/scan.ts';
+import { narrowed } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
 import { FolderIndex, stampOf } from '../store/folder-index.ts';
-import type { Known } from '../store/observations.ts';
+import type { Known } from '../store/known-files.ts';
 import type { Workspace } from './workspace.ts';
 
 export interface Change {
@@ -38,7 +39,7 @@ export function isWithin(path: string, outer: string): boolean {
 /** It brings the stamps of unchanged files in `known` up to date. */
 export function sight(workspace: Workspace, known: ReadonlyMap<string, Known>, scope: Scope): Sight {
   const { paths, keepContent } = scope;
-  const policy = paths ? narrowed(scope.policy, paths) : scope.policy;
+  const policy = narrowed(scope.policy, paths);
   const tracked = paths ? listTracked(workspace.tree, policy) : listEverything(workspace, scope);
   // Stamps are taken before reading, so that a change in between is seen next time.
   const stamps = new Map(tracked.map((file) => [file.path, stampOfFile(workspace, file)]));
@@ -59,7 +60,7 @@ export function sight(workspace: Workspace, known: ReadonlyMap<string, Known>, s
     const before = known.get(path);
     const seen = { path, source: source === path ? undefined : source, stamp: stamps.get(path) };
     if (before && before.version === version) Object.assign(before, seen);
-    else if (version !== undefined) changes.set(path, { path, known: before, found, now: { ...seen, version } });
+    else if (version !== undefined) changes.set(path, { path, known: before, found, now: { version, ...seen } });
   }
   const unread = read.filter(({ problem }) => problem).map(({ path }) => path);
   const present = new Set([...tracked.filter(same), ...read].map(({ path }) => path));
@@ -82,12 +83,4 @@ function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPa
   const tracked = listTracked(index, policy);
   index.save();
   return tracked;
-}
-
-function narrowed(policy: Policy, paths: readonly string[]): Policy {
-  return {
-    classOf: (path) => (paths.some((outer) => isWithin(path, outer)) ? policy.classOf(path) : undefined),
-    names: (folder) => policy.names(folder),
-    skips: (folder) => !paths.some((path) => isWithin(path, folder) || isWithin(folder, path)) || policy.skips(folder),
-  };
 }

@@ -1,7 +1,7 @@
 /** What the events that count say happened to skills. */
 import { fit } from '../base/json.ts';
 import { SignData, WriteData } from '../chain/kinds.ts';
-import { isSkillPath, type SkillChange } from '../memory/skills.ts';
+import { isSkillPath, mayNameSkill, type SkillChange } from '../memory/skills.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
 
 /** The operations of memory tools, for skills that are kept elsewhere than in tracked files. */
@@ -10,6 +10,13 @@ const EFFECTS = new Map<unknown, SkillChange['effect']>([
   ['delete', 'deleted'],
   ...['str_replace', 'insert', 'rename', 'patch', 'update'].map((operation) => [operation, 'patched'] as const),
 ]);
+
+/** A batch of the journal is read whatever it holds, since reading is what checks it. */
+function* candidates(log: EventLog): Generator<LoggedEvent> {
+  const filter = { kinds: ['write', 'sign', 'result'] };
+  for (const run of log.open(filter, 'oldest-first'))
+    if (run.journal || mayNameSkill(run.bytes.toString('latin1'))) yield* log.eventsOf(run, filter, 'oldest-first');
+}
 
 /** Oldest first. A signature is a change only where no write led to its version, and a result only where its call logged no write. */
 export function skillChanges(log: EventLog, only: (event: LoggedEvent) => boolean = () => true): SkillChange[] {
@@ -29,7 +36,7 @@ export function skillChanges(log: EventLog, only: (event: LoggedEvent) => boolea
     versions.set(path, after);
     return after === null ? 'deleted' : (write ? write.before : known) ? 'patched' : 'created';
   };
-  for (const event of log.events({ kinds: ['write', 'sign', 'result'] }, 'oldest-first')) {
+  for (const event of candidates(log)) {
     const { path, call_id: call } = event.data;
     if (typeof path !== 'string' || !isSkillPath(path) || !counts(event)) continue;
     const effect = effectOf(event, path);

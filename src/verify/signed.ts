@@ -50,8 +50,10 @@ export function addSignatures(
   { root, certificate, contents }: Pick<SoundSegment, 'root' | 'certificate' | 'contents'>,
 ): void {
   for (const sign of contents.signs ?? []) {
-    const role = signingRole(sign, certificate);
-    ledger.addSignature({ ...sign, segment: root, signer: certificate.actor, role });
+    // Member by member: adding to a spread is several times as slow, and there is one of these for each file.
+    const { id, at, path, digest, replaces, text, message, unattended } = sign;
+    const [signer, role] = [certificate.actor, signingRole(sign, certificate)];
+    ledger.addSignature({ id, at, path, digest, replaces, text, message, unattended, segment: root, signer, role });
   }
 }
 

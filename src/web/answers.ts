@@ -27,7 +27,7 @@ export function answerers(monitor: Monitor): Answerers {
   };
   const aboutFile = async (query: URLSearchParams): Promise<[Inquiry, string]> => {
     const { workspace, examination } = await monitor.current();
-    const inquiry = await inquire(workspace, monitor.trust, examination);
+    const inquiry = await inquire(workspace, { trust: monitor.trust }, examination);
     return [inquiry, servablePath(inquiry, query.get('path') ?? '')];
   };
   return {

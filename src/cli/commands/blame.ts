@@ -24,8 +24,9 @@ export const blame = command({
   examples: [['mnema blame MEMORY.md', 'Find which write taught it that']],
   async run(context, flags, [operand = '']) {
     const workspace = context.open();
-    const inquiry = await inquire(workspace, flags.trust);
-    const answer = blameFile(inquiry, context.pathIn(workspace, operand), flags.at);
+    const path = context.pathIn(workspace, operand);
+    const inquiry = await inquire(workspace, { trust: flags.trust, paths: [path] });
+    const answer = blameFile(inquiry, path, flags.at);
     const { lines, gaps } = answer;
     if (flags.json) out.json(answer);
     else {

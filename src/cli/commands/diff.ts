@@ -64,9 +64,12 @@ export const diff = command({
     ['mnema diff MEMORY.md 3f2a1c9e signed', 'Compare two earlier versions'],
   ],
   async run(context, flags, operands) {
-    const inquiry = await inquire(context.open(operands.slice(0, 1).find((it) => context.isTrail(it))), flags.trust);
-    const isVersion = (operand: string): boolean =>
-      !fs.existsSync(resolve(context.folder, operand)) && namesVersion(inquiry, operand);
+    const isThere = (operand: string): boolean => fs.existsSync(resolve(context.folder, operand));
+    // An operand that is not there may name a version or a deleted file, and it takes every file to tell which.
+    const named = operands.every(isThere) ? context.openWithPaths(operands).paths : undefined;
+    const workspace = context.open(operands.slice(0, 1).find((it) => context.isTrail(it)));
+    const inquiry = await inquire(workspace, { trust: flags.trust, paths: named });
+    const isVersion = (operand: string): boolean => !isThere(operand) && namesVersion(inquiry, operand);
     const versions = operands.filter(isVersion);
     const { from = 'signed', to = 'working' } = sidesFrom(flags, versions);
     const { paths } = context.openWithPaths(operands.filter((operand) => !versions.includes(operand)));
