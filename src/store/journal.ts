@@ -15,6 +15,8 @@ import { Lock } from './lock.ts';
 /** Leaves room for text that takes three bytes a character, for one more event and for the checkpoint. */
 const BATCH_BYTES = LIMITS.segmentBytes / 4;
 const SHORT_TAIL = 4096;
+/** Enough of a line to hold `v`, `seq` and `at`. */
+const LINE_HEAD = 96;
 
 export interface Batch {
   name: string;
@@ -28,7 +30,7 @@ export interface Appended {
   tips: Tip[];
   /** Whether a closed batch is waiting to be sealed. */
   backlog: boolean;
-  /** When the open batch was begun, as the file system has it. */
+  /** The time of the open batch's first event. */
   openedAt: number;
 }
 
@@ -77,7 +79,7 @@ export class Journal {
           const end = findEnd(fd, stats.size, firstSeq, key);
           // Damage is left for `doctor` to see, and never stops a writer.
           if (!end) return true;
-          openedAt = end.size === 0 ? Date.now() : stats.birthtimeMs || stats.mtimeMs;
+          openedAt = end.size === 0 ? Date.now() : firstEventTime(fd);
           let { tip } = end;
           let text = '';
           const isFull = (): boolean => tip.seq - firstSeq + 1 >= batchEvents || end.size + text.length >= BATCH_BYTES;
@@ -136,6 +138,14 @@ export class Journal {
     syncFolder(this.folder);
     return { name, path, firstSeq, hmac };
   }
+}
+
+/** Never later than now, since the clock may have stepped back. A batch whose start is damaged counts as new. */
+function firstEventTime(fd: number): number {
+  const head = Buffer.alloc(LINE_HEAD);
+  fs.readSync(fd, head, 0, head.length, 0);
+  const [, at = ''] = /"at":"([^"]+)"/.exec(head.toString()) ?? [];
+  return Math.min(Date.parse(at) || Date.now(), Date.now());
 }
 
 /** The last whole line of a batch; undefined if that is not a sound event. */
