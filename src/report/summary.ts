@@ -68,7 +68,7 @@ export function describeRecord({ accepted, repairs, parked, events }: Report): s
         `${by} accepted finding ${finding} (${code}) on ${at.slice(0, 10)}: ${reason}`,
     ),
     ...repairs.map(({ paths, by, at }) => `${by} repaired ${plural(paths.length, 'trail file')} on ${at.slice(0, 10)}`),
-    ...parked.map((name) => `segment ${name} is parked: it follows segments that are on another branch`),
+    ...parked.map((name) => `segment ${name} is parked: its parents, or its key files, are on another branch`),
     ...(pending ? [`${plural(pending, 'event')} pending, not attested yet. Seal now: mnema audit checkpoint`] : []),
     ...(orphans ? [`${plural(orphans, 'orphan')}: intents that have no result. See them: mnema log --orphans`] : []),
   ];

@@ -52,7 +52,8 @@ export function survey(
   const remembered = store.knowledge.read();
   const rotations = [...remembered.rotations, ...(options.rotations ?? [])];
   const known = { ...remembered, rotations, chosen: [...remembered.chosen, ...named] };
-  const trail = judgeTrail({ project, listing, inspections, known, mayPark: options.mayPark });
+  const mayPark = (name: string): boolean => !!options.mayPark?.(name) && isOwnCopy(store, name, inspections.get(name));
+  const trail = judgeTrail({ project, listing, inspections, known, mayPark });
   for (const { name, inspection } of trail.attested) cache?.alias(name, inspection);
   cache?.save();
 
@@ -61,6 +62,12 @@ export function survey(
   const trust = checkTrust(trail.keyring, { named, folder, remote });
   if (!trust.finding) ifWritable(() => remember(store, trail));
   return { store, trail, trust, keys };
+}
+
+/** A parked segment is not judged, so other bytes under its name must not pass for it. */
+function isOwnCopy({ copies }: ProjectStore, name: string, inspection: Inspection | undefined): boolean {
+  const [segment, attestation] = [copies.segment(name), copies.attestation(name)];
+  return !!segment && !!attestation && inspection?.digest === digestOf({ segment, attestation });
 }
 
 function namedIds(workspace: Workspace, project: Project, options: SurveyOptions, keys: readonly HmacKey[]): string[] {

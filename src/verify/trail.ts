@@ -25,7 +25,7 @@ export interface TrailEvidence {
   listing: TrailListing;
   inspections: ReadonlyMap<string, Inspection>;
   known: Knowledge;
-  /** Whether a segment was sealed on this machine and is not committed. */
+  /** Whether a segment is, to the byte, one that this machine sealed, and is not committed. */
   mayPark?: (name: string) => boolean;
 }
 
@@ -101,7 +101,9 @@ function decideStanding(
     if (check.present && 'root' in attestation) {
       const stayedBehind = (root: string): boolean =>
         parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
-      if (attestation.parents.some(stayedBehind) && evidence.mayPark?.(name)) {
+      // Git takes a new key's files away with the branch that committed them. A trail's first segment has no such branch.
+      const keyStayedBehind = finding?.code === 'untrusted-key' && attestation.parents.length > 0;
+      if ((keyStayedBehind || attestation.parents.some(stayedBehind)) && evidence.mayPark?.(name)) {
         parked.add(attestation.root);
         return { ...check, finding: undefined, status: 'parked' };
       }

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
 import { openTrail } from '../../dist/lib/index.js';
+import { attestationPath, segmentPath } from '../../src/base/layout.ts';
 import { journalBatches, projectOf } from '../support/forge.ts';
 import {
   append,
@@ -82,6 +83,29 @@ describe('G3: one machine on two branches', () => {
     alice.sh(`git add -A && git reset -q '*${loose}*' && git commit -qm main`);
     alice.greenEverywhere().sh('git switch -q topic');
     expect(commit(alice).greenEverywhere().report().parked).toEqual([]);
+  });
+
+  test("with a segment whose new key's files stay behind, and only with its very bytes", () => {
+    const bob = teammate('bob', project());
+    bob.sh('mnema ingest && git switch -qc topic', intent('a'));
+    const loose = bob.segments().at(-1);
+    bob.sh('git add .mnema/keys && git commit -qnm keys && git switch -q main');
+    expect(bob.report()).toMatchObject({ status: 0, parked: [loose] });
+    const sealed = bob.read(segmentPath(loose));
+    expect(bob.write(segmentPath(loose), sealed.replace('create', 'delete')).report().status).toBe(1);
+    bob.write(segmentPath(loose), sealed).sh('git add -A && git commit -qm nothing --allow-empty');
+    expect(signAndCommit(bob, 'memory/a.md', 'A.\n').greenEverywhere().report().parked).toEqual([]);
+  });
+
+  test('a forged segment is not parked under the name of one that this machine sealed', () => {
+    const alice = project();
+    alice.sh('git switch -qc topic');
+    signAndCommit(alice, 'CLAUDE.md', 'topic\n').sh('mnema ingest', intent('a'));
+    const parked = alice.segments().at(-1);
+    alice.sh('git switch -q main && mnema ingest', intent('b'));
+    const loose = alice.segments().find((name, index) => index > 1 && name !== parked);
+    alice.write(attestationPath(loose), alice.read(attestationPath(parked))).write(segmentPath(loose), '');
+    expect(alice.report()).toMatchObject({ status: 1, parked: [parked] });
   });
 });
 
@@ -265,6 +289,8 @@ test('G12: an hour after its first event, the journal is sealed by the next appe
     return (await trail.verify().finally(() => vi.useRealTimers())).events.pending;
   };
   expect([await pendingAfter(0), await pendingAfter(50), await pendingAfter(61)]).toEqual([1, 2, 0]);
+  // The hour does not count from the seal, which left an empty batch.
+  expect([await pendingAfter(300), await pendingAfter(310)]).toEqual([1, 2]);
 });
 
 describe('G13', () => {
