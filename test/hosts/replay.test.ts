@@ -175,6 +175,14 @@ test('hooks in parallel processes leave one unbroken run', async () => {
   expect(writesOf(shell).join()).not.toContain('nobody');
 });
 
+test('openclaw: with no workspace named, the hook serves the trail that it is run in', () => {
+  const shell = plainProject();
+  const [, before, after] = payloads('openclaw-edits', shell).map((payload) => JSON.stringify(payload));
+  shell.sh('mnema hook openclaw', before);
+  shell.write('memory/user.md', 'Likes water.\n').in('/').sh(`mnema -C ${shell.dir} hook openclaw`, after);
+  expect(shell.state('memory/user.md')).toBe('unreviewed');
+});
+
 test('openclaw: the plugin logs edits and a batch, though the closing hooks are not awaited', async () => {
   const shell = new Person('owner').at().write('AGENTS.md', 'Use tabs.\n');
   shell.sh('mnema agent install openclaw . && mnema record');

@@ -69,5 +69,8 @@ export const hook = command({
   examples: [
     ['mnema hook claude-code < payload.json', 'Exit 0 when done, 2 to block the call, 1 on any other failure'],
   ],
-  run: async (_, __, operands) => (await import('../hook.ts')).hook(operands),
+  async run({ folder }, _, operands) {
+    process.chdir(folder);
+    return (await import('../hook.ts')).hook(operands);
+  },
 });

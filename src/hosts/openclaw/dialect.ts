@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Outcome } from '../../trail/observer.ts';
 import type { Answer, HookEvent, ToolCall } from '../host.ts';
 import { expandHome, nameOf, patchedPaths, recordOf, textOf, userHome } from '../payload.ts';
+import { trailAbove } from '../trails.ts';
 
 const TOOLS = ['write', 'edit', 'apply_patch', 'exec'];
 
@@ -20,9 +21,15 @@ export function defaultWorkspace(env: NodeJS.ProcessEnv): string {
   return resolve(env.OPENCLAW_WORKSPACE_DIR?.trim() || join(stateFolder(env), 'workspace'));
 }
 
+/** Like any command, it falls back on the trail that it is run in. */
+function unnamedWorkspace(env: NodeJS.ProcessEnv): string {
+  const usual = defaultWorkspace(env);
+  return trailAbove(usual) ? usual : (trailAbove(resolve('.')) ?? usual);
+}
+
 export function read(payload: Record<string, unknown>, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {
   const [event, ctx] = [recordOf(payload.event), recordOf(payload.ctx)];
-  const workspace = resolve(textOf(ctx.workspaceDir) ?? named[0] ?? defaultWorkspace(env));
+  const workspace = resolve(textOf(ctx.workspaceDir) ?? named[0] ?? unnamedWorkspace(env));
   const agent = nameOf(ctx.agentId) ?? 'main';
   const context = {
     agent: agent === 'main' ? 'openclaw' : `openclaw/${agent}`,
