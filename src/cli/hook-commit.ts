@@ -48,6 +48,7 @@ function printNotes({ outcome, unsealed, restored, logged }: CommitCheck, prefix
   if ('add' in outcome && outcome.heldBack.length > 0) {
     const [first, ...more] = outcome.waitingFor;
     const files = `${prefix}${first?.path}${more.length > 0 ? ` and ${plural(more.length, 'more file')}` : ''}`;
-    err.say('note', `mnema keeps ${plural(outcome.heldBack.length, 'segment')} for the commit that has ${files}`);
+    const commit = first ? `the commit that has ${files}` : 'the next commit, since a rebase would drop this merge';
+    err.say('note', `mnema keeps ${plural(outcome.heldBack.length, 'segment')} for ${commit}`);
   }
 }

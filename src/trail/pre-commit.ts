@@ -31,17 +31,19 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
   let proposal = await propose();
 
   const restored: string[] = [];
+  const unlogged: string[] = [];
   // A segment that comes back can name parents that are missing too.
   while (!proposal.hasNoTrail() && (restored.length > 0 || proposal.examination.findings.some(cloudsFiles))) {
     const { putBack } = await import('./put-back.ts');
-    const paths = await atRest(workspace, () => putBack(workspace, proposal.examination, proposal.isStaged));
+    const { paths, logged } = await putBack(workspace, proposal.examination, proposal.isStaged);
     if (paths.length === 0) break;
     restored.push(...paths);
+    if (!logged) unlogged.push(...paths);
     proposal = await propose();
   }
   let logged = false;
   if (restored.length > 0) {
-    logged = await (await import('./repair.ts')).logRepair(workspace.fresh(), restored);
+    logged = await (await import('./repair.ts')).logRepair(workspace.fresh(), unlogged);
     unsealed = await sealPending(workspace.fresh());
     proposal = await propose();
   }

@@ -20,9 +20,12 @@ import { filesOfSegment, SETTINGS_FILES, unstagedFiles, unstagedReceipts } from 
 export interface Choice extends IndexChange {
   /** Sound segments that wait for a later commit. */
   heldBack: string[];
-  /** The files that they would have made drift. */
+  /** The files that they would have made drift. None, if they only stay out of a merge. */
   waitingFor: FileState[];
 }
+
+/** What a commit with one run of the new segments would be. `basis` is there if its trail is sound. */
+type Attempt = Objections & { basis?: Basis; files: GitFiles; heldBack: string[] };
 
 const NOTHING: Choice = { add: [], remove: [], heldBack: [], waitingFor: [] };
 
@@ -68,11 +71,22 @@ export class Proposal {
     const unfit = this.unfit(basis.trail, owed);
     const run = this.optional(basis, owed, unfit);
 
-    let longest: Objections | undefined;
-    for (let length: number | undefined = run.length; length !== undefined; ) {
+    const attempt = (length: number): Attempt => {
       const heldBack = run.slice(length).map(({ name }) => name);
       const files = this.without(new Set([...unfit, ...heldBack]), basis.trail, owed);
-      const outcome = this.judge(files);
+      return { ...this.judge(files), files, heldBack };
+    };
+
+    // A rebase drops a merge with whatever it added, so activity that a merge can do without waits for the next commit.
+    const deliberate = run.findLastIndex(({ sound }) => sound?.sort === 'authority') + 1;
+    if (this.parents.size > 1 && deliberate < run.length) {
+      const { basis: sound, drift, files, heldBack } = attempt(deliberate);
+      if (sound && drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: [] };
+    }
+
+    let longest: Objections | undefined;
+    for (let length: number | undefined = run.length; length !== undefined; ) {
+      const { files, heldBack, ...outcome } = attempt(length);
       longest ??= outcome;
       if (!outcome.basis) break;
       if (outcome.drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: longest.drift };

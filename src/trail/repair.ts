@@ -154,7 +154,8 @@ async function unlessRefused(work: () => Promise<unknown>): Promise<boolean> {
   }
 }
 
-function appendRepair(workspace: Workspace, paths: readonly string[]): Promise<boolean> {
+/** Returns whether the event is in the journal. */
+export function appendRepair(workspace: Workspace, paths: readonly string[]): Promise<boolean> {
   return unlessRefused(async () => {
     const writer = await Writer.open(workspace);
     for (const part of chunks(paths, PATHS_PER_EVENT))

@@ -212,6 +212,16 @@ test('a merge of two signed edits waits for a new signature', () => {
   clean(alice).greenEverywhere();
 });
 
+test('a merge leaves activity for the next commit, so that a rebase loses none', async () => {
+  const alice = gitProject();
+  alice.sh('git switch -qc topic');
+  signAndCommit(alice, 'memory/a.md', 'A.\n').sh(`git switch -q main && ${unrelated()}`);
+  await append(alice, NOTE);
+  expect(alice.run('git merge -q --no-commit topic && git commit -qm merged').stderr).toMatch(/keeps 1 segment/);
+  alice.green().sh(`${unrelated()} && git rebase -q topic`);
+  expect(clean(alice).greenEverywhere().report().events).toEqual({ attested: 6, pending: 0 });
+});
+
 test('it puts back missing files that the ancestry holds, on the record', () => {
   const alice = signAndCommit(gitProject(), 'CLAUDE.md', 'Use spaces.\n');
   alice.sh('git revert --no-edit HEAD');
@@ -219,7 +229,8 @@ test('it puts back missing files that the ancestry holds, on the record', () => 
   expect(alice.run(unrelated()).stderr).toMatch(/put back 2 trail files.*The repair is logged/);
   expect(clean(alice).report()).toMatchObject({ verdict: 'drift', repairs: [{ by: 'alice@example.com' }] });
   alice.sh(`mnema record && ${unrelated()} && git rm -rq .mnema && git commit -qm tidy`);
-  expect(clean(alice).greenEverywhere().report().repairs).toHaveLength(2);
+  // The settings can only come back, and be logged, once the trail that signs them has.
+  expect(clean(alice).greenEverywhere().report().repairs).toHaveLength(3);
 
   const stranger = new Person('stranger').clone(alice);
   removeSegment(stranger, stranger.segments()[1]);
