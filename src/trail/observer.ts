@@ -94,11 +94,13 @@ export async function duringCall<Value>(workspace: Workspace, call: Call, work: 
 
 /**
  * For a process that a session's shell command has started, such as a git hook: logs what that command
- * has written so far. Where the session has several open, it is not known which one this is.
+ * has written so far. An agent runs its commands in turn, so any before its newest was refused or cut off.
+ * Where several agents have one open, it is not known whose this is.
  */
 export function catchUp(workspace: Workspace, session: string): Promise<void> {
   return observing(workspace, async (turn) => {
-    const [call, ...others] = turn.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
+    const open = turn.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
+    const [call, ...others] = new Map(open.map((it) => [it.agent, it])).values();
     if (call && others.length === 0) await turn.confirm(call);
   });
 }

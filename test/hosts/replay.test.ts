@@ -154,7 +154,7 @@ test('claude-code: signing is asked about, other work adds nothing, and what can
 
 test("claude-code: a command can commit what it has written, and the owner's commit cannot borrow its credit", () => {
   const shell = claudeProject(gitProject());
-  claudeHook(shell, tool(shell, 'PreToolUse', 'id', 'Bash', {}));
+  for (const id of ['denied', 'id']) claudeHook(shell, tool(shell, 'PreToolUse', id, 'Bash', {}));
   expect(shell.run('echo bud >> memory/user.md && git commit -qam remember').stderr).toContain('would add drift');
   shell.with({ CLAUDE_CODE_SESSION_ID: 'session' }).sh('git add -A && git commit -qm remember');
   claudeHook(shell, tool(shell, 'PostToolUse', 'id', 'Bash', {}));
