@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { shellBlocks } from './support/docs.ts';
+import { needs } from './support/programs.ts';
 import { plainProject } from './support/world.ts';
 
 const [script] = shellBlocks('docs/format.md', 'Checking a segment with stock tools');
@@ -15,7 +16,8 @@ function project() {
     .with({ ID: shell.sh('mnema project id'), NAME: shell.segments().at(-1), CERT, TMPDIR: shell.person.base });
 }
 
-test('ssh-keygen and Python alone check a segment, as the docs show, and refuse each part altered', () => {
+test('ssh-keygen and Python alone check a segment, as the docs show, and refuse each part altered', ({ skip }) => {
+  needs(skip, 'ssh-keygen', 'python3', 'sha256sum');
   const trail = project();
   const { NAME, CERT } = trail.env;
   expect(trail.sh(script)).toContain(`segment ${NAME} is sound`);

@@ -5,6 +5,7 @@ import { DiskTree } from '../../src/store/disk-tree.ts';
 import { Inspector } from '../../src/trail/inspector.ts';
 import { inspect, readSegmentFiles } from '../../src/verify/inspect.ts';
 import { editLines, stolenKeys } from '../support/forge.ts';
+import { needs } from '../support/programs.ts';
 import { refused } from '../support/steps.ts';
 import { atTerminal } from '../support/terminal.ts';
 import { Person, plainProject } from '../support/world.ts';
@@ -50,14 +51,16 @@ test.each([
   refused(alice, `mnema ${args}`, 4, words);
 });
 
-test('bash completes commands, subcommands and flags', () => {
+test('bash completes commands, subcommands and flags', ({ skip }) => {
+  needs(skip, 'bash');
   const complete = (line) =>
     alice.sh(`bash -c 'eval "$(mnema completion)"; COMP_WORDS=(mnema ${line}); COMP_CWORD=$((\${#COMP_WORDS[@]} - 1))
       _mnema_yargs_completions; echo "\${COMPREPLY[@]}"'`);
   expect(['doc', 'project secret ex', 'verify --str'].map(complete)).toEqual(['doctor', 'export', '--strict']);
 });
 
-test('colour shows only on a terminal, and not under NO_COLOR', async () => {
+test('colour shows only on a terminal, and not under NO_COLOR', async ({ skip }) => {
+  needs(skip, 'script');
   expect((await atTerminal(alice, 'mnema verify')).screen).toContain(`${ESCAPE}[32m✓`);
   for (const script of ['mnema verify | cat', 'NO_COLOR=1 mnema verify', 'TERM=dumb mnema verify']) {
     const { screen } = await atTerminal(alice, script);
@@ -66,7 +69,8 @@ test('colour shows only on a terminal, and not under NO_COLOR', async () => {
   }
 });
 
-test('work that takes over a second shows a bar on a terminal, and clears it', async () => {
+test('work that takes over a second shows a bar on a terminal, and clears it', async ({ skip }) => {
+  needs(skip, 'script');
   const aged = (seconds) => {
     const preload = `${alice.person.base}/uptime.cjs`;
     return alice.write(preload, `process.uptime = () => ${seconds};`).with({ NODE_OPTIONS: `--require ${preload}` });

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { projectOf } from '../support/forge.ts';
+import { needs } from '../support/programs.ts';
 import { refused, sign, stranger } from '../support/steps.ts';
 import { atTerminal } from '../support/terminal.ts';
 import { Person, plainProject } from '../support/world.ts';
@@ -73,10 +74,8 @@ test('the home is private whatever the umask, and doctor notices looser modes', 
 });
 
 describe('with age', () => {
-  const hasAge = (skip) => alice.run('command -v age').status === 0 || skip('age is not installed');
-
   test("to a recipient, both ways with age's own program", ({ skip }) => {
-    hasAge(skip);
+    needs(skip, 'age', 'age-keygen');
     const key = `${alice.person.base}/age.key`;
     const recipient = alice.sh(`age-keygen -o ${key} && age-keygen -o ${key}2 && age-keygen -y ${key}`);
     const encrypted = alice.sh(`mnema project secret export --to ${recipient}`);
@@ -97,7 +96,7 @@ describe('with age', () => {
   });
 
   test('to a passphrase, typed unseen at a terminal, which age opens', async ({ skip }) => {
-    hasAge(skip);
+    needs(skip, 'age', 'script');
     const file = `${alice.person.base}/envelope.age`;
     const phrase = 'corréct horse';
     const exporting = `mnema project secret export --passphrase > ${file}`;

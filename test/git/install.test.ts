@@ -1,9 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { addLine, HOOK_LINE, removeLine } from '../../src/git/hook-file.ts';
+import { needs } from '../support/programs.ts';
 import { append, project, refused } from '../support/steps.ts';
 import { gitProject, Person, ROOT, scratch } from '../support/world.ts';
 import { unrelated, withRemote } from './hooked.ts';
@@ -72,7 +72,8 @@ function unhooked() {
   return alice.with({ PATH: `${alice.env.PATH}:${MANAGERS}` });
 }
 
-test('beside hooks in other languages, which find their neighbours and their own name', async () => {
+test('beside hooks in other languages, which find their neighbours and their own name', async ({ skip }) => {
+  needs(skip, 'perl');
   const alice = unhooked();
   alice.write('.git/hooks/pre-commit.sh', OTHER_COMMIT);
   script(
@@ -80,7 +81,7 @@ test('beside hooks in other languages, which find their neighbours and their own
     '.git/hooks/pre-commit',
     "#!/usr/bin/env node\nprocess.exit(require('child_process').spawnSync('sh', [process.argv[1] + '.sh']).status);\n",
   );
-  script(alice, 'tools/push', `#!/usr/bin/perl\nexit 1 if $ARGV[0] ne 'origin';\nexec '${OTHER_PUSH}';\n`);
+  script(alice, 'tools/push', `#!/usr/bin/env perl\nexit 1 if $ARGV[0] ne 'origin';\nexec '${OTHER_PUSH}';\n`);
   alice.sh('ln -s ../../tools/push .git/hooks/pre-push && echo "exit 1" > .git/hooks/post-commit');
   installs(alice);
   await bothRun(alice);
@@ -92,10 +93,13 @@ test('after another hook has had its say: what a formatter stages is judged', ()
   refused(alice, `mnema hooks install && ${unrelated()}`, 1, /CLAUDE.md differs/);
 });
 
-test('in a committed hooks folder, which then holds no path of this machine and works without mnema', async () => {
+test('in a committed hooks folder, which then holds no path of this machine and works without mnema', async ({
+  skip,
+}) => {
+  needs(skip, 'bash', 'perl');
   const alice = unhooked();
   script(alice, '.githooks/pre-commit', `#!/bin/bash -eu\n# \xe9\n${OTHER_COMMIT}\nexit`);
-  script(alice, '.githooks/pre-push', `#!/usr/bin/perl\nexec '${OTHER_PUSH}';\n`);
+  script(alice, '.githooks/pre-push', `#!/usr/bin/env perl\nexec '${OTHER_PUSH}';\n`);
   alice.sh('git config core.hooksPath .githooks');
   installs(alice);
   await bothRun(alice);
@@ -148,7 +152,7 @@ test("lefthook's own rc is still sourced, and lefthook may be set up later", asy
 });
 
 test.for(['before', 'after'])('beside the pre-commit framework, installed %s', async (when, { skip }) => {
-  skip(spawnSync('pre-commit', ['--version']).status !== 0, 'pre-commit is not on the PATH');
+  needs(skip, 'pre-commit');
   const hook = { id: 'other', name: 'other', language: 'system', entry: `sh -c '${OTHER_COMMIT}'`, stages: ['commit'] };
   const config = { repos: [{ repo: 'local', hooks: [{ ...hook, always_run: true, pass_filenames: false }] }] };
   const alice = unhooked().write('.pre-commit-config.yaml', JSON.stringify(config));

@@ -1,4 +1,5 @@
 /** The CI job and the pre-receive hook, as docs/git.md gives them. */
+
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
@@ -6,14 +7,15 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { shellBlocks } from '../support/docs.ts';
 import { removeSegment } from '../support/forge.ts';
+import { needs } from '../support/programs.ts';
 import { commit, project, refused, signAndCommit } from '../support/steps.ts';
 import { Person, ROOT } from '../support/world.ts';
 
 const [, WORKFLOW] = /^```yaml\n(.*?)^```$/ms.exec(fs.readFileSync(join(ROOT, 'docs/git.md'), 'utf8'));
 
 test('the workflow passes actionlint', ({ skip }) => {
-  const { error, status, stdout } = spawnSync('actionlint', ['-'], { input: WORKFLOW, encoding: 'utf8' });
-  skip(error?.code === 'ENOENT', 'actionlint is not on the PATH');
+  needs(skip, 'actionlint');
+  const { status, stdout } = spawnSync('actionlint', ['-'], { input: WORKFLOW, encoding: 'utf8' });
   expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
 });
 
