@@ -16,14 +16,12 @@ function npmShell(dir) {
   );
   const person = new Person('user');
   const broken = { CC: 'false', CXX: 'false', MAKE: 'false' };
-  const npm = person
-    .at(dir)
-    .with({
-      ...Object.fromEntries(inherited),
-      ...broken,
-      npm_config_prefix: prefix,
-      npm_config_prefer_offline: 'true',
-    });
+  const npm = person.at(dir).with({
+    ...Object.fromEntries(inherited),
+    ...broken,
+    npm_config_prefix: prefix,
+    npm_config_prefer_offline: 'true',
+  });
   return { npm, user: person.at().with({ PATH: `${prefix}/bin:${process.env.PATH}` }), prefix };
 }
 

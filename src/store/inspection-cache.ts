@@ -16,17 +16,24 @@ const EDITION = 3;
 
 export class InspectionCache {
   private readonly path: string;
-  private readonly lines = new Map<string, string>();
+  /** Read at the first question: a seal only adds. */
+  private loaded?: Map<string, string>;
   private readonly runs: StepRuns;
   private unsaved = '';
 
   constructor(projectFolder: string) {
     this.path = join(projectFolder, 'cache', `inspections-${EDITION}`);
     this.runs = new StepRuns(join(projectFolder, 'cache', `steps-${EDITION}`));
+  }
+
+  private get lines(): Map<string, string> {
+    if (this.loaded) return this.loaded;
+    this.loaded = new Map();
     for (const line of (readText(this.path) ?? '').split('\n')) {
       const tab = line.indexOf('\t');
-      if (tab > 0) this.lines.set(line.slice(0, tab), line.slice(tab + 1));
+      if (tab > 0) this.loaded.set(line.slice(0, tab), line.slice(tab + 1));
     }
+    return this.loaded;
   }
 
   get(key: string): Inspection | undefined {
@@ -35,8 +42,9 @@ export class InspectionCache {
     const value = json === undefined ? undefined : parseOwnJson(json);
     if (!isRecord(value) || !('contents' in value)) return undefined;
     // This machine wrote the line, in `add`.
-    const { runs, ...inspection } = value as unknown as Inspection & { contents: Contents; runs?: WriteStep[] };
-    if (!runs) return inspection;
+    const stored = value as unknown as Inspection & { contents: Contents; runs?: WriteStep[] };
+    if (!stored.runs) return stored;
+    const { runs, ...inspection } = stored;
     const steps = this.runs.withParts(inspection.digest, runs);
     return steps && { ...inspection, contents: { ...inspection.contents, steps } };
   }
@@ -63,8 +71,8 @@ export class InspectionCache {
   }
 
   private put(key: string, value: string): void {
-    if (this.lines.get(key) === value) return;
-    this.lines.set(key, value);
+    if (this.loaded?.get(key) === value) return;
+    this.loaded?.set(key, value);
     this.unsaved += `${key}\t${value}\n`;
   }
 }

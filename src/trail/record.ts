@@ -19,6 +19,7 @@ import type { Basis } from './advice.ts';
 import { type Identity, requireMember } from './credentials.ts';
 import { examine } from './examine.ts';
 import { folderEvidence, localPaths } from './files.ts';
+import { rememberFooting } from './footing.ts';
 import { refusal } from './glance.ts';
 import { Redactor } from './redactor.ts';
 import { sealerFor, whileSealing } from './seal.ts';
@@ -96,6 +97,7 @@ async function recordOnce(workspace: Workspace, options: RecordOptions, declined
     requireUnindexed(workspace, chosen.filter(look.isLocal));
 
     const sealed = await seal(basis.store, sealer, signatures(look, chosen, sealer.identity, message));
+    rememberFooting(workspace, sealer.heads);
     const signed = chosen.map((file) => signedFile(file, look.isLocal(file)));
     return { signed, needMember: needMember.map(({ path }) => path), moved: moved.map(({ path }) => path), sealed };
   });

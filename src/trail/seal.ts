@@ -1,6 +1,7 @@
 import type { GraphNode } from '../chain/graph.ts';
 import { isBreak } from '../verify/findings.ts';
 import { appendKey, identityFor } from './credentials.ts';
+import { recallFooting, rememberFooting } from './footing.ts';
 import { glance, refusal } from './glance.ts';
 import { atRest } from './rest.ts';
 import { type Sealed, Sealer } from './sealer.ts';
@@ -43,11 +44,19 @@ export async function sealBacklog(workspace: Workspace, betweenBatches?: () => v
 }
 
 async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
-  const { journal } = workspace.store();
-  const seen = await atRest(workspace, () => (journal.closedBatches().length > 0 ? glance(workspace) : undefined));
+  const store = workspace.store();
+  const seen = await atRest(workspace, () =>
+    store.journal.closedBatches().length > 0 ? (recallFooting(workspace) ?? glance(workspace)) : undefined,
+  );
   if (!seen) return [];
-  if (seen.findings.some(isBreak)) throw refusal(seen.findings);
-  const { sealed, findings } = await (await sealerFor(workspace, seen)).journal(betweenBatches);
+  const found = 'findings' in seen ? seen.findings : [];
+  if (found.some(isBreak)) throw refusal(found);
+  const sealer =
+    'findings' in seen
+      ? await sealerFor(workspace, seen)
+      : new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads);
+  const { sealed, findings } = await sealer.journal(betweenBatches);
   if (findings.length > 0) throw refusal(findings);
+  if (found.length === 0) rememberFooting(workspace, sealer.heads);
   return sealed;
 }

@@ -59,7 +59,8 @@ export class Sealer {
   private readonly workspace: Workspace;
   private readonly store: ProjectStore;
   private readonly keyring: Keyring;
-  private heads: readonly GraphNode[];
+  /** What the next segment will follow. */
+  heads: readonly GraphNode[];
 
   constructor(
     workspace: Workspace,

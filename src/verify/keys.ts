@@ -9,7 +9,7 @@ import { isUnreadable } from '../base/tree.ts';
 import { type Finding, unreadableFinding } from './findings.ts';
 import type { TrailListing } from './listing.ts';
 
-export function readProject({ keyFiles }: TrailListing): Project | Finding {
+export function readProject({ keyFiles }: Pick<TrailListing, 'keyFiles'>): Project | Finding {
   const file = keyFiles.get(PROJECT_KEY) ?? { unreadable: 'missing' };
   if (isUnreadable(file) && file.unreadable === 'denied') return unreadableFinding(PROJECT_KEY, file);
   const project = isUnreadable(file) ? undefined : parseProject(exactText(file) ?? '');
@@ -20,7 +20,7 @@ export function readProject({ keyFiles }: TrailListing): Project | Finding {
 /** Builds the keyring. Every key file must be, to the byte, what the project key's signatures imply. */
 export function checkKeys(
   project: Project,
-  { keyFiles }: TrailListing,
+  { keyFiles }: Pick<TrailListing, 'keyFiles'>,
   known: { rotations: readonly Rotation[]; chosen: readonly string[] },
 ): { keyring: Keyring; findings: Finding[] } {
   const findings: Finding[] = [];

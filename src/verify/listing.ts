@@ -13,25 +13,43 @@ export interface TrailListing {
 
 export function listTrail(tree: Tree): TrailListing {
   const findings: Finding[] = [];
-  /** A link in place of one of the trail's folders is never followed. */
-  const enter = (siblings: readonly Entry[], path: string): Entry[] => {
-    const entry = siblings.find(({ name }) => name === path.slice(path.lastIndexOf('/') + 1));
-    if (!entry) return [];
-    const entries = entry.type === 'folder' ? tree.list(path) : ({ unreadable: 'not-a-file' } as const);
-    if (!isUnreadable(entries)) return entries;
-    findings.push({ ...unreadableFinding(path, entries), subjects: [] });
-    return [];
+  const trail = enterTrail(tree, findings);
+  const audit = enter(tree, trail, AUDIT, findings);
+  const segments = new Set<string>();
+  for (const path of [...paths(AUDIT, audit), ...paths(ATTEST, enter(tree, audit, ATTEST, findings))]) {
+    const name = segmentOfPath(path);
+    if (name !== undefined) segments.add(name);
+  }
+  return {
+    segments: [...segments],
+    keyFiles: readKeyFiles(tree, paths(KEYS, enter(tree, trail, KEYS, findings))),
+    findings,
   };
-  const paths = (folder: string, entries: readonly Entry[]): string[] =>
-    entries.map(({ name }) => childPath(folder, name));
+}
 
+/** The keys alone, at a cost that does not grow with the trail. */
+export function listKeyFiles(tree: Tree): Pick<TrailListing, 'keyFiles'> {
+  return { keyFiles: readKeyFiles(tree, paths(KEYS, enter(tree, enterTrail(tree, []), KEYS, []))) };
+}
+
+function enterTrail(tree: Tree, findings: Finding[]): Entry[] {
   const top = tree.list('');
-  const trail = enter(isUnreadable(top) ? [] : top, TRAIL);
-  const audit = enter(trail, AUDIT);
-  const files = [...paths(AUDIT, audit), ...paths(ATTEST, enter(audit, ATTEST))];
-  const segments = [...new Set(files.flatMap((path) => segmentOfPath(path) ?? []))];
+  return enter(tree, isUnreadable(top) ? [] : top, TRAIL, findings);
+}
 
-  return { segments, keyFiles: readKeyFiles(tree, paths(KEYS, enter(trail, KEYS))), findings };
+/** A link in place of one of the trail's folders is never followed. */
+function enter(tree: Tree, siblings: readonly Entry[], path: string, findings: Finding[]): Entry[] {
+  const own = path.slice(path.lastIndexOf('/') + 1);
+  const entry = siblings.find(({ name }) => name === own);
+  if (!entry) return [];
+  const entries = entry.type === 'folder' ? tree.list(path) : ({ unreadable: 'not-a-file' } as const);
+  if (!isUnreadable(entries)) return entries;
+  findings.push({ ...unreadableFinding(path, entries), subjects: [] });
+  return [];
+}
+
+function paths(folder: string, entries: readonly Entry[]): string[] {
+  return entries.map(({ name }) => childPath(folder, name));
 }
 
 /** Once there are more bytes than all key files may have, the rest are not read. */

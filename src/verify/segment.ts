@@ -51,43 +51,47 @@ export function checkSegment(name: string, inspection: Inspection, keyring: Keyr
   const subject = `segment:${name}:${inspection.digest}`;
   const signed = authenticate(name, attestation, keyring);
   const present = !(segment && isUnreadable(segment) && segment.unreadable === 'missing');
-  const check = { name, inspection, subject, authentic: signed?.attestation, present };
-  const at = { where: segmentPath(name), subjects: [subject] };
-  const atAttestation = { ...at, where: attestationPath(name) };
-  const fail = (finding: Finding): SegmentCheck => ({ ...check, finding });
-
   // The links witness reports a segment that has left its attestation behind.
-  if (!present && signed) return check;
+  const finding = !present && signed ? undefined : findFault({ name, inspection, subject, present }, !!signed, keyring);
+  let sound: SoundSegment | undefined;
+  if (!finding && signed && contents && segment && 'root' in segment) {
+    const { sort, key, hmac, parents, root, count, macChecked } = segment;
+    const {
+      certificate,
+      attestation: { to },
+    } = signed;
+    sound = { sort, key, hmac, parents, root, count, macChecked, name, to, certificate, contents, inspection };
+  }
+  return { name, inspection, subject, authentic: signed?.attestation, present, sound, finding };
+}
+
+function findFault(
+  { name, inspection, subject, present }: SegmentCheck,
+  authentic: boolean,
+  keyring: Keyring,
+): Finding | undefined {
+  const { attestation, segment, contents } = inspection;
+  const at = { where: segmentPath(name), subjects: [subject] };
   if (isUnreadable(attestation) && attestation.unreadable !== 'missing') {
-    return fail(unreadableFinding(attestationPath(name), attestation));
+    return unreadableFinding(attestationPath(name), attestation);
   }
-  if ('invalid' in attestation || !present) return fail({ code: 'bad-attestation', ...atAttestation });
+  if ('invalid' in attestation || !present) return { code: 'bad-attestation', ...at, where: attestationPath(name) };
   if ('newer' in attestation) {
-    const newer = {
-      code: 'newer-format',
-      format: attestation.newer,
-      where: at.where,
-      subjects: [] as string[],
-    } as const;
-    return fail(keyring.certificateFor(attestation.key) ? newer : keyFinding(attestation.key, keyring, at));
+    if (!keyring.certificateFor(attestation.key)) return keyFinding(attestation.key, keyring, at);
+    return { code: 'newer-format', format: attestation.newer, where: at.where, subjects: [] };
   }
-  if (!segment || isUnreadable(segment)) return fail(unreadableFinding(at.where, segment ?? { unreadable: 'missing' }));
+  if (!segment || isUnreadable(segment)) return unreadableFinding(at.where, segment ?? { unreadable: 'missing' });
   if ('fault' in segment) {
-    return fail(
-      segment.fault === 'mac'
-        ? { code: 'bad-mac', line: segment.line, ...at }
-        : { code: 'altered', fault: segment, ...at },
-    );
+    return segment.fault === 'mac'
+      ? { code: 'bad-mac', line: segment.line, ...at }
+      : { code: 'altered', fault: segment, ...at };
   }
-  if ('root' in attestation && !attests(attestation, segment)) return fail({ code: 'altered', fault: 'root', ...at });
-  if (!keyring.certificateFor(segment.key, segment.root)) return fail(keyFinding(segment.key, keyring, at));
-  if (!keyring.knowsHmac(segment.hmac)) return fail({ code: 'altered', fault: 'hmac-key', ...at });
-  if (isUnreadable(attestation) && rootOfName(name) === segment.root.slice(0, NAME_DIGITS)) {
-    return fail({ code: 'unattested', ...at });
-  }
-  if (!signed || !contents) return fail({ code: 'altered', fault: 'name', ...at });
-  const { to } = signed.attestation;
-  return { ...check, sound: { ...segment, name, to, certificate: signed.certificate, contents, inspection } };
+  if ('root' in attestation && !attests(attestation, segment)) return { code: 'altered', fault: 'root', ...at };
+  if (!authentic && !keyring.certificateFor(segment.key, segment.root)) return keyFinding(segment.key, keyring, at);
+  if (!keyring.knowsHmac(segment.hmac)) return { code: 'altered', fault: 'hmac-key', ...at };
+  if (isUnreadable(attestation) && rootOfName(name) === segment.root.slice(0, NAME_DIGITS))
+    return { code: 'unattested', ...at };
+  return authentic && contents ? undefined : { code: 'altered', fault: 'name', ...at };
 }
 
 export function keyFinding(key: string, keyring: Keyring, at: Pick<Finding, 'where' | 'subjects'>): Finding {

@@ -53,8 +53,9 @@ export interface JudgedTrail {
 export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
   const checks = [...evidence.inspections]
-    .map(([name, inspection]) => checkSegment(name, inspection, keyring))
-    .sort((a, b) => (Number.parseInt(a.name, 10) || 0) - (Number.parseInt(b.name, 10) || 0));
+    .map(([name, inspection]) => ({ to: Number.parseInt(name, 10) || 0, name, inspection }))
+    .sort((a, b) => a.to - b.to)
+    .map(({ name, inspection }) => checkSegment(name, inspection, keyring));
   const present = new Set(checks.filter((check) => check.present).map(({ name }) => rootOfName(name)));
   const holds = (rootOrName: string): boolean => present.has(rootOfName(rootOrName).slice(0, NAME_DIGITS));
 
@@ -96,9 +97,9 @@ function decideStanding(
   const parked = new Set<string>();
   const placed = new Map<string, SoundSegment>();
   const segments = checks.map((check): JudgedSegment => {
-    const { name, sound, finding, inspection } = check;
+    const { name, inspection, subject, authentic, present, sound, finding } = check;
     const { attestation } = inspection;
-    if (check.present && 'root' in attestation) {
+    if (present && 'root' in attestation) {
       const stayedBehind = (root: string): boolean =>
         parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
       // Git takes a new key's files away with the branch that committed them. A trail's first segment has no such branch.
@@ -111,7 +112,7 @@ function decideStanding(
     if (!sound)
       return { ...check, status: !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken' };
     placed.set(sound.root, sound);
-    return { ...check, status: 'attested' };
+    return { name, inspection, subject, authentic, present, sound, finding, status: 'attested' };
   });
 
   const demote = (finding: (sound: SoundSegment, at: Pick<Finding, 'where' | 'subjects'>) => Finding | false): void => {
