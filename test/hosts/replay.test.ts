@@ -158,7 +158,8 @@ test("claude-code: a command can commit what it has written, and the owner's com
   expect(shell.run('echo bud >> memory/user.md && git commit -qam remember').stderr).toContain('would add drift');
   shell.with({ CLAUDE_CODE_SESSION_ID: 'session' }).sh('git add -A && git commit -qm remember');
   claudeHook(shell, tool(shell, 'PostToolUse', 'id', 'Bash', {}));
-  expect(writesOf(shell.greenEverywhere())).toEqual(['memory/user.md id']);
+  const writes = eventsOf(shell.greenEverywhere()).filter(({ kind }) => kind === 'write');
+  expect(writes).toMatchObject([{ data: { path: 'memory/user.md', call_id: 'id' } }]);
 });
 
 test('hooks in parallel processes leave one unbroken run', async () => {
