@@ -7,6 +7,8 @@
 const OWNERS_COMMANDS = new Set(
   'record sign restore review accept init trust secret revoke forget uninstall anchor-add'.split(' '),
 );
+/** These only read, and take any word as a filter or a path, as in `mnema log --kind sign`. */
+const INQUIRIES = new Set(['log', 'query', 'tail', 'diff', 'blame']);
 const WRITES_OPERANDS = new Set(['tee', 'mv', 'rm', 'truncate', 'touch', 'chmod']);
 const WRITES_LAST_OPERAND = new Set(['cp', 'ln', 'install']);
 const EDITS_IN_PLACE = new Set(['sed', 'perl']);
@@ -27,7 +29,8 @@ function simpleCommands(script: string): string[][] {
 export function ownersCommand(script: string): string | undefined {
   for (const words of simpleCommands(script.replace(/\\\n|['"]/g, ''))) {
     const program = words.findIndex((word) => /(^|[/\\])mnema(-audit|\.cjs|\.cmd)?$/.test(word));
-    const command = program < 0 ? undefined : words.slice(program + 1).find((word) => OWNERS_COMMANDS.has(word));
+    if (program < 0 || INQUIRIES.has(words[program + 1] ?? '')) continue;
+    const command = words.slice(program + 1).find((word) => OWNERS_COMMANDS.has(word));
     if (command) return command;
   }
   return undefined;

@@ -80,6 +80,7 @@ test('adding to JSON settings and removing it again keeps their value and their 
 test.each([
   ['mnema record', 'record', []],
   ['X=1 /opt/mnema.cjs -C "a b" memory sign', 'sign', []],
+  ['mnema log --kind sign --grep secret; mnema restore a', 'restore', []],
   ['sh -c "mnema audit accept 1"', 'accept', []],
   ['mnema status && git restore a; cat .mnema/policy | grep record', undefined, []],
   ['echo "a > b" >>"my file.md" 2>&1; cat CLAUDE.md', undefined, ['my file.md']],
