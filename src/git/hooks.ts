@@ -6,8 +6,8 @@ import fs from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { shellWord } from '../base/visible.ts';
 import type { Words } from '../report/wording.ts';
-import { pathInside } from '../store/disk-tree.ts';
-import { ifPresent, readText, writeFile } from '../store/files.ts';
+import { pathInside, realPath } from '../store/disk-tree.ts';
+import { readText, writeFile } from '../store/files.ts';
 import { packageFile } from '../store/home.ts';
 import { guardedTrails, saveGuardedTrails } from './guarded.ts';
 import {
@@ -35,11 +35,6 @@ interface HooksFolder {
 
 function ownFolder(repository: Repository): string {
   return join(repository.state().commonDir, 'mnema');
-}
-
-/** With links resolved as far as it exists. */
-function realPath(path: string): string {
-  return ifPresent(() => fs.realpathSync.native(path)) ?? join(realPath(dirname(path)), basename(path));
 }
 
 /** Where git looks for hooks. */

@@ -1,12 +1,12 @@
 /** What a hook does, whichever host called it. */
 import { resolve } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
-import { pathInside } from '../store/disk-tree.ts';
+import { pathInside, realPath } from '../store/disk-tree.ts';
 import { type Call, closeCall, observe, openCall } from '../trail/observer.ts';
 import { Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
 import type { Answer, HookEvent, ToolCall } from './host.ts';
 import { ownersCommand, writtenWords } from './shell-command.ts';
-import { pathsByTrail, realPath, trailsOf } from './trails.ts';
+import { pathsByTrail, trailsOf } from './trails.ts';
 
 /** The trails that an event concerns, each with its names for the paths that the call may write. */
 type Targets = Map<string, string[] | undefined>;

@@ -7,7 +7,7 @@ import { PROJECT_KEY } from '../base/layout.ts';
 import { addLine, removeLine } from '../git/hook-file.ts';
 import { literalPattern } from '../memory/policy.ts';
 import { formatVersion } from '../memory/version.ts';
-import { pathInside } from '../store/disk-tree.ts';
+import { pathInside, realPath } from '../store/disk-tree.ts';
 import { readText, removeFile } from '../store/files.ts';
 import { existsInFolder } from '../store/folder.ts';
 import { packageFile } from '../store/home.ts';
@@ -21,7 +21,6 @@ import type { Home, Setup, Site } from './host.ts';
 import type { Host } from './hosts.ts';
 import { readReceipt, removeReceipt, saveReceipt } from './receipts.ts';
 import { edited, readSettings, writeSettings } from './settings-file.ts';
-import { realPath } from './trails.ts';
 
 export interface Installed {
   trails: { workspace: Workspace; started: boolean }[];

@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
+import { realPath } from '../store/disk-tree.ts';
 import { readState, removeFile, writeFile } from '../store/files.ts';
 import type { Workspace } from '../trail/workspace.ts';
 import type { Setup } from './host.ts';
-import { realPath } from './trails.ts';
 
 /** What an installation leaves in the machine's home, for the settings file at one path. */
 const Receipt = v.object({

@@ -1,9 +1,8 @@
 /** Finds the trails that a hook concerns, without running git. */
 import fs from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { PROJECT_KEY } from '../base/layout.ts';
-import { pathInside } from '../store/disk-tree.ts';
-import { ifWritable } from '../store/files.ts';
+import { pathInside, realPath } from '../store/disk-tree.ts';
 
 /** The nearest folder that holds a trail, from a path upward, as that path spells it. */
 export function trailAbove(path: string): string | undefined {
@@ -11,12 +10,6 @@ export function trailAbove(path: string): string | undefined {
     if (fs.existsSync(join(folder, PROJECT_KEY))) return folder;
     if (folder === dirname(folder)) return undefined;
   }
-}
-
-/** With links resolved, as far as the path exists. */
-export function realPath(path: string): string {
-  const real = fs.existsSync(path) ? ifWritable(() => fs.realpathSync.native(path)) : undefined;
-  return real ?? (path === dirname(path) ? path : join(realPath(dirname(path)), basename(path)));
 }
 
 export function trailsOf(folders: readonly string[]): string[] {

@@ -2,11 +2,12 @@ import { MnemaError, messageOf } from '../base/errors.ts';
 import { plural, visible } from '../base/visible.ts';
 import { needsAttention } from '../memory/state.ts';
 import { describeFile, describeFinding, type Words } from '../report/wording.ts';
+import { realPath } from '../store/disk-tree.ts';
 import { examine } from '../trail/examine.ts';
 import { observe } from '../trail/observer.ts';
 import { openWorkspace, type WorkspaceOptions } from '../trail/workspace.ts';
 import type { Answer } from './host.ts';
-import { realPath, trailsOf } from './trails.ts';
+import { trailsOf } from './trails.ts';
 
 interface Problem extends Words {
   /** Logged writes to a critical file wait for the person's signature. The model need not distrust them. */

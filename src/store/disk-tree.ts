@@ -1,7 +1,8 @@
 import fs from 'node:fs';
-import { isAbsolute, relative, sep } from 'node:path';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { systemCode } from '../base/errors.ts';
 import type { Entry, EntryType, FileContent, Link, Tree, Unreadable } from '../base/tree.ts';
+import { ifWritable } from './files.ts';
 
 /** Never follows a link in the last component, and never waits on a pipe or a device. */
 const OPEN_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK;
@@ -74,6 +75,12 @@ export class DiskTree implements Tree {
   private locate(path: string): string {
     return isAbsolute(path) ? path : `${this.root}/${path}`;
   }
+}
+
+/** With links resolved, as far as the path exists. */
+export function realPath(path: string): string {
+  const real = fs.existsSync(path) ? ifWritable(() => fs.realpathSync.native(path)) : undefined;
+  return real ?? (path === dirname(path) ? path : join(realPath(dirname(path)), basename(path)));
 }
 
 /** An absolute path as a tree at `root` names it; undefined if it lies outside. */
