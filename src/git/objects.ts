@@ -22,7 +22,10 @@ export function describeObjects(
   names: readonly string[],
 ): ({ oid: string; size: number } | undefined)[] {
   if (names.length === 0) return [];
-  const lines = records(repository.ask(['cat-file', '--batch-check'], { input: `${names.join('\n')}\n` }), '\n');
+  const lines = records(
+    repository.ask(['cat-file', '--batch-check', '--buffer'], { input: `${names.join('\n')}\n` }),
+    '\n',
+  );
   return names.map((_, index) => {
     const [, oid, size] = /^([0-9a-f]+) blob (\d+)$/.exec(lines[index] ?? '') ?? [];
     return oid ? { oid, size: Number(size) } : undefined;
@@ -44,7 +47,7 @@ export function* readBlobs(
       bytes += object.size;
       input += `${object.oid}\n`;
     }
-    const output = input === '' ? Buffer.alloc(0) : repository.run(['cat-file', '--batch'], { input });
+    const output = input === '' ? Buffer.alloc(0) : repository.run(['cat-file', '--batch', '--buffer'], { input });
     let offset = 0;
     for (const object of objects.slice(start, end)) {
       if (!object || object.size > limit) yield { unreadable: object ? 'too-large' : 'denied' };

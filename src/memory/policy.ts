@@ -129,12 +129,16 @@ const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
 function matcher(globs: readonly string[]): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
-  const sources = globs.map((glob) => {
+  const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
+  for (const glob of globs) {
     const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
-    if (plain) return `${anyDepth ? '(?:^|/)' : '^'}${plain.replaceAll('.', '\\.')}/`;
-    return picomatch.makeRe(`${glob}/**`, options).source;
-  });
-  const pattern = new RegExp(sources.join('|'), 'is');
+    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.'));
+    else others.push(picomatch.makeRe(`${glob}/**`, options).source);
+  }
+  // Names share their lead, so that most places in a path are passed over in one step.
+  const after = (lead: string, names: string[]): string[] =>
+    names.length > 0 ? [`${lead}(?:${names.join('|')})/`] : [];
+  const pattern = new RegExp([...after('^', fromTop), ...after('(?:^|/)', atAnyDepth), ...others].join('|'), 'is');
   return (path) => pattern.test(`${path}/`);
 }
 

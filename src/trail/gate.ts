@@ -105,7 +105,7 @@ export class Gate {
     const unread = listTracked(tree, policy).filter((file) => {
       const digest = file.problem ? undefined : digests.get(keyOf(file) ?? '');
       const executable = tree.isExecutable(file.source ?? '');
-      if (digest) found.push({ ...file, version: formatVersion({ digest, executable, link: file.link }) });
+      if (digest) found.push({ version: formatVersion({ digest, executable, link: file.link }), ...file });
       return !digest;
     });
     const read = readTracked(tree, unread, (file) => {

@@ -4,6 +4,7 @@ import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
 import { changeIndex } from '../git/staging.ts';
 import { judgeVersion } from '../memory/history.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
+import { narrowed } from '../memory/selection.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import type { Words } from '../report/wording.ts';
 import { cloudsFiles } from '../verify/findings.ts';
@@ -73,7 +74,7 @@ async function sealPending(workspace: Workspace): Promise<Words | undefined> {
 
 function soundInFolder({ tree }: Workspace, { settings, ledger }: Basis, drift: readonly FileState[]): string[] {
   const paths = new Set(drift.map(({ path }) => path));
-  const tracked = listTracked(tree, settings.policy).filter(({ path }) => paths.has(path));
+  const tracked = listTracked(tree, narrowed(settings.policy, [...paths])).filter(({ path }) => paths.has(path));
   const found = new Map(readTracked(tree, tracked).map(({ path, version }) => [path, version]));
   return drift.flatMap((file) => {
     const version = found.has(file.path) ? found.get(file.path) : null;
