@@ -23,9 +23,9 @@ export async function adviseOnHosts(workspace: Workspace): Promise<Advice[]> {
   return advice;
 }
 
-async function problemOf(host: Host, { root, env, options, home }: Workspace): Promise<Words | undefined> {
+async function problemOf(host: Host, { root, env, options, home, repository }: Workspace): Promise<Words | undefined> {
   const remedy = `Run: mnema agent install ${host.name} ${shellWord(root)}`;
-  const setup = await host.setup({ current: root, named: root, env, options });
+  const setup = await host.setup({ current: root, named: root, repository, env, options });
   const text = withoutMark(readSettings(setup.settings) ?? '');
   if (text.trim() === '' || setup.removeHooks(text) === text)
     return { message: `mnema's hooks are no longer in ${setup.settings}`, remedy };

@@ -1,4 +1,5 @@
 /** What every agent host comes down to: a dialect of hooks, and a place to set them up. */
+import type { Repository } from '../git/repository.ts';
 import type { Words } from '../report/wording.ts';
 import type { Outcome } from '../trail/observer.ts';
 import type { WorkspaceOptions } from '../trail/workspace.ts';
@@ -65,6 +66,8 @@ export interface Site {
   /** The current folder, and the one that the user named. */
   current: string;
   named?: string;
+  /** That of the named folder, if the caller has asked git about it already. */
+  repository?: Repository;
   env: NodeJS.ProcessEnv;
   options: WorkspaceOptions;
 }

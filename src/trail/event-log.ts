@@ -9,7 +9,6 @@ import { readEvent, splitLines } from '../chain/lines.ts';
 import { existsInFolder } from '../store/folder.ts';
 import type { Finding } from '../verify/findings.ts';
 import { digestOf, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
-import { listTrail } from '../verify/listing.ts';
 import type { ProvenTime } from '../verify/outcome.ts';
 import { buildLedger, signedSettings, signingRole } from '../verify/signed.ts';
 import { type EventFilter, matches, mayMatch, needleOf } from './event-filter.ts';
@@ -17,6 +16,7 @@ import { type Glance, glance } from './glance.ts';
 import { damagedBatch } from './pending.ts';
 import { atRest } from './rest.ts';
 import { findLines, listRuns, type Order, type Run, type RunStatus, segmentRun } from './runs.ts';
+import { hasSameSegments } from './same-segments.ts';
 import type { Workspace } from './workspace.ts';
 
 /** `void` is a signature, key change or acceptance that has no authority where it stands. */
@@ -164,11 +164,6 @@ export class EventLog {
     this.met.set(name, { code: 'altered', fault: 'root', where: segmentPath(name), subjects: [] });
     return { name, status: 'broken', source, bytes };
   }
-}
-
-function hasSameSegments({ tree }: Workspace, { trail }: Glance): boolean {
-  const names = new Set(listTrail(tree).segments);
-  return names.size === trail.segments.length && trail.segments.every(({ name }) => names.has(name));
 }
 
 /** Until a folder is pinned, only git's history can tell that its whole trail was replaced. Verifying pins it. */

@@ -28,6 +28,7 @@ import { askHistory, History, trailFilesAt } from './history-witness.ts';
 import { readPending } from './pending.ts';
 import { askClonePins, askFolderPins } from './pins-witness.ts';
 import { atRest } from './rest.ts';
+import { hasSameSegments } from './same-segments.ts';
 import { rememberSettings } from './settings.ts';
 import { pinProject, type Survey, survey } from './survey.ts';
 import { hadTrail, noTrail, type Workspace } from './workspace.ts';
@@ -66,6 +67,24 @@ interface Subject {
 /** Verifies the working folder. */
 export async function examine(workspace: Workspace, options: ExamineOptions = {}): Promise<Examination> {
   return askAnchors(workspace, await examineFolder(workspace, options), options);
+}
+
+/**
+ * The trail, for the next step of the command that has just verified it, so that it is not held twice.
+ * Where no segment has come or gone, only the journal is read again.
+ */
+export async function examineAgain(
+  workspace: Workspace,
+  { basis, findings }: Examination,
+): Promise<Pick<Examination, 'basis' | 'findings'>> {
+  const pending =
+    basis &&
+    (await atRest(workspace, () => hasSameSegments(workspace, basis) && readPending(basis.store.journal, basis.keys)));
+  if (!pending) return examine(workspace, { trailOnly: true });
+  return {
+    basis: { ...basis, ledger: buildLedger(basis.trail, pending.steps) },
+    findings: [...findings, ...pending.findings],
+  };
 }
 
 /** Adds what the anchors show, if the options ask for that. `commit` is the one that was examined, if any. */

@@ -17,7 +17,7 @@ import type { ProjectStore } from '../store/project-store.ts';
 import { cloudsFiles } from '../verify/findings.ts';
 import type { Basis } from './advice.ts';
 import { type Identity, requireMember } from './credentials.ts';
-import { examine } from './examine.ts';
+import { type Examination, examine, examineAgain } from './examine.ts';
 import { folderEvidence, localPaths } from './files.ts';
 import { rememberFooting } from './footing.ts';
 import { refusal } from './glance.ts';
@@ -58,26 +58,40 @@ export interface Recorded {
   declined?: Words;
 }
 
-/** Signs the present state of tracked files, after sealing what is pending. It refuses on a broken trail. */
-export async function record(workspace: Workspace, options: RecordOptions = {}): Promise<Recorded> {
+/**
+ * Signs the present state of tracked files, after sealing what is pending. It refuses on a broken trail.
+ * `earlier` is an examination that the same command has just made.
+ */
+export async function record(
+  workspace: Workspace,
+  options: RecordOptions = {},
+  earlier?: Examination,
+): Promise<Recorded> {
   try {
-    return await recordOnce(workspace, options);
+    return await recordOnce(workspace, options, earlier);
   } catch (error) {
     if (!(error instanceof MnemaError) || error.code !== 'declined') throw error;
     // Where nobody approves at the isolated signer, what an agent may sign is still signed.
-    const recorded = await recordOnce(workspace.fresh(), options, error);
+    const recorded = await recordOnce(workspace.fresh(), options, undefined, error);
     return { ...recorded, declined: { message: error.message, remedy: error.remedy } };
   }
 }
 
-async function recordOnce(workspace: Workspace, options: RecordOptions, declined?: MnemaError): Promise<Recorded> {
+async function recordOnce(
+  workspace: Workspace,
+  options: RecordOptions,
+  earlier?: Examination,
+  declined?: MnemaError,
+): Promise<Recorded> {
   const { message, exactly } = options;
   if (message !== undefined && message.length > LONGEST_MESSAGE) {
     throw new MnemaError('limit', `the message is longer than ${LONGEST_MESSAGE} characters`, 'Shorten it');
   }
   const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => path.normalize('NFC'));
   return whileSealing(workspace, async () => {
-    const { basis, findings } = await examine(workspace, { trailOnly: true });
+    const { basis, findings } = await (earlier
+      ? examineAgain(workspace, earlier)
+      : examine(workspace, { trailOnly: true }));
     if (!basis || findings.some(cloudsFiles)) throw refusal(findings);
     const sealer = await sealerFor(workspace, basis);
     const member = sealer.identity.certificate.role === 'member' && !declined;

@@ -37,19 +37,9 @@ export async function restore(
   paths: readonly string[],
   options: RestoreOptions = {},
 ): Promise<Restored> {
-  // In two steps, so that the first examination is let go before signing makes its own.
-  const { restored, exactly } = await restoreUnsigned(workspace, paths, options.to);
-  return signRestored(workspace, restored, exactly, options.message);
-}
-
-async function restoreUnsigned(
-  workspace: Workspace,
-  paths: readonly string[],
-  to: string | undefined,
-): Promise<{ restored: RestoredFile[]; exactly: Map<string, string | null> }> {
-  const { inquiry, identity } = await inquireToSign(workspace.fresh(), paths);
+  const { inquiry, identity } = await inquireToSign(workspace, paths);
   const files = [...new Set(paths.flatMap((path) => filesAt(inquiry, path)))];
-  const targets = files.map((path) => ({ path, version: target(inquiry, path, to) }));
+  const targets = files.map((path) => ({ path, version: target(inquiry, path, options.to) }));
   // A link is mended by restoring the file that it leads to.
   const follows = ({ path, version }: (typeof targets)[number]): boolean => {
     const found = stateOf(inquiry, path)?.found;
@@ -60,10 +50,7 @@ async function restoreUnsigned(
   const plans = targets.filter((it) => !follows(it)).map(({ path, version }) => plan(inquiry, path, version));
   for (const planned of plans)
     if (needsMember(inquiry, planned)) requireMember(identity, 'sign another version of a critical file');
-  return {
-    restored: await carryOut(inquiry, plans),
-    exactly: new Map(targets.map(({ path, version }) => [path, version])),
-  };
+  return carryOut(inquiry, plans, new Map(targets.map(({ path, version }) => [path, version])), options.message);
 }
 
 /** It refuses at once on a broken trail, and on a machine that cannot sign. */
@@ -82,28 +69,27 @@ export function needsMember({ basis }: Inquiry, { path, file, after }: Pick<Plan
   return basis.settings.policy.classOf(path) === 'critical' && signed.some((version) => version !== after);
 }
 
-/** Puts files back, and gives those that it changed. `signRestored` must follow. */
-export async function carryOut(inquiry: Inquiry, plans: readonly Plan[]): Promise<RestoredFile[]> {
-  const done: Plan[] = [];
-  for (const planned of plans)
-    if ((await restoreFile(inquiry, planned)) && planned.before !== planned.after) done.push(planned);
-  const log = await EventLog.open(inquiry.workspace.fresh(), undefined, inquiry.log.survey);
-  return done.map(({ path, before, after }): RestoredFile => {
-    const [write] = log.events({ file: path, kinds: ['write'] });
-    return { path, before, after, event: write?.data.before === before ? write.id : undefined };
-  });
-}
-
-/** Signs in one go each file of `exactly` that is at its version and needs it. */
-export async function signRestored(
-  workspace: Workspace,
-  restored: RestoredFile[],
+/** Puts files back, then signs in one go each file of `exactly` that is at its version and needs it. */
+export async function carryOut(
+  inquiry: Inquiry,
+  plans: readonly Plan[],
   exactly: ReadonlyMap<string, string | null>,
   message?: string,
 ): Promise<Restored> {
-  const recorded = await record(workspace.fresh(), { exactly, message }).catch((error: unknown) => {
-    if (restored.length === 0 || !(error instanceof MnemaError)) throw error;
-    const problem = `${plural(restored.length, 'file')} put back, but signing failed: ${error.message}`;
+  const { workspace } = inquiry;
+  const done: Plan[] = [];
+  for (const planned of plans)
+    if ((await restoreFile(inquiry, planned)) && planned.before !== planned.after) done.push(planned);
+  // Before signing seals anything, the inquiry's look at the segments still serves.
+  const log = await EventLog.open(workspace.fresh(), undefined, inquiry.log.survey);
+  const restored = done.map(({ path, before, after }): RestoredFile => {
+    const [write] = log.events({ file: path, kinds: ['write'] });
+    return { path, before, after, event: write?.data.before === before ? write.id : undefined };
+  });
+
+  const recorded = await record(workspace.fresh(), { exactly, message }, inquiry).catch((error: unknown) => {
+    if (done.length === 0 || !(error instanceof MnemaError)) throw error;
+    const problem = `${plural(done.length, 'file')} put back, but signing failed: ${error.message}`;
     throw new MnemaError(error.code, problem, error.remedy, error);
   });
   return { ...recorded, restored };

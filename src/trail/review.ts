@@ -12,7 +12,7 @@ import { type Identity, requireMember } from './credentials.ts';
 import { diffVersions, type FileDiff } from './diff.ts';
 import { type Inquiry, inquire, notTracked, stateOf } from './inquiry.ts';
 import { checkSettings } from './record.ts';
-import { carryOut, inquireToSign, needsMember, type Restored, signRestored } from './restore.ts';
+import { carryOut, inquireToSign, needsMember, type Restored } from './restore.ts';
 import { plan } from './restore-file.ts';
 import { type Revision, revisions } from './revisions.ts';
 import { signedVersion } from './sides.ts';
@@ -80,9 +80,9 @@ export class Review {
     const plans = chosen
       .filter((item) => choices.get(item) === 'restore')
       .map((item) => plan(inquiry, item.path, wanted(item)));
-    const { restored, signed, moved, ...rest } = await signRestored(
-      this.workspace,
-      await carryOut(inquiry, plans),
+    const { restored, signed, moved, ...rest } = await carryOut(
+      inquiry,
+      plans,
       new Map(chosen.map((item) => [item.path, wanted(item)])),
       this.message,
     );

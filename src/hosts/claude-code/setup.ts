@@ -73,9 +73,10 @@ function withoutHooks(json: JsonSettings): JsonSettings {
   return json;
 }
 
-function autoMemory(folder: string, localSettings: string, { env, options }: Site): Home[] {
+function autoMemory(folder: string, localSettings: string, site: Site): Home[] {
+  const { env } = site;
   const config = resolve(env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'));
-  const { repository } = new Workspace(folder, options);
+  const repository = site.repository ?? new Workspace(folder, site.options).repository;
   // A setting that came with a clone must not choose where a trail is started.
   const cloned = repository?.indexed(['.claude/settings.local.json', '.claude']).size;
   const [chosen] = [...(cloned ? [] : [localSettings]), join(config, 'settings.json')].flatMap(
