@@ -127,7 +127,6 @@ const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
 
 /** A pattern that names a folder takes in all that is under it. */
 function matcher(globs: readonly string[]): (path: string) => boolean {
-  if (globs.length === 0) return () => false;
   const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
   const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
   for (const glob of globs) {
@@ -137,9 +136,11 @@ function matcher(globs: readonly string[]): (path: string) => boolean {
   }
   // Names share their lead, so that most places in a path are passed over in one step.
   const after = (lead: string, names: string[]): string[] =>
-    names.length > 0 ? [`${lead}(?:${names.join('|')})/`] : [];
-  const pattern = new RegExp([...after('^', fromTop), ...after('(?:^|/)', atAnyDepth), ...others].join('|'), 'is');
-  return (path) => pattern.test(`${path}/`);
+    names.length > 0 ? [`${lead}(?:${names.join('|')})(?:/|$)`] : [];
+  const [named, globbed] = [[...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], others].map((sources) =>
+    sources.length > 0 ? new RegExp(sources.join('|'), 'is') : undefined,
+  );
+  return (path) => !!(named?.test(path) || globbed?.test(`${path}/`));
 }
 
 /** A path as a pattern that matches nothing else. */

@@ -8,9 +8,10 @@ import { formatVersion, parseVersion } from '../memory/version.ts';
 import type { HeldStep, Observations, OpenCall } from '../store/observations.ts';
 import { buildLedger, signedSettings } from '../verify/signed.ts';
 import { folderEvidence } from './files.ts';
-import { glance } from './glance.ts';
+import type { Glance } from './glance.ts';
 import { readPending } from './pending.ts';
 import { atRest } from './rest.ts';
+import { glanceAgain } from './same-segments.ts';
 import type { Change } from './sight.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -37,8 +38,9 @@ export async function accountFor(
   workspace: Workspace,
   observations: Observations,
   claims: readonly Claim[],
+  earlier?: Glance,
 ): Promise<HeldStep[]> {
-  const accountOf = await readAccounts(workspace, observations.held);
+  const accountOf = await readAccounts(workspace, observations.held, earlier);
   const brought = askGit(workspace, observations, claims);
   return claims.flatMap((claim) => stepsOf(claim, accountOf(claim), brought.get(claim.path)));
 }
@@ -71,9 +73,13 @@ function stepsOf({ path, known, now, calls }: Claim, account: Account, brought: 
   return steps;
 }
 
-async function readAccounts(workspace: Workspace, held: readonly HeldStep[]): Promise<(change: Change) => Account> {
+async function readAccounts(
+  workspace: Workspace,
+  held: readonly HeldStep[],
+  earlier?: Glance,
+): Promise<(change: Change) => Account> {
   const { seen, pending } = await atRest(workspace, () => {
-    const seen = glance(workspace);
+    const seen = glanceAgain(workspace, earlier);
     return { seen, pending: readPending(seen.store.journal, seen.keys) };
   });
   const shared = buildLedger(seen.trail, pending.steps);

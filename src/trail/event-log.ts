@@ -16,7 +16,7 @@ import { type Glance, glance } from './glance.ts';
 import { damagedBatch } from './pending.ts';
 import { atRest } from './rest.ts';
 import { findLines, listRuns, type Order, type Run, type RunStatus, segmentRun } from './runs.ts';
-import { hasSameSegments } from './same-segments.ts';
+import { glanceAgain } from './same-segments.ts';
 import type { Workspace } from './workspace.ts';
 
 /** `void` is a signature, key change or acceptance that has no authority where it stands. */
@@ -63,7 +63,7 @@ export class EventLog {
     this.workspace = workspace;
     this.trust = trust;
     this.replaced = replaced;
-    this.seen = this.noting(earlier && hasSameSegments(workspace, earlier) ? earlier : glance(workspace, trust));
+    this.seen = this.noting(glanceAgain(workspace, earlier, trust));
     this.runs = listRuns(this.seen);
   }
 

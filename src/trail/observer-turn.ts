@@ -7,6 +7,7 @@ import type { WriteStep } from '../verify/contents.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Claim } from './account.ts';
 import { actorIn, localPathsIn } from './git-answers.ts';
+import type { Glance } from './glance.ts';
 import { type Change, isWithin, sight } from './sight.ts';
 import type { Workspace } from './workspace.ts';
 import type { EventInput, Writer } from './writer.ts';
@@ -71,7 +72,10 @@ export class Turn {
   }
 
   /** Holds a step for each change, and returns the paths that could not be read. */
-  async look(named: readonly string[] | undefined, closing?: OpenCall): Promise<string[]> {
+  async look(
+    named: readonly string[] | undefined,
+    { closing, earlier }: { closing?: OpenCall; earlier?: Glance } = {},
+  ): Promise<string[]> {
     const { observations, workspace, settings } = this;
     const paths = observations.policy === this.policy && !observations.files.hasLinks() ? named : undefined;
     const known = new Map(observations.files.near(paths).map((file) => [file.path, file]));
@@ -89,7 +93,9 @@ export class Turn {
     const claims = changes.map((change): Claim => ({ ...change, calls: this.claimants(change, closing) }));
     const doubtful = claims.filter(({ calls }) => !calls.some((call) => call.paths));
     const steps =
-      doubtful.length > 0 ? await (await import('./account.ts')).accountFor(workspace, observations, doubtful) : [];
+      doubtful.length > 0
+        ? await (await import('./account.ts')).accountFor(workspace, observations, doubtful, earlier)
+        : [];
     for (const { path, known: before, now, calls } of claims) {
       known.set(path, now);
       if (!calls.some((call) => call.paths)) continue;
@@ -107,7 +113,7 @@ export class Turn {
   /** The call has run: logs what it has written. */
   async confirm(call: OpenCall): Promise<LoggedStep[]> {
     for (const copy of this.copiesOf(call)) copy.ran = true;
-    await this.look(call.paths, call);
+    await this.look(call.paths, { closing: call });
     return this.release();
   }
 

@@ -9,6 +9,7 @@ import { readText } from '../store/files.ts';
 import { Lock } from '../store/lock.ts';
 import { changeObservations, type Observations, type OpenCall } from '../store/observations.ts';
 import { appendKey } from './credentials.ts';
+import type { Glance } from './glance.ts';
 import { type LoggedStep, type TrackedName, Turn } from './observer-turn.ts';
 import { settingsInForce } from './settings.ts';
 import type { Workspace } from './workspace.ts';
@@ -38,6 +39,8 @@ export interface OpenOptions {
   likely?: readonly string[];
   /** The person will be asked about it, as they are if one of the `likely` is critical. */
   gated?: boolean;
+  /** A look at the trail that the same command has just taken. */
+  earlier?: Glance;
 }
 
 /**
@@ -50,7 +53,7 @@ export function openCall(workspace: Workspace, call: Call, options: OpenOptions 
     if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !observations.files.hasLinks())
       return [];
     appendKey(workspace);
-    const unread = await turn.look(call.paths);
+    const unread = await turn.look(call.paths, { earlier: options.earlier });
     const tracked = turn.tracked(call.paths ?? options.likely ?? []);
     const stashes = call.paths ? [] : stashesNow(observations);
     const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
@@ -80,8 +83,13 @@ export function closeCall(workspace: Workspace, id: string, outcome: Outcome): P
 }
 
 /** Runs `work` as a call. */
-export async function duringCall<Value>(workspace: Workspace, call: Call, work: () => Value): Promise<Awaited<Value>> {
-  await openCall(workspace, call);
+export async function duringCall<Value>(
+  workspace: Workspace,
+  call: Call,
+  work: () => Value,
+  options?: OpenOptions,
+): Promise<Awaited<Value>> {
+  await openCall(workspace, call, options);
   let outcome: 'ok' | 'error' = 'error';
   try {
     const value = await work();

@@ -75,12 +75,17 @@ export async function restoreFile(inquiry: Inquiry, planned: Plan): Promise<bool
   const replacement = replacementFor(inquiry, planned);
   const entry = file?.found?.entry ?? path;
   return new Lock(join(inquiry.basis.store.stateFolder, 'restore.lock')).hold(() =>
-    duringCall(workspace, { id: randomUUID(), operation: RESTORE, paths: [path] }, () => {
-      requireReplaceable(workspace.root, entry);
-      if (!keepIfAsPlanned(inquiry, planned)) return false;
-      replaceFile(workspace.root, entry, replacement);
-      return true;
-    }),
+    duringCall(
+      workspace,
+      { id: randomUUID(), operation: RESTORE, paths: [path] },
+      () => {
+        requireReplaceable(workspace.root, entry);
+        if (!keepIfAsPlanned(inquiry, planned)) return false;
+        replaceFile(workspace.root, entry, replacement);
+        return true;
+      },
+      { earlier: inquiry.log.survey },
+    ),
   );
 }
 

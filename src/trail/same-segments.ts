@@ -1,4 +1,5 @@
 import { listTrail } from '../verify/listing.ts';
+import { type Glance, glance } from './glance.ts';
 import type { Survey } from './survey.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -6,4 +7,9 @@ import type { Workspace } from './workspace.ts';
 export function hasSameSegments({ tree }: Workspace, { trail }: Survey): boolean {
   const names = new Set(listTrail(tree).segments);
   return names.size === trail.segments.length && trail.segments.every(({ name }) => names.has(name));
+}
+
+/** A glance, unless one that the same command took earlier still serves. Run it `atRest`. */
+export function glanceAgain(workspace: Workspace, earlier: Glance | undefined, trust?: string): Glance {
+  return earlier && hasSameSegments(workspace, earlier) ? earlier : glance(workspace, trust);
 }

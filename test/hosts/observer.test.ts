@@ -88,3 +88,18 @@ test('links, ignored files, deletions and a signature in the middle of a command
     ['skills/b.txt', 'unreviewed', undefined],
   ]);
 });
+
+test('a call about one folder leaves what is known of the others as it was', async () => {
+  const shell = plainProject();
+  shell.sh('mkdir -p memory/A/deep memory/b && echo 1 | tee memory/A/one.md memory/A/deep/two.md memory/b/three.md');
+  shell.sh('mnema record');
+  await observe(open(shell));
+  shell.write('memory/b/three.md', 'Silent.\n');
+  expect(await agent(shell, 'rm memory/A/deep/two.md', ['memory/a'])).toEqual(['memory/A/deep/two.md']);
+  expect(await agent(shell, 'echo 2 > memory/A/new.md', ['memory/A/new.md'])).toEqual(['memory/A/new.md']);
+  const { steps, state } = await observe(open(shell));
+  expect(steps.map(({ path, before, call }) => [path, before !== null, call])).toEqual([
+    ['memory/b/three.md', true, undefined],
+  ]);
+  expect(await observe(open(shell))).toMatchObject({ steps: [], state });
+});

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { examine, examineAgain } from '../../src/trail/examine.ts';
 import { openCall } from '../../src/trail/observer.ts';
 import { Review } from '../../src/trail/review.ts';
 import { openWorkspace } from '../../src/trail/workspace.ts';
@@ -227,4 +228,17 @@ test('a restore inside an open shell call still says how to get back what it ove
   expect(shell.sh(/See it: (.*)/.exec(said)[1])).toContain('-Only copy.');
   shell.sh(/Get it back: (.*)/.exec(said)[1]);
   expect(shell.read(USER)).toBe('Only copy.\n');
+});
+
+test('an examination serves again, with what the journal has gained, only until a segment comes', async () => {
+  const shell = plainProject();
+  const open = () => openWorkspace(shell.dir, shell.options);
+  const earlier = await examine(open(), { paths: ['memory'] });
+  expect(earlier.files.map(({ path }) => path)).toEqual([USER]);
+  await toolCall(shell, { [USER]: 'Likes rum.\n' });
+  const { basis } = await examineAgain(open(), earlier);
+  expect(basis.trail).toBe(earlier.basis.trail);
+  expect(basis.ledger.history(USER, 'normal').steps).toHaveLength(1);
+  shell.sh('mnema record');
+  expect((await examineAgain(open(), earlier)).basis.ledger.history(USER, 'normal').signatures).toHaveLength(2);
 });
