@@ -4,36 +4,21 @@ import { join } from 'node:path';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { contentDigest } from '../memory/version.ts';
+import { type ReflogEntry, reflog } from './history.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
 const MOST_ENTRIES = 500;
 
-export interface ReflogEntry {
-  commit: string;
-  seconds: number;
-  /** It changed no file: it committed what was there. */
-  commits: boolean;
-  mark: string;
+/** Newest first. */
+export function recentMoves(repository: Repository): ReflogEntry[] {
+  return reflog(repository, 'HEAD', MOST_ENTRIES);
 }
 
-/** Newest first. */
-export function reflog(repository: Repository): ReflogEntry[] {
-  const args = [
-    'log',
-    '-g',
-    `-${MOST_ENTRIES}`,
-    '--no-show-signature',
-    '--date=unix',
-    '--format=%H %gd %gs',
-    'HEAD',
-    '--',
-  ];
-  return records(repository.ask(args), '\n').flatMap((mark) => {
-    const [, commit, seconds, action] = /^(\w+) \S*@\{(\d+)\} ?(\w*)/.exec(mark) ?? [];
-    return commit ? [{ commit, seconds: Number(seconds), commits: action === 'commit', mark }] : [];
-  });
+/** A commit changes no file: it takes what was there. */
+function changesFiles({ message }: ReflogEntry): boolean {
+  return !/^commit\b/.test(message);
 }
 
 export interface Since {
@@ -59,11 +44,11 @@ export function broughtByGit(
   };
   const present = paths.map((path) => files.get(path) ?? null);
 
-  const old = entries.findIndex(({ mark, seconds }) => mark === since.mark || seconds < Math.floor(since.time / 1000));
+  const old = entries.findIndex(({ line, seconds }) => line === since.mark || seconds < Math.floor(since.time / 1000));
   const recent = old < 0 ? entries : entries.slice(0, old);
-  const move = recent.find(({ commits }) => !commits);
+  const move = recent.find(changesFiles);
   if (move) {
-    const [from, to] = [at(entries[recent.findLastIndex(({ commits }) => !commits) + 1]?.commit), at(move.commit)];
+    const [from, to] = [at(entries[recent.findLastIndex(changesFiles) + 1]?.commit), at(move.commit)];
     note(to, (index, now) => to[index] !== from[index] || to[index] === now);
   }
 

@@ -86,12 +86,20 @@ export function localBranches(repository: Repository): { branch: string; tip: st
 }
 
 /** Where a ref has stood, newest first. */
-export function reflog(repository: Repository, ref: string): { commit: string; message: string }[] {
-  const output = repository.ask(['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', ref, '--']);
-  return records(output, '\n').map((line) => ({
-    commit: line.slice(0, line.indexOf(' ')),
-    message: line.slice(line.indexOf(' ') + 1),
-  }));
+export function reflog(repository: Repository, ref: string, most = -1): ReflogEntry[] {
+  const options = ['--walk-reflogs', `--max-count=${most}`, '--no-show-signature', '--date=unix'];
+  return records(repository.ask(['log', ...options, '--format=%H %gd %gs', ref, '--']), '\n').flatMap((line) => {
+    const [, commit, seconds, message = ''] = /^(\w+) [^ ]*@\{(\d+)\} ?(.*)/s.exec(line) ?? [];
+    return commit ? [{ commit, seconds: Number(seconds), message, line }] : [];
+  });
+}
+
+export interface ReflogEntry {
+  commit: string;
+  seconds: number;
+  message: string;
+  /** All of it, by which it can be known again. */
+  line: string;
 }
 
 export function isDefaultBranch(repository: Repository, branch: string): boolean {

@@ -2,7 +2,7 @@
  * Turns changes that no file tool explains into steps. Here the last known version may be out of date
  * with nothing amiss: `record` signs, and git swaps files and segments together. So the trail is asked.
  */
-import { broughtByGit, reflog } from '../git/brought.ts';
+import { broughtByGit, recentMoves } from '../git/brought.ts';
 import { type FileHistory, judgeVersion, liveSignatures } from '../memory/history.ts';
 import { formatVersion, parseVersion } from '../memory/version.ts';
 import type { HeldStep, Observations, OpenCall } from '../store/observations.ts';
@@ -110,9 +110,9 @@ async function readAccounts(
 function askGit({ repository }: Workspace, observations: Observations, claims: readonly Claim[]): Map<string, Version> {
   const versions = new Map<string, Version>();
   if (!repository) return versions;
-  const entries = reflog(repository);
+  const entries = recentMoves(repository);
   const mark = observations.git?.mark;
-  observations.git = { commonDir: repository.state().commonDir, mark: entries[0]?.mark };
+  observations.git = { commonDir: repository.state().commonDir, mark: entries[0]?.line };
   const claimed = claims.filter(({ calls, now }) => calls.length > 0 && !now.local);
   if (claimed.length === 0) return versions;
 
