@@ -79,7 +79,7 @@ function reply(request, body, path, mode) {
 
 function flood(response) {
   const chunk = Buffer.alloc(2 ** 20, 'x');
-  const more = () => response.destroyed || response.write(chunk, more);
+  const more = (error) => error || response.destroyed || response.write(chunk, more);
   more();
 }
 

@@ -1,4 +1,5 @@
 /** Whoever made a clone may hold its keys too. Each case ends in a finding, within a memory cap, and writes nothing outside. */
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { attestationPath, segmentPath } from '../../src/base/layout.ts';
@@ -19,8 +20,12 @@ beforeAll(() => {
 });
 beforeEach(() => reset());
 
+/** Newer versions of Node set 512 MB aside for compiled code as they start, which the kernel counts though it is not used. */
+const RESERVED =
+  spawnSync('sh', ['-c', 'ulimit -d 524288; exec "$0" -e 0', process.execPath]).status === 0 ? 0 : 524288;
+
 /** The kernel ends a run that takes more than 512 MB of data, or that spins for half a minute. */
-const capped = (args) => `ulimit -d 524288; ulimit -t 30; exec ${BIN} ${args}`;
+const capped = (args) => `ulimit -d ${RESERVED + 524288}; ulimit -t 30; exec ${BIN} ${args}`;
 
 /** A stranger's verification gives this status and these words; a member's writes and repairs stay inside. */
 function survives(status, words, flags = '') {
