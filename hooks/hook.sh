@@ -16,7 +16,8 @@ pre-commit)
 pre-push)
   mnema_refs=$(cat && echo .)
   mnema_refs=${mnema_refs%.}
-  printf %s "$mnema_refs" | (. "$0")
+  # The rest of the hook need not read them.
+  (trap '' PIPE && printf %s "$mnema_refs" 2>/dev/null || :) | (. "$0")
   ;;
 post-commit)
   # `git commit <path>` commits from an index of its own, so the real one lacks what pre-commit staged.

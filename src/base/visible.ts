@@ -1,10 +1,9 @@
-/** Controls, format characters (zero-width, direction, tags), line separators and other invisibles. */
-const HIDDEN = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
-
 /** One line of someone else's text, made safe to show: what is hidden becomes `<U+XXXX>`. Tabs stay. */
 export function visible(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
-  return text.replace(HIDDEN, (char) =>
+  // Controls, format characters (zero-width, direction, tags), line separators and other invisibles.
+  const hidden = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+  return text.replace(hidden, (char) =>
     char === '\t' ? char : `<U+${(char.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, '0')}>`,
   );
 }

@@ -18,8 +18,10 @@ const Patterns = v.pipe(
 
 /** The config is committed, so the address has no room for a password or a token. */
 const WEBHOOK = 'must be an https address, or http on localhost, with no user, password or query in it';
-const WEBHOOK_FORM =
-  /^(https:\/\/(\w[\w.-]*|\[[0-9a-f:]+\])|http:\/\/(localhost|127\.0\.0\.1|\[::1\]))(:\d{1,5})?(\/[^\s\p{C}?#]*)?$/iu;
+const isWebhook = (address: string): boolean =>
+  /^(https:\/\/(\w[\w.-]*|\[[0-9a-f:]+\])|http:\/\/(localhost|127\.0\.0\.1|\[::1\]))(:\d{1,5})?(\/[^\s\p{C}?#]*)?$/iu.test(
+    address,
+  );
 
 const Config = v.object({
   /** The journal is sealed when it holds this many events… */
@@ -42,7 +44,7 @@ const Config = v.object({
   /** …or at the first seal after this many hours. */
   anchorEveryHours: v.optional(wholeNumber(1, 8760), 24),
   /** What `mnema watch` calls on drift. */
-  webhook: v.optional(v.pipe(v.string(WEBHOOK), v.trim(), v.maxLength(2000, WEBHOOK), v.regex(WEBHOOK_FORM, WEBHOOK))),
+  webhook: v.optional(v.pipe(v.string(WEBHOOK), v.trim(), v.maxLength(2000, WEBHOOK), v.check(isWebhook, WEBHOOK))),
 });
 export type Config = v.InferOutput<typeof Config>;
 

@@ -3,6 +3,7 @@
  * version to the present one. A step is credited to the calls that were open, once one of them is known
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
+import fs from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { readText } from '../store/files.ts';
@@ -55,7 +56,7 @@ export function openCall(workspace: Workspace, call: Call, options: OpenOptions 
     appendKey(workspace);
     const unread = await turn.look(call.paths, { earlier: options.earlier });
     const tracked = turn.tracked(call.paths ?? options.likely ?? []);
-    const stashes = call.paths ? [] : stashesNow(observations);
+    const stashes = call.paths ? [] : await stashesNow(workspace, observations);
     const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
     const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, gated };
     turn.drop(({ id }) => id === call.id);
@@ -158,8 +159,14 @@ async function observing<Value>(workspace: Workspace, work: (turn: Turn) => Prom
   return value;
 }
 
-/** Read without running git, which would slow every shell command down. */
-function stashesNow({ git }: Observations): string[] {
+/** Running git would slow every shell command down, so it is asked only where the reflog is no plain file. */
+async function stashesNow({ repository }: Workspace, { git }: Observations): Promise<string[]> {
+  if (repository && git && fs.existsSync(join(git.commonDir, 'reftable'))) {
+    return (await import('../git/history.ts'))
+      .reflog(repository, 'refs/stash', MOST_STASHES)
+      .map(({ commit }) => commit)
+      .reverse();
+  }
   const log = git && readText(join(git.commonDir, 'logs/refs/stash'));
   return [...(log ?? '').matchAll(/^\w+ (\w+)/gm)].slice(-MOST_STASHES).map(([, commit = '']) => commit);
 }

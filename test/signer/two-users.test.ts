@@ -1,7 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { certificateBody } from '../../src/auth/certificate.ts';
 import { statementLine } from '../../src/auth/statement.ts';
@@ -22,6 +22,10 @@ function install(into) {
   }
   fs.mkdirSync(join(into, 'bin'));
   fs.copyFileSync(process.execPath, join(into, 'bin/node'));
+  // A Node that is linked dynamically looks for its libraries beside its own folder.
+  const libraries =
+    spawnSync('ldd', [process.execPath], { encoding: 'utf8' }).stdout?.match(/\S+\/bin\/\.\.\/lib\/\S+/g) ?? [];
+  for (const path of libraries) fs.cpSync(path, join(into, 'lib', basename(path)), { dereference: true });
   fs.symlinkSync(join(into, 'dist/cli/mnema.cjs'), join(into, 'bin/mnema'));
   spawnSync('chmod', ['-R', 'a+rX', into]);
 }
