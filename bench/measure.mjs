@@ -52,21 +52,29 @@ export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
-/** The median of 3 to 15 runs, as many as fit in a second or so, after one that warms the caches and notes peak memory. */
-export function time(where, argv, { before, ...options } = {}) {
+/** A job, timed by running it and returning the milliseconds. `before` is not timed. */
+export function job(where, argv, { before, ...options } = {}) {
+  return (env = where.env) => {
+    before?.();
+    return run({ ...where, env }, argv, options).ms;
+  };
+}
+
+/**
+ * The median of up to 15 runs, as many as fit in a second and a half but at least 3, or 1 of a job that takes over 3 s.
+ * A first run warms the caches and notes peak memory. A `baseline` job runs in turn with it, so both meet the same machine.
+ */
+export function time(where, argv, { baseline, ...options } = {}) {
+  const once = job(where, argv, options);
   const peakFile = join(SCRATCH, 'peak');
   fs.writeFileSync(peakFile, '0\n');
-  before?.();
-  run(
-    { ...where, env: { ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile } },
-    argv,
-    options,
-  );
+  const least =
+    once({ ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile }) > 3000 ? 1 : 3;
   const megabytes = Math.max(...fs.readFileSync(peakFile, 'utf8').trim().split('\n').map(Number)) / 1024;
-  const times = [];
-  for (let spent = 0; times.length < 3 || (times.length < 15 && spent < 1000); spent += times.at(-1)) {
-    before?.();
-    times.push(run(where, argv, options).ms);
+  const [times, baseTimes] = [[], []];
+  for (let spent = 0; times.length < least || (times.length < 15 && spent < 1500); spent += times.at(-1)) {
+    times.push(once());
+    if (baseline) baseTimes.push(baseline.once());
   }
-  return { ms: median(times), megabytes };
+  return { ms: median(times), megabytes, base: baseline && { name: baseline.name, ms: median(baseTimes) } };
 }

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { join } from 'node:path';
 import { jobs } from './jobs.mjs';
-import { here, run, SCRATCH, site, time } from './measure.mjs';
-import { largeRepository, withEvents, withFiles, withSegments } from './samples.mjs';
+import { here, job, run, SCRATCH, site, time } from './measure.mjs';
+import { largeRepository, pageSample, withEvents, withFiles, withSegments } from './samples.mjs';
 import { SET_UPS } from './set-ups.mjs';
 import { heading, row, summary, wanted } from './table.mjs';
 
@@ -14,6 +14,8 @@ const FLOOR = process.env.MNEMA_BENCH_FLOOR ?? here('../../shared/bench/floor.mj
 const PEERS = process.env.MNEMA_BENCH_PEERS ? JSON.parse(fs.readFileSync(process.env.MNEMA_BENCH_PEERS, 'utf8')) : [];
 
 const SMALL = '10 events';
+const BOTH = '100,000 events and 2,000 files';
+const PAGES = [SMALL, '1,000,000 events', '10,000 segments', '20,000 files', 'large repository'];
 const HOOKS = { '`hook`, before a file tool': 2, '`hook`, after a file tool': 2 };
 const COMMITS = { 'a commit of other files': 4, 'a commit of a signed file': 4 };
 
@@ -38,33 +40,38 @@ const SAMPLES = [
   ['10,000 segments', () => withSegments(10_000), {}],
   ['2,000 files', () => withFiles(2000), {}],
   ['20,000 files', () => withFiles(20_000), {}],
-  ['large repository', largeRepository, { '`doctor`': 10, '`hook`, after a shell command': 4 }],
+  ['large repository', largeRepository, pageSample, { '`doctor`': 10, '`hook`, after a shell command': 4 }],
 ];
 
 const empty = site('empty');
 fs.writeFileSync(join(empty.cwd, 'empty.js'), '');
-const node = () => ({ name: 'Node', ...time(empty, ['node', 'empty.js']) });
+const node = { name: 'Node', once: job(empty, ['node', 'empty.js']) };
 const floorOf = (where) =>
   fs.existsSync(FLOOR) ? { name: 'floor', ...time(where, ['node', FLOOR, '.mnema/audit']) } : undefined;
 const script = (where, ...args) =>
   JSON.parse(run(where, ['node', here(args[0]), ...args.slice(1)], { capture: true }).stdout);
 
 function timeCommands(sample, where, targets) {
-  const bases = { node: node(), floor: sample.endsWith('0,000 events') ? floorOf(where) : undefined };
-  for (const base of Object.values(bases)) if (base) row(sample, `baseline: ${base.name}`, base, { ours: false });
+  const large = sample.endsWith('0,000 events');
+  const floor = large ? floorOf(where) : undefined;
+  row(sample, 'baseline: an empty Node script', time(empty, ['node', 'empty.js']));
+  if (floor) row(sample, 'baseline: the floor', floor, { ours: false });
   let bareCommit;
-  for (const { name, argv, against, setUp, tearDown, ...options } of jobs(where).filter((job) =>
-    wanted(sample, job.name),
-  )) {
-    const taken = time(where, [...argv, ...(setUp?.() ?? [])], options);
+  for (const { name, argv, against, setUp, tearDown, ...options } of jobs(where)) {
+    if (!wanted(sample, name)) continue;
+    const byFloor = large && against === 'floor';
+    const taken = time(where, [...argv, ...(setUp?.() ?? [])], { ...options, baseline: byFloor ? undefined : node });
     tearDown?.();
     if (name === 'a commit with no hooks') bareCommit = taken.ms;
     const mostMs = sample === 'large repository' && name in COMMITS ? bareCommit + 150 : undefined;
-    const judged = against !== 'floor' || bases.floor || !sample.endsWith('0,000 events');
-    row(sample, name, taken, { base: bases[against] ?? bases.node, most: judged ? targets[name] : undefined, mostMs });
+    row(sample, name, taken, {
+      base: byFloor ? floor : undefined,
+      most: byFloor && !floor ? undefined : targets[name],
+      mostMs,
+    });
   }
   for (const peer of PEERS.filter((it) => it.sample === sample && wanted(sample, it.name))) {
-    row(sample, peer.name, time(peer, peer.argv, peer), { base: bases.floor ?? bases.node, ours: false });
+    row(sample, peer.name, time(peer, peer.argv, { ...peer, baseline: node }), { base: floor, ours: false });
   }
 }
 
@@ -95,9 +102,10 @@ heading();
 try {
   for (const [sample, make, targets] of SAMPLES) {
     if ([...jobs(empty), ...PEERS].some(({ name }) => wanted(sample, name))) timeCommands(sample, make(), targets);
-    if (wanted(sample, 'page')) timePages(sample, make(), sample === '100,000 events' ? 1000 : undefined);
+    if (PAGES.includes(sample) && wanted(sample, 'page')) timePages(sample, make());
     if (wanted(sample, 'library')) timeLibrary(sample, make());
   }
+  if (wanted(BOTH, 'page')) timePages(BOTH, pageSample(), 1000);
   for (const [name, timeIt] of Object.entries(SET_UPS)) if (wanted('set-up', name)) await timeIt({ node, floorOf });
   summary();
 } finally {

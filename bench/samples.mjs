@@ -72,6 +72,13 @@ export function withEvents(count) {
   return project(`events-${count}`, { fill: (where) => run(where, ['mnema', 'ingest'], { stdin: eventLines(count) }) });
 }
 
+export function pageSample() {
+  return project('page', {
+    files: 2000,
+    fill: (where) => run(where, ['mnema', 'ingest'], { stdin: eventLines(100_000) }),
+  });
+}
+
 export function withFiles(files) {
   return project(`files-${files}`, { files });
 }

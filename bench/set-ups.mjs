@@ -5,7 +5,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
-import { BIN, here, run, site, time } from './measure.mjs';
+import { BIN, here, job, run, site, time } from './measure.mjs';
 import { eventLines, project, write } from './samples.mjs';
 import { row } from './table.mjs';
 
@@ -64,11 +64,15 @@ async function signer() {
   });
   await once(server.stdout, 'data');
   try {
-    const [small, large] = [2, 100_000].map((count) =>
-      [keyFile, agent].map((where) => time(where, ['mnema', 'ingest'], { stdin: eventLines(count) })),
-    );
-    row('signer', 'a small seal', small[1], { base: { name: 'key file', ...small[0] }, mostMs: small[0].ms + 10 });
-    row('signer', '`ingest`, 100,000 events', large[1], { base: { name: 'key file', ...large[0] }, most: 2 });
+    const [small, large] = [2, 100_000].map((count) => {
+      const options = { stdin: eventLines(count) };
+      return time(agent, ['mnema', 'ingest'], {
+        ...options,
+        baseline: { name: 'key file', once: job(keyFile, ['mnema', 'ingest'], options) },
+      });
+    });
+    row('signer', 'a small seal', small, { mostMs: small.base.ms + 10 });
+    row('signer', '`ingest`, 100,000 events', large, { most: 2 });
   } finally {
     server.kill();
   }
@@ -90,16 +94,21 @@ async function anchors({ node }) {
     run(where, ['sh', '-c', 'git add -A && git commit -qm anchor && git push -q']);
   }
   const edit = (where) => write(where, 'CLAUDE.md', randomUUID());
-  for (const [job, argv, before] of [
+  for (const [name, argv, before] of [
     ['`record`', ['mnema', 'record'], edit],
     ['a commit', ['git', 'commit', '-qam', 'work'], (where) => [edit(where), mnema(where, 'record')]],
   ]) {
-    const [without, withIt] = [plain, hanging].map((where) => time(where, argv, { before: () => before(where) }));
-    row('anchors', `${job}, while a provider hangs`, withIt, { base: { name: 'no provider', ...without }, most: 1.1 });
+    const baseline = { name: 'no provider', once: job(plain, argv, { before: () => before(plain) }) };
+    row(
+      'anchors',
+      `${name}, while a provider hangs`,
+      time(hanging, argv, { before: () => before(hanging), baseline }),
+      { most: 1.1 },
+    );
   }
   silent.close();
   for (const name of ['anchor', 'anchor-verify'])
-    row('anchors', `\`${name}\`, a witness by path`, time(working, ['mnema', name]), { base: node() });
+    row('anchors', `\`${name}\`, a witness by path`, time(working, ['mnema', name], { baseline: node }));
 }
 
 /** 1,000 replies of an RSA authority that OpenSSL plays, each to a statement of its own. */
@@ -132,7 +141,7 @@ function receipts() {
   }
   const stamp =
     'openssl ts -query -data "$f" -sha256 -cert -out query; openssl ts -reply -config tsa.cnf -queryfile query -out "$(dirname "$f")/$(basename "$f" .json).tsr"';
-  run(tsa, ['sh', '-ec', `for f in work/.mnema/audit/anchors/*.json; do ${stamp}; done`]);
+  run(tsa, ['sh', '-ec', `for f in work/.mnema/audit/anchors/*.json; do ${stamp}; done 2>openssl.log`]);
   row(
     'anchors',
     '`audit verify --verify-anchors`, 1,000 receipts',

@@ -12,7 +12,7 @@ export function heading() {
 }
 
 /** `base` is `{ name, ms }`. `most` is the greatest ratio to it that meets the target, `mostMs` the longest time. */
-export function row(sample, job, { ms, megabytes }, { base, most, mostMs, ours = true } = {}) {
+export function row(sample, job, { ms, megabytes, base: own }, { base = own, most, mostMs, ours = true } = {}) {
   const ratio = base && ms / base.ms;
   const judge = (text, met) => {
     if (!met) missed++;

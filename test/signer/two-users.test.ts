@@ -25,7 +25,8 @@ function install(into) {
   // A Node that is linked dynamically looks for its libraries beside its own folder.
   const libraries =
     spawnSync('ldd', [process.execPath], { encoding: 'utf8' }).stdout?.match(/\S+\/bin\/\.\.\/lib\/\S+/g) ?? [];
-  for (const path of libraries) fs.cpSync(path, join(into, 'lib', basename(path)), { dereference: true });
+  fs.mkdirSync(join(into, 'lib'));
+  for (const path of libraries) fs.copyFileSync(path, join(into, 'lib', basename(path)));
   fs.symlinkSync(join(into, 'dist/cli/mnema.cjs'), join(into, 'bin/mnema'));
   spawnSync('chmod', ['-R', 'a+rX', into]);
 }
