@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { LINE_FEED } from '../base/bytes.ts';
 import type { Unreadable } from '../base/tree.ts';
+import { collectBuffers } from '../store/garbage.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
@@ -14,7 +15,7 @@ export function blobId(content: string | Uint8Array, sample: string): string {
 }
 
 /** How much is asked of git at a time. */
-const BATCH_BYTES = 8 * 1024 * 1024;
+const BATCH_BYTES = 4 * 1024 * 1024;
 
 /** The id and size of each object, named by id or as `<commit>:<path>`; undefined for one that is not there. */
 export function describeObjects(
@@ -40,6 +41,7 @@ export function* readBlobs(
 ): Generator<Uint8Array | Unreadable, Unreadable> {
   const objects = describeObjects(repository, names);
   for (let start = 0, end = 0; start < objects.length; start = end) {
+    if (start > 0) collectBuffers();
     let input = '';
     for (let bytes = 0; end < objects.length && bytes < BATCH_BYTES; end++) {
       const object = objects[end];

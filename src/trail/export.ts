@@ -14,6 +14,7 @@ import { type BundleReport, verifyBundle } from '../report/verify-bundle.ts';
 import { pathInside } from '../store/disk-tree.ts';
 import { withFileSource } from '../store/file-source.ts';
 import { removeFile, withFile } from '../store/files.ts';
+import { collectGarbage } from '../store/garbage.ts';
 import { cloudsFiles } from '../verify/findings.ts';
 import { listTrail } from '../verify/listing.ts';
 import { type Verdict, verdictOf } from '../verify/outcome.ts';
@@ -60,7 +61,8 @@ export async function exportBundle(workspace: Workspace, file: string, options: 
     throw new MnemaError('usage', `${file} is already there`, 'Name another file, or replace it with --force');
   const temporary = `${file}.${process.pid}.tmp`;
   try {
-    const source = await writeBundle(workspace, temporary, options.revision);
+    const source = await writeBundle(workspace.fresh(), temporary, options.revision);
+    collectGarbage();
     const report = verifyAsOutsider(workspace, temporary, source);
     fs.renameSync(temporary, file);
     return { commit: source.commit, report };
