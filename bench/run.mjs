@@ -40,7 +40,7 @@ const SAMPLES = [
   ['10,000 segments', () => withSegments(10_000), {}],
   ['2,000 files', () => withFiles(2000), {}],
   ['20,000 files', () => withFiles(20_000), {}],
-  ['large repository', largeRepository, pageSample, { '`doctor`': 10, '`hook`, after a shell command': 4 }],
+  ['large repository', largeRepository, { '`doctor`': 10, '`hook`, after a shell command': 4 }],
 ];
 
 const empty = site('empty');
