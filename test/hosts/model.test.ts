@@ -68,7 +68,7 @@ test('a file is suspect exactly while it holds a silent edit that nobody has sig
   const days = fc.array(fc.tuple(fc.constantFrom(...ACTS), fc.boolean()), { minLength: 8, maxLength: 8 });
   await fc.assert(fc.asyncProperty(days, play), {
     seed: 5,
-    numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 5),
+    numRuns: Number(process.env.MNEMA_MODEL_SEEDS ?? 5),
     endOnFailure: true,
   });
 });
