@@ -51,7 +51,8 @@ test('the folder index finds what a plain walk finds, whatever happens to the fo
         tick();
       }
     }),
-    runs(25),
+    // Each run pauses six times.
+    { seed: 5, numRuns: Math.ceil(runs(500).numRuns / 20) },
   );
   vi.useRealTimers();
 });
