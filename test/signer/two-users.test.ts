@@ -53,7 +53,10 @@ test.skipIf(!isRoot)(
     const base = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'mnema-users-')));
     onTestFinished(() => fs.rmSync(base, { recursive: true, force: true }));
     install(base);
-    const member = gitProject(new Person('member'), { init: '--no-hooks' });
+    const owner = new Person('member');
+    // The two users run the system's git, which may be too old for reftable.
+    delete owner.env.GIT_DEFAULT_REF_FORMAT;
+    const member = gitProject(owner, { init: '--no-hooks' });
     const trailOnly = member.person.at();
     trailOnly.sh(`cp -R ${member.dir}/.mnema .`);
     const [signer, agent] = [user(base, 61_001, trailOnly.dir), user(base, 61_002, member.dir)];
