@@ -7,6 +7,7 @@ const lacks = (program: string): boolean => spawnSync('sh', ['-c', 'command -v "
 const skipped = Object.entries({ anchor: ['openssl', 'ssh-keygen'], signer: ['ssh-agent', 'script'] }).flatMap(
   ([folder, programs]) => {
     const absent = programs.filter(lacks);
+    if (absent.length > 0 && process.env.MNEMA_TEST_NO_SKIP) throw new Error(`not installed: ${absent.join(', ')}`);
     if (absent.length > 0) console.warn(`Skipping test/${folder}: ${absent.join(', ')} not installed`);
     return absent.length > 0 ? [`test/${folder}/**`] : [];
   },
@@ -17,6 +18,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'test/hosts/live/**', ...skipped],
     setupFiles: ['test/support/setup.ts'],
+    reporters: ['default', ...(process.env.MNEMA_TEST_NO_SKIP ? ['./test/support/no-skips.ts'] : [])],
     testTimeout: 180_000,
     hookTimeout: 180_000,
     maxWorkers: '100%',

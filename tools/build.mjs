@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { buildPages } from './build-pages.mjs';
-import { fastStart, writeBytecode } from './fast-start.mjs';
+import { fastStart } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -37,8 +37,8 @@ await build([
   {
     input: {
       main: 'src/cli/main.ts',
-      'inspect-worker': 'src/trail/inspect-worker.ts',
-      'seal-worker': 'src/trail/seal-worker.ts',
+      'inspect-worker': 'src/check/inspect-worker.ts',
+      'seal-worker': 'src/write/seal-worker.ts',
     },
     platform: 'node',
     external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)),
@@ -48,8 +48,9 @@ await build([
     output: {
       dir: 'dist/cli',
       format: 'cjs',
-      entryFileNames: '[name].chunk.js',
-      chunkFileNames: '[name]-[hash].chunk.js',
+      strict: true,
+      entryFileNames: '[name].cjs',
+      chunkFileNames: '[name]-[hash].cjs',
       comments: { legal: true, jsdoc: false, annotation: false },
     },
   },
@@ -70,6 +71,5 @@ await build([
 ]);
 await buildPages();
 fs.chmodSync(manifest.bin.mnema, 0o755);
-writeBytecode('dist/cli');
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
 execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });

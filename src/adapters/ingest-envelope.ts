@@ -3,7 +3,7 @@ import { MnemaError } from '../base/errors.ts';
 import { isRecord, nestsTooDeeply, parseJson } from '../base/json.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isoTime } from '../base/time.ts';
-import type { EventInput } from '../trail/writer.ts';
+import type { EventInput } from '../write/writer.ts';
 
 export type CallEvent = EventInput & {
   data: { call_id: string; path?: string; tenant?: string } & Record<string, unknown>;

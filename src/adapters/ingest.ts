@@ -3,14 +3,14 @@ import { setTimeout } from 'node:timers/promises';
 import { exactText, LINE_FEED } from '../base/bytes.ts';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
-import type { Prepared, Writer } from '../trail/writer.ts';
+import type { Prepared, Writer } from '../write/writer.ts';
 import { parseEnvelope } from './ingest-envelope.ts';
 import { RecentIntents } from './recent-intents.ts';
 
 /** The version of the envelope. Producers compare it with the one that they were written for. */
 export const SCHEMA_VERSION = '1.0.0';
 
-export type Answer =
+export type IngestAnswer =
   | { ok: true; type: string; call_id: string; seq: number; event_hash: string }
   | { ok: false; error: { code: string; message: string } };
 
@@ -25,7 +25,7 @@ type Line = Uint8Array | undefined;
 type Accepted = { type: string; call: string; event: Prepared };
 
 /** The answers to the lines that have arrived together, which share one sync. Blank lines get none. */
-export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): AsyncGenerator<Answer[]> {
+export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): AsyncGenerator<IngestAnswer[]> {
   const intents = new RecentIntents();
   let number = 0;
   for await (const lines of arrivingLines(gathered(input))) {
@@ -35,7 +35,12 @@ export async function* ingest(input: AsyncIterable<Buffer>, writer: Writer): Asy
   }
 }
 
-function readLine(line: Line, number: number, intents: RecentIntents, writer: Writer): Accepted | Answer | undefined {
+function readLine(
+  line: Line,
+  number: number,
+  intents: RecentIntents,
+  writer: Writer,
+): Accepted | IngestAnswer | undefined {
   try {
     const text = textOf(line);
     if (text === '') return undefined;
@@ -56,7 +61,7 @@ function textOf(line: Line): string {
   return text.trim();
 }
 
-async function append(read: readonly (Accepted | Answer)[], writer: Writer): Promise<Answer[]> {
+async function append(read: readonly (Accepted | IngestAnswer)[], writer: Writer): Promise<IngestAnswer[]> {
   const events = read.flatMap((it) => ('event' in it ? it.event : []));
   let failure: unknown;
   const receipts = await (events.length > 0 ? writer.appendAll(events) : Promise.resolve([])).catch((error) => {
@@ -72,7 +77,7 @@ async function append(read: readonly (Accepted | Answer)[], writer: Writer): Pro
   });
 }
 
-function refusal(code: string, message: string): Answer {
+function refusal(code: string, message: string): IngestAnswer {
   return { ok: false, error: { code, message } };
 }
 

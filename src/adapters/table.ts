@@ -2,13 +2,13 @@
  * An adapter is a table that says what each member of an SDK's object is. A pointer such as `1.agent_id`
  * names a part of a call's arguments: here the member `agent_id` of the second.
  */
-import type { AuditedCall } from '../trail/audit.ts';
+import type { AuditedCall } from '../observe/audited-call.ts';
 
-export type Call = AuditedCall & { access: 'read' | 'write' };
+export type SdkCall = AuditedCall & { access: 'read' | 'write' };
 
 export interface Method {
   /** One call for each item of a batch. */
-  calls(operation: string, args: readonly unknown[]): Call[];
+  calls(operation: string, args: readonly unknown[]): SdkCall[];
   /** It returns an async generator instead of a promise. */
   streams?: boolean;
 }
@@ -60,8 +60,8 @@ export function all<Entry>(entry: Entry, ...names: string[]): Record<string, Ent
   return Object.fromEntries(names.map((name) => [name, entry]));
 }
 
-function method(access: Call['access'], path: string, { payload, session, each, creates }: Shape): Method {
-  const call = (operation: string, scope: object): Call => ({
+function method(access: SdkCall['access'], path: string, { payload, session, each, creates }: Shape): Method {
+  const call = (operation: string, scope: object): SdkCall => ({
     access,
     operation,
     path: fill(path, scope),

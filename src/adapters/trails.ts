@@ -1,8 +1,8 @@
 /** The trails that wrappers write to. Nobody has to open or close them. */
 import { resolve } from 'node:path';
-import { warn } from '../trail/audit.ts';
-import { Trail } from '../trail/trail.ts';
-import { openWorkspace } from '../trail/workspace.ts';
+import { Trail } from '../library/trail.ts';
+import { warn } from '../observe/audited-call.ts';
+import { openWorkspace } from '../workspace/find-trail.ts';
 
 /** By the folder that a wrapper was given, so that the wrappers of a process share their syncs. */
 const opened = new Map<string, Trail>();

@@ -1,9 +1,9 @@
 /** Wraps an SDK's object in a proxy that audits the methods in its table, and leaves all else as it is. */
 import { MnemaError } from '../base/errors.ts';
-import { type CallContext, overlay } from '../trail/audit.ts';
-import type { Trail } from '../trail/trail.ts';
+import type { Trail } from '../library/trail.ts';
+import { type CallContext, overlay } from '../observe/audited-call.ts';
 import { auditedRequest } from './request.ts';
-import { type Call, type Maker, type Method, PASS, type Table } from './table.ts';
+import { type Maker, type Method, PASS, type SdkCall, type Table } from './table.ts';
 import { trailFor } from './trails.ts';
 
 export interface WrapOptions extends CallContext {
@@ -14,7 +14,7 @@ export interface WrapOptions extends CallContext {
 }
 
 /** Runs `work` between the intents and the results of these calls. */
-export type Audit = (calls: Call[], work: () => unknown) => Promise<unknown>;
+export type Audit = (calls: SdkCall[], work: () => unknown) => Promise<unknown>;
 
 export interface Adapter {
   source: string;

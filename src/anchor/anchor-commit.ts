@@ -10,7 +10,7 @@ import {
   parseNewerStatement,
   parseStatement,
   statementText,
-} from './statement.ts';
+} from '../verify/anchors/statement.ts';
 
 /** The SSHSIG namespace in which git looks for a commit's signature. */
 export const COMMIT_NAMESPACE = 'git';

@@ -11,10 +11,12 @@ import { verifySignature } from '../auth/sshsig.ts';
 import { exactText, utf8 } from '../base/bytes.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
+import { listFolder, makeFolder } from '../disk/atomic-file.ts';
+import { Lock } from '../disk/lock.ts';
 import { fetchLimited, isOutage, type NetworkRun, networkGit, outage } from '../git/network.ts';
 import { records, spawnGit } from '../git/run.ts';
-import { listFolder, makeFolder } from '../store/files.ts';
-import { Lock } from '../store/lock.ts';
+import type { Reading } from '../verify/anchors/evidence.ts';
+import { type AnchorStatement, statementText } from '../verify/anchors/statement.ts';
 import {
   AUTHOR,
   anchorMessage,
@@ -23,8 +25,7 @@ import {
   STATEMENT_FILE,
   splitCommit,
 } from './anchor-commit.ts';
-import type { Provider, Reading, Stamp, Surroundings } from './provider.ts';
-import { type AnchorStatement, statementText } from './statement.ts';
+import type { Provider, Stamp, Surroundings } from './provider.ts';
 
 /** Servers protect only branches against forced pushes. */
 const BRANCHES = 'refs/heads/mnema-anchors';

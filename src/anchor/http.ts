@@ -4,7 +4,7 @@ import { messageOf } from '../base/errors.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isOutage, networkSeconds, noAnswer, outage, oversized } from '../git/network.ts';
 
-export interface Question {
+export interface HttpRequest {
   /** With a body it is a POST. */
   body?: Uint8Array | string;
   headers?: Record<string, string>;
@@ -15,7 +15,7 @@ export function under(base: string, path: string): string {
 }
 
 /** The body of a reply with status 200. */
-export async function ask(url: string, env: NodeJS.ProcessEnv, question: Question = {}): Promise<Buffer> {
+export async function ask(url: string, env: NodeJS.ProcessEnv, question: HttpRequest = {}): Promise<Buffer> {
   const body = await askIfThere(url, env, question);
   if (!body) throw outage('it answered with HTTP status 404');
   return body;
@@ -25,7 +25,7 @@ export async function ask(url: string, env: NodeJS.ProcessEnv, question: Questio
 export async function askIfThere(
   url: string,
   env: NodeJS.ProcessEnv,
-  { body, headers }: Question,
+  { body, headers }: HttpRequest,
 ): Promise<Buffer | undefined> {
   const seconds = networkSeconds(env);
   const signal = AbortSignal.timeout(Math.ceil(1000 * seconds));

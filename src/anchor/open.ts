@@ -13,8 +13,3 @@ export async function openProvider(config: ProviderConfig, surroundings: Surroun
       return new (await import('./opentimestamps.ts')).OpenTimestamps(config, surroundings);
   }
 }
-
-/** Whether its anchors are receipts in the trail, whose time someone other than the signer vouches for. */
-export function provesTime({ provider }: ProviderConfig): boolean {
-  return provider === 'rfc3161' || provider === 'opentimestamps';
-}

@@ -7,12 +7,19 @@ import { compareText, groupBy } from '../base/collections.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
 import { isOutage, outage } from '../git/network.ts';
 import { type ProviderConfig, providerLabel } from '../memory/providers.ts';
+import type { Anchor, Reach, Reading } from '../verify/anchors/evidence.ts';
+import {
+  type AnchorReceipt,
+  badReceipt,
+  readReceipts,
+  receiptPath,
+  statementFile,
+} from '../verify/anchors/receipts.ts';
+import { type AnchorStatement, statementDigest, statementId } from '../verify/anchors/statement.ts';
 import { type HeaderSource, headerSource, timeIfRoot } from './bitcoin.ts';
 import { ask, askIfThere, under } from './http.ts';
 import { type Leaf, parseProof, proofFile } from './ots-proof.ts';
-import type { Anchor, NewFile, Provider, Reach, Reading, Stamp, Surroundings } from './provider.ts';
-import { badReceipt, type Receipt, readReceipts, receiptPath, statementFile } from './receipts.ts';
-import { type AnchorStatement, statementDigest, statementId } from './statement.ts';
+import type { NewFile, Provider, Stamp, Surroundings } from './provider.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'opentimestamps' }>;
 type Judged = Pick<Anchor, 'standing' | 'at'> | { problem: string };
@@ -101,7 +108,7 @@ export class OpenTimestamps implements Provider {
     return undefined;
   }
 
-  private proofs(): Map<string, Receipt[]> {
+  private proofs(): Map<string, AnchorReceipt[]> {
     const { tree, receipts } = this.around;
     return groupBy(readReceipts(tree, receipts(), '.ots'), ({ statement }) => statementId(statement));
   }

@@ -1,26 +1,12 @@
 /** What every anchor provider does. One that cannot be reached, or answers wrongly, throws an `outage`. */
+
 import type { Certificate } from '../auth/certificate.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import type { Signer } from '../auth/signer.ts';
 import type { Tree } from '../base/tree.ts';
-import type { Finding } from '../verify/findings.ts';
-import type { StampFiles } from './receipts.ts';
-import type { AnchorStatement } from './statement.ts';
-
-export interface Anchor {
-  /** A commit on a witness, or the id of a statement that has a receipt. */
-  id: string;
-  statement: AnchorStatement;
-  /**
-   * Every anchor can show that heads are missing. Only a `verified` one vouches for those that are
-   * here: a `pending` one waits for its proof, and an `unverified` one could not be checked.
-   */
-  standing: 'verified' | 'pending' | 'unverified';
-  /** Set if it is verified. */
-  at?: string;
-}
-
-export type Reach = 'online' | 'offline';
+import type { Anchor, Reach, Reading } from '../verify/anchors/evidence.ts';
+import type { StampFiles } from '../verify/anchors/receipts.ts';
+import type { AnchorStatement } from '../verify/anchors/statement.ts';
 
 export type NewFile = [path: string, data: Uint8Array | string];
 
@@ -30,13 +16,6 @@ export interface Stamp {
   files: NewFile[];
   /** The anchor on a witness that this one builds on. */
   parent?: string;
-}
-
-export interface Reading {
-  anchors: Anchor[];
-  findings: Finding[];
-  /** This is all that a witness holds, so an anchor that is not among them was taken away. */
-  complete?: boolean;
 }
 
 /** What was established from bytes before, by a key that names those bytes. */

@@ -4,10 +4,11 @@ import { random, sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
 import { outage } from '../git/network.ts';
 import type { ProviderConfig } from '../memory/providers.ts';
+import type { Reading } from '../verify/anchors/evidence.ts';
+import { badReceipt, readReceipts, receiptPath, statementFile } from '../verify/anchors/receipts.ts';
+import { type AnchorStatement, statementDigest, statementId } from '../verify/anchors/statement.ts';
 import { ask } from './http.ts';
-import type { Provider, Reading, Stamp, Surroundings } from './provider.ts';
-import { badReceipt, readReceipts, receiptPath, statementFile } from './receipts.ts';
-import { type AnchorStatement, statementDigest, statementId } from './statement.ts';
+import type { Provider, Stamp, Surroundings } from './provider.ts';
 import type { TokenChecker } from './token.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'rfc3161' }>;

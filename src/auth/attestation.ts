@@ -6,7 +6,7 @@ import type { Grounds, Signer } from './signer.ts';
 import { openStatement, signStatement } from './statement.ts';
 
 const Body = v.strictObject({
-  v: v.literal(FORMAT),
+  v: v.picklist([1, FORMAT]),
   project: Hex32,
   sort: Sort,
   to: Count,

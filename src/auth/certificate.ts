@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { fit, Hex32 } from '../base/json.ts';
-import { FORMAT, KEYS, NAME_DIGITS } from '../base/layout.ts';
+import { KEYS, NAME_DIGITS, RECORD_VERSION } from '../base/layout.ts';
 import type { Project } from './project.ts';
 import { type PublicKey, parsePublicKey } from './public-key.ts';
 import type { Signer } from './signer.ts';
@@ -13,7 +13,13 @@ export type Role = v.InferOutput<typeof Role>;
 
 export const Actor = v.pipe(v.string(), v.minLength(1), v.maxLength(256));
 
-const Body = v.strictObject({ v: v.literal(FORMAT), project: Hex32, key: v.string(), actor: Actor, role: Role });
+const Body = v.strictObject({
+  v: v.literal(RECORD_VERSION),
+  project: Hex32,
+  key: v.string(),
+  actor: Actor,
+  role: Role,
+});
 
 /** A project key's word that a machine key belongs to an actor, in a role. */
 export interface Certificate {
@@ -30,7 +36,7 @@ export interface Certificate {
 export type Grant = Pick<Certificate, 'project' | 'key' | 'actor' | 'role'>;
 
 export function certificateBody({ project, key, actor, role }: Grant): object {
-  return v.parse(Body, { v: FORMAT, project, key: key.text, actor, role });
+  return v.parse(Body, { v: RECORD_VERSION, project, key: key.text, actor, role });
 }
 
 /** What a certificate's body grants, whoever signs it. */

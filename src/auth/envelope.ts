@@ -4,13 +4,13 @@ import * as v from 'valibot';
 import { plainText, utf8 } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { Hex32, parseAs } from '../base/json.ts';
-import { FORMAT } from '../base/layout.ts';
+import { RECORD_VERSION } from '../base/layout.ts';
 
 const PREFIX = 'mnema-secret-';
 const ASK_AGAIN = 'Ask a member to run `mnema project secret export` again, and copy the whole line';
 
 const common = {
-  v: v.literal(FORMAT),
+  v: v.literal(RECORD_VERSION),
   project: Hex32,
   /** Every HMAC key of the project, oldest first, so that old events can be checked. */
   hmac: v.pipe(v.array(Hex32), v.minLength(1)),

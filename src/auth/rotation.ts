@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { fit, Hex32 } from '../base/json.ts';
-import { FORMAT, KEYS, NAME_DIGITS } from '../base/layout.ts';
+import { KEYS, NAME_DIGITS, RECORD_VERSION } from '../base/layout.ts';
 import { type PublicKey, parsePublicKey } from './public-key.ts';
 import type { Signer } from './signer.ts';
 import { openStatement, signStatement } from './statement.ts';
@@ -8,7 +8,7 @@ import { openStatement, signStatement } from './statement.ts';
 const NAMESPACE = 'mnema-rotation';
 
 const Body = v.strictObject({
-  v: v.literal(FORMAT),
+  v: v.literal(RECORD_VERSION),
   project: Hex32,
   key: v.string(),
   hmac: Hex32,
@@ -38,7 +38,7 @@ export interface RotationTerms extends Pick<Rotation, 'project' | 'key' | 'hmac'
 
 export async function signRotation(previous: Signer, terms: RotationTerms): Promise<Rotation> {
   const { project, key, hmac, survivors, retired } = terms;
-  const body = { v: FORMAT, project, key: key.text, hmac, survivors, retired };
+  const body = { v: RECORD_VERSION, project, key: key.text, hmac, survivors, retired };
   const rotation = openRotation(await signStatement(previous, NAMESPACE, body));
   if (!rotation) throw new Error('a rotation did not verify right after it was signed');
   return rotation;

@@ -41,3 +41,8 @@ export function messageOf(error: unknown): string {
 export function problemOf(error: unknown, otherwise: string): { message: string; remedy: string } {
   return { message: messageOf(error), remedy: error instanceof MnemaError ? error.remedy : otherwise };
 }
+
+/** An empty name is usually a shell variable that was not set, and must not stand for every file. */
+export function emptyPath(): MnemaError {
+  return new MnemaError('usage', 'a path is empty', 'Name a file or a folder, or leave the path out');
+}

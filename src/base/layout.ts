@@ -8,8 +8,11 @@ export const AUDIT = `${TRAIL}/audit`;
 export const ATTEST = `${AUDIT}/attest`;
 export const ANCHORS = `${AUDIT}/anchors`;
 
-/** The format that this release writes, and the newest that it reads. */
-export const FORMAT = 1;
+/** The format that this release writes, and the newest that it reads. An attestation's `v` states it. */
+export const FORMAT = 2;
+
+/** The `v` of events, certificates, rotations, envelopes and anchor statements, whose form no format has changed. */
+export const RECORD_VERSION = 1;
 
 /** Files that tell git how to treat the trail, with the text that `init` gives them. */
 export const GIT_SETTINGS: Readonly<Record<string, string>> = {
@@ -46,3 +49,6 @@ export function rootOfName(name: string): string {
 export function isSettings(path: string): boolean {
   return path === POLICY || path === CONFIG;
 }
+
+/** With the project key, these make a trail's first commit. */
+export const SETTINGS_FILES: readonly string[] = [POLICY, CONFIG, ...Object.keys(GIT_SETTINGS)];

@@ -5,7 +5,7 @@
 import { hex } from '@scure/base';
 import { hmacWith, random, sha256 } from '#crypto';
 import { isRecord, parseJson } from '../base/json.ts';
-import { FORMAT } from '../base/layout.ts';
+import { RECORD_VERSION } from '../base/layout.ts';
 
 export interface Event {
   v: number;
@@ -54,7 +54,7 @@ export function encodeDraft({ at, kind, actor, agent, session, data }: Draft): s
 /** The line, with its line feed, that continues a chain with an encoded draft. */
 export function chainLine(tip: Tip, draft: string, key: HmacKey): Tip & { line: string } {
   const seq = tip.seq + 1;
-  const signed = `{"v":${FORMAT},"seq":${seq},${draft},"prev":"${tip.mac}"`;
+  const signed = `{"v":${RECORD_VERSION},"seq":${seq},${draft},"prev":"${tip.mac}"`;
   const mac = key.mac(signed);
   return { seq, mac, line: `${signed},"mac":"${mac}"}\n` };
 }

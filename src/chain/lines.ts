@@ -1,5 +1,5 @@
 import { exactText, LINE_FEED } from '../base/bytes.ts';
-import { FORMAT } from '../base/layout.ts';
+import { RECORD_VERSION } from '../base/layout.ts';
 import { type Event, type HmacKey, hasValidMac, parseEvent } from './event.ts';
 
 export interface LineFault {
@@ -24,7 +24,7 @@ export function walkChain(
     const lineBytes = new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
     const event = readEvent(lineBytes);
     if (!event) return { line, fault: 'not-an-event' };
-    if (event.v !== FORMAT) return { line, fault: 'version' };
+    if (event.v !== RECORD_VERSION) return { line, fault: 'version' };
     if (previous && (event.prev !== previous.mac || event.seq !== previous.seq + 1)) return { line, fault: 'link' };
     if (key && !hasValidMac(lineBytes, event, key)) return { line, fault: 'mac' };
     const fault = visit(event, lineBytes);

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chunks } from '../base/collections.ts';
 import { visible } from '../base/visible.ts';
-import type { Person } from '../signer/desk.ts';
+import type { Person } from '../signer/approval-queue.ts';
 import type { Question, QuestionLine } from '../signer/question.ts';
 import { out } from './terminal.ts';
 

@@ -11,6 +11,9 @@ export interface Command<Flags extends Record<string, Options> = Record<string, 
   run(context: Context, flags: InferredOptionTypes<Flags>, operands: string[]): Promise<number | undefined>;
 }
 
+/** Commands by their words. Each is loaded only when it is run. */
+export type CommandTable = Readonly<Record<string, () => Promise<Command>>>;
+
 /** Ties the types of a command's flags to its options. */
 export function command<const Flags extends Record<string, Options>>(definition: Command<Flags>): Command {
   return definition as Command;

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { resolve } from 'node:path';
-import { MnemaError } from '../base/errors.ts';
+import { emptyPath, MnemaError } from '../base/errors.ts';
 import { TRAIL } from '../base/layout.ts';
-import { openWorkspace, realFolder, type Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
+import { openWorkspace, realFolder } from '../workspace/find-trail.ts';
+import type { Workspace, WorkspaceOptions } from '../workspace/workspace.ts';
 import { err, showProgress } from './terminal.ts';
 
 /** Where a command runs, and as whom. */
@@ -11,9 +12,9 @@ export class Context {
   readonly folder: string;
   readonly options: WorkspaceOptions;
 
-  constructor(folder: string | undefined, actor: string | undefined) {
+  constructor({ folder, actor, trust }: { folder?: string; actor?: string; trust?: string }) {
     this.folder = realFolder(folder ?? '.');
-    this.options = { actor, onProgress: showProgress, onWaiting: (why) => err.say('note', why) };
+    this.options = { actor, trust, onProgress: showProgress, onWaiting: (why) => err.say('note', why) };
   }
 
   /** The trail at a folder that the user named, or else the nearest. */
@@ -35,6 +36,7 @@ export class Context {
 
   /** An operand as the trail names it. */
   pathIn(workspace: Workspace, operand: string): string {
+    if (operand.trim() === '') throw emptyPath();
     const path = workspace.pathOf(resolve(this.folder, operand));
     if (path !== undefined) return path;
     throw new MnemaError(

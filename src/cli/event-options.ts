@@ -2,12 +2,12 @@
 import { resolve } from 'node:path';
 import type { InferredOptionTypes } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
-import type { EventFilter } from '../trail/event-filter.ts';
-import { timeBound } from '../trail/query.ts';
-import type { Workspace } from '../trail/workspace.ts';
+import type { EventFilter } from '../query/filter.ts';
+import { timeBound } from '../query/query.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { flag, text, trust } from './command.ts';
 import type { Context } from './context.ts';
-import { EVENT_FORMATS, type EventFormat } from './print-events.ts';
+import { EVENT_FORMATS, type EventFormat } from './print/events.ts';
 
 export const eventOptions = {
   actor: text('Only events of this actor'),

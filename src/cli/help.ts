@@ -1,6 +1,6 @@
 /** Help, the version and shell completion, by yargs. */
 import yargs, { type Argv } from 'yargs';
-import { packageVersion } from '../store/home.ts';
+import { packageVersion } from '../workspace/package-files.ts';
 import { EVERYWHERE, usageError } from './arguments.ts';
 import type { Command } from './command.ts';
 import { COMMANDS, GROUPS } from './commands.ts';

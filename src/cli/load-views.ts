@@ -1,5 +1,5 @@
 import { pathToFileURL } from 'node:url';
-import { packageFile } from '../store/home.ts';
+import { packageFile } from '../workspace/package-files.ts';
 import { out } from './terminal.ts';
 
 /** Whether there is a person who can see a view and press its keys. */

@@ -10,11 +10,15 @@ function splitCommand(args: readonly string[]): { name: string; rest: string[] }
   for (let index = 0; index < rest.length && !Object.hasOwn(COMMANDS, name); ) {
     const word = rest[index] ?? '';
     const longer = `${name} ${word}`.trim();
+    const isKnown = Object.hasOwn(COMMANDS, longer) || Object.hasOwn(GROUPS, longer);
+    // Which options take a value is known only with the command, so any other word after an option is taken for one.
+    const isValue = !isKnown && /^-[^=]+$/.test(rest[index - 1] ?? '');
     if (word.startsWith('-')) index += word === '-C' || word === '--actor' ? 2 : 1;
-    else if (Object.hasOwn(COMMANDS, longer) || Object.hasOwn(GROUPS, longer)) {
+    else if (isKnown) {
       name = longer;
       rest.splice(index, 1);
-    } else break;
+    } else if (isValue) index++;
+    else break;
   }
   return { name, rest };
 }
@@ -27,5 +31,11 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
   if (!parsed) return (await import('./help.ts')).commandHelp(name, command);
   const { flags, operands } = parsed;
   const given = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-  return (await command.run(new Context(given(flags.C), given(flags.actor)), flags, operands)) ?? EXIT.intact;
+  return (
+    (await command.run(
+      new Context({ folder: given(flags.C), actor: given(flags.actor), trust: given(flags.trust) }),
+      flags,
+      operands,
+    )) ?? EXIT.intact
+  );
 }

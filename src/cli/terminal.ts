@@ -1,8 +1,8 @@
 /** How everything that the command says looks. */
 import { styleText } from 'node:util';
 import { visible } from '../base/visible.ts';
+import type { Words } from '../findings/finding.ts';
 import type { Tone } from '../report/summary.ts';
-import type { Words } from '../report/wording.ts';
 
 type Style = 'green' | 'red' | 'yellow' | 'magenta' | 'cyan' | 'dim' | 'bold';
 

@@ -1,7 +1,9 @@
 /** The branches of a clone and of its remote, as anchors name them: without `refs/heads/`. */
+
 import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
+import type { BranchFacts, BranchPast, Tips } from '../verify/anchors/evidence.ts';
 import { segmentsAt } from './history.ts';
 import { fetchLimited, networkGit } from './network.ts';
 import type { Repository } from './repository.ts';
@@ -9,29 +11,12 @@ import { records } from './run.ts';
 
 const HEADS = 'refs/heads/';
 
-/** A set of branches, each with the commit at its tip. */
-export interface Tips {
-  tips: Map<string, string>;
-  defaultName?: string;
-}
-
-/** What its reflog says of a local branch. */
-interface Past {
-  /** Names it by how it began in this clone, which a rename keeps and a new branch does not share. */
-  birth: string;
-  /** Newest first. */
-  formerNames: string[];
-  /** The repository's first commit was made on it. */
-  isFirst: boolean;
-  isBegunHere: boolean;
-}
-
 function shortId(text: string): string {
   return sha256(text).slice(0, NAME_DIGITS);
 }
 
 /** Each entry is `<ref>@{<time>} <commit> <email> <message>`, newest first. */
-function pastOf(name: string, entries: readonly string[]): Past {
+function pastOf(name: string, entries: readonly string[]): BranchPast {
   const messages = entries.map((entry) => entry.split(' ').slice(3).join(' '));
   const formerNames = messages.flatMap((it) => /^Branch: renamed refs\/heads\/(\S+) to /.exec(it)?.[1] ?? []);
   const [first = '', began = '', firstName = name] = [entries.at(-1), messages.at(-1), formerNames.at(-1)];
@@ -43,7 +28,7 @@ function pastOf(name: string, entries: readonly string[]): Past {
   };
 }
 
-export class Branches {
+export class Branches implements BranchFacts {
   /** Undefined on a detached HEAD, and where a commit is looked at. */
   readonly current?: string;
   readonly remote?: string;
@@ -51,7 +36,7 @@ export class Branches {
   private readonly env: NodeJS.ProcessEnv;
   private readonly commit?: string;
   private readonly segments = new Map<string, Set<string>>();
-  private readonly pasts = new Map<string, Past>();
+  private readonly pasts = new Map<string, BranchPast>();
 
   constructor(repository: Repository, env: NodeJS.ProcessEnv, commit?: string) {
     this.repository = repository;
@@ -112,7 +97,7 @@ export class Branches {
     return this.repository.remotes().map((remote) => this.remoteId(remote));
   }
 
-  past(name: string | undefined): Past | undefined {
+  past(name: string | undefined): BranchPast | undefined {
     if (name === undefined) return undefined;
     const args = ['log', '--walk-reflogs', '--no-show-signature', '--date=unix', '--format=%gd %H %ge %gs'];
     const past =

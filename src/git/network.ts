@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
-import { ifPresent, listFolder, removeFile } from '../store/files.ts';
+import { ifPresent, listFolder, removeFile } from '../disk/atomic-file.ts';
 import { gitEnvironment } from './run.ts';
 
 const OUTPUT_BYTES = 8 * 1024 * 1024;

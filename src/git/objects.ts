@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { LINE_FEED } from '../base/bytes.ts';
 import type { Unreadable } from '../base/tree.ts';
-import { collectBuffers } from '../store/garbage.ts';
+import { collectBuffers } from '../disk/garbage.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 

@@ -1,6 +1,6 @@
 /** The commit that is being made: its parents, and changes to the index that it is made from. */
 import { basename, join } from 'node:path';
-import { readText, writeFile } from '../store/files.ts';
+import { readText, writeFile } from '../disk/atomic-file.ts';
 import { indexEnvironment } from './file-list.ts';
 import type { Repository } from './repository.ts';
 

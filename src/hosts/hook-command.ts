@@ -1,6 +1,6 @@
 /** The command that a host's settings name. It runs this installation of mnema, whatever the host's PATH and environment. */
 import { shellWord } from '../base/visible.ts';
-import { packageFile } from '../store/home.ts';
+import { packageFile } from '../workspace/package-files.ts';
 
 export function hookCommand(host: string, home: string, folders: readonly string[]): string[] {
   return [process.execPath, packageFile('dist/cli/mnema.cjs'), 'hook', host, '--home', home, ...folders];

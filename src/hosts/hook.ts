@@ -1,17 +1,19 @@
 /** What a hook does, whichever host called it. */
+
 import { resolve } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
-import { pathInside, realPath } from '../store/disk-tree.ts';
-import { type Call, closeCall, observe, openCall } from '../trail/observer.ts';
-import { Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
-import type { Answer, HookEvent, ToolCall } from './host.ts';
+import { pathInside, realPath } from '../disk/disk-tree.ts';
+import type { ObservedCall } from '../observe/tool-calls.ts';
+import { closeCall, observe, openCall } from '../observe/tool-calls.ts';
+import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
+import type { HookAnswer, HookEvent, ToolCall } from './host.ts';
 import { ownersCommand, writtenWords } from './shell-command.ts';
 import { pathsByTrail, trailsOf } from './trails.ts';
 
 /** The trails that an event concerns, each with its names for the paths that the call may write. */
 type Targets = Map<string, string[] | undefined>;
 
-export async function handleHook(event: HookEvent, options: WorkspaceOptions): Promise<Answer> {
+export async function handleHook(event: HookEvent, options: WorkspaceOptions): Promise<HookAnswer> {
   const paths = 'call' in event ? event.call.paths : undefined;
   const targets: Targets = paths
     ? pathsByTrail(paths, () => trailsOf(event.folders))
@@ -55,7 +57,7 @@ async function startCall(
   { id, operation, inFolders, command, cwd }: ToolCall,
   { agent, session }: HookEvent,
   inEach: (work: Work) => Promise<void>,
-): Promise<Answer> {
+): Promise<HookAnswer> {
   const targets = !command || !cwd ? [] : writtenWords(command).map((word) => resolve(realPath(cwd), word));
   const owners = command && ownersCommand(command);
   const critical: string[] = [];
@@ -74,7 +76,7 @@ async function startCall(
   return { consent: { about: 'file', reason } };
 }
 
-async function endSession(workspace: Workspace, over: (call: Call) => boolean): Promise<void> {
+async function endSession(workspace: Workspace, over: (call: ObservedCall) => boolean): Promise<void> {
   await observe(workspace, over);
-  await (await import('../trail/seal.ts')).sealJournal(workspace);
+  await (await import('../write/seal.ts')).sealJournal(workspace);
 }

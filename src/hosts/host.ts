@@ -1,8 +1,9 @@
 /** What every agent host comes down to: a dialect of hooks, and a place to set them up. */
+
+import type { Words } from '../findings/finding.ts';
 import type { Repository } from '../git/repository.ts';
-import type { Words } from '../report/wording.ts';
-import type { Outcome } from '../trail/observer.ts';
-import type { WorkspaceOptions } from '../trail/workspace.ts';
+import type { CallOutcome } from '../observe/tool-calls.ts';
+import type { WorkspaceOptions } from '../workspace/workspace.ts';
 
 export interface ToolCall {
   id: string;
@@ -24,11 +25,11 @@ export type HookEvent = {
   folders: string[];
 } & (
   | { type: 'call-start'; call: ToolCall }
-  | { type: 'call-end'; call: Pick<ToolCall, 'id' | 'paths'>; outcome: Outcome }
+  | { type: 'call-end'; call: Pick<ToolCall, 'id' | 'paths'>; outcome: CallOutcome }
   | { type: 'verify' | 'turn-end' | 'session-end' }
 );
 
-export interface Answer {
+export interface HookAnswer {
   /** Why the person must agree to the call: it writes a critical file, or it runs a command of mnema that is theirs. */
   consent?: { about: 'file' | 'command'; reason: string };
   /** What is wrong with the memory, for the person and for the model. */
@@ -39,7 +40,7 @@ export interface Dialect {
   /** Undefined for a payload that is of no concern. `folders` are those named at installation. */
   read(payload: Record<string, unknown>, folders: string[], env: NodeJS.ProcessEnv): HookEvent | undefined;
   /** What to print, as JSON. */
-  reply(answer: Answer, payload: Record<string, unknown>): object | undefined;
+  reply(answer: HookAnswer, payload: Record<string, unknown>): object | undefined;
 }
 
 /** One host's installation for one folder. */

@@ -2,20 +2,21 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { sha256 } from '#crypto';
+import { fittingPolicy, init } from '../approve/init.ts';
+import { record } from '../approve/record.ts';
 import { MnemaError, systemCode } from '../base/errors.ts';
 import { PROJECT_KEY } from '../base/layout.ts';
-import { addLine, removeLine } from '../git/hook-file.ts';
+import { settingsInForce } from '../check/settings-in-force.ts';
+import { readText, removeFile } from '../disk/atomic-file.ts';
+import { pathInside, realPath } from '../disk/disk-tree.ts';
+import { existsInFolder } from '../disk/safe-write.ts';
+import { addLine, removeLine } from '../git-hooks/install/hook-file.ts';
+import { appendKey } from '../identity/credentials.ts';
 import { literalPattern } from '../memory/policy.ts';
 import { formatVersion } from '../memory/version.ts';
-import { pathInside, realPath } from '../store/disk-tree.ts';
-import { readText, removeFile } from '../store/files.ts';
-import { existsInFolder } from '../store/folder.ts';
-import { packageFile } from '../store/home.ts';
-import { appendKey } from '../trail/credentials.ts';
-import { fittingPolicy, init } from '../trail/init.ts';
-import { record } from '../trail/record.ts';
-import { settingsInForce } from '../trail/settings.ts';
-import { realFolder, Workspace, type WorkspaceOptions } from '../trail/workspace.ts';
+import { realFolder } from '../workspace/find-trail.ts';
+import { packageFile } from '../workspace/package-files.ts';
+import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { hookCommand } from './hook-command.ts';
 import type { Home, Setup, Site } from './host.ts';
 import type { Host } from './hosts.ts';
@@ -95,8 +96,8 @@ async function ensureTrail({ folder, patterns }: Home, options: WorkspaceOptions
   const started = !hasTrail(workspace);
   if (started) await init(workspace, { policy: fittingPolicy(workspace, patterns) });
   // Hooks that cannot write would block the agent.
-  appendKey(workspace.fresh());
-  return { workspace: workspace.fresh(), started };
+  appendKey(workspace);
+  return { workspace: workspace, started };
 }
 
 function skillText(): string {
@@ -116,7 +117,7 @@ async function changeSkill(workspace: Workspace, path: string, text: string | nu
   const version = text && formatVersion({ digest: sha256(text), executable: false });
   const names = [path, pathInside(workspace.root, file) ?? path].filter((name) => policy.classOf(name));
   try {
-    await record(workspace.fresh(), {
+    await record(workspace, {
       exactly: new Map(names.map((name) => [name, version])),
       message: "mnema's own skill",
     });

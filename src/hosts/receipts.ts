@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
-import { realPath } from '../store/disk-tree.ts';
-import { readState, removeFile, writeFile } from '../store/files.ts';
-import type { Workspace } from '../trail/workspace.ts';
+import { readState, removeFile, writeFile } from '../disk/atomic-file.ts';
+import { realPath } from '../disk/disk-tree.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Setup } from './host.ts';
 
 /** What an installation leaves in the machine's home, for the settings file at one path. */

@@ -4,8 +4,8 @@ import { dirname } from 'node:path';
 import { exactText } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
-import { realPath } from '../store/disk-tree.ts';
-import { ifPresent, writeFile } from '../store/files.ts';
+import { ifPresent, writeFile } from '../disk/atomic-file.ts';
+import { realPath } from '../disk/disk-tree.ts';
 
 const BOM = '\ufeff';
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { PROJECT_KEY } from '../base/layout.ts';
-import { pathInside, realPath } from '../store/disk-tree.ts';
+import { pathInside, realPath } from '../disk/disk-tree.ts';
 
 /** The nearest folder that holds a trail, from a path upward, as that path spells it. */
 export function trailAbove(path: string): string | undefined {

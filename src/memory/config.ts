@@ -43,6 +43,10 @@ const Config = v.object({
   anchorEveryEvents: v.optional(wholeNumber(1, 1_000_000), 1000),
   /** …or at the first seal after this many hours. */
   anchorEveryHours: v.optional(wholeNumber(1, 8760), 24),
+  /** Whether a host's hooks keep a drifted critical file from the model, or only warn. */
+  guard: v.optional(v.picklist(['block', 'warn'], 'must be "block" or "warn"'), 'block'),
+  /** Whether unsigned lines that hide text, run a download or hold a secret make a normal file drift. */
+  flagsAreDrift: v.optional(v.boolean('must be true or false'), true),
   /** What `mnema watch` calls on drift. */
   webhook: v.optional(v.pipe(v.string(WEBHOOK), v.trim(), v.maxLength(2000, WEBHOOK), v.check(isWebhook, WEBHOOK))),
 });
@@ -81,5 +85,7 @@ export function combineConfigs(configs: readonly Config[]): Config {
   const capture = CAPTURE_ORDER.find((level) => configs.some((config) => config.capture === level));
   const redact = [...new Set(configs.flatMap((config) => config.redact))];
   const anchors = distinctProviders(configs.flatMap((config) => config.anchors));
-  return { ...newest, capture: capture ?? newest.capture, redact, anchors };
+  const guard = configs.length > 0 && configs.every((config) => config.guard === 'warn') ? 'warn' : 'block';
+  const flagsAreDrift = configs.length === 0 || configs.some((config) => config.flagsAreDrift);
+  return { ...newest, guard, flagsAreDrift, capture: capture ?? newest.capture, redact, anchors };
 }

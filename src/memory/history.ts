@@ -1,6 +1,7 @@
 /** What the trail says of one file, and the state that follows for the version that is there now. */
 import type { Role } from '../auth/certificate.ts';
-import type { SignData, WriteData } from '../chain/kinds.ts';
+import type { SignData } from '../chain/sign-data.ts';
+import type { WriteData } from '../chain/write-data.ts';
 
 export interface Signature extends SignData {
   /** The event's `mac`. */

@@ -3,9 +3,6 @@ import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { NAME_DIGITS } from '../base/layout.ts';
 
-export const PROVIDER_NAMES = ['git-signed', 'rfc3161', 'gist', 'opentimestamps'] as const;
-export type ProviderName = (typeof PROVIDER_NAMES)[number];
-
 const USER = String.raw`(?:\w[\w.-]*@)?`;
 const HOST = String.raw`(?:\w[\w.-]*|\[[0-9a-f:]+\])`;
 const PORT = String.raw`(?::\d{1,5})?`;
@@ -30,17 +27,35 @@ const GitAddress = address(
 );
 const Pem = v.pipe(v.string('must be PEM text'), v.includes('-----BEGIN CERTIFICATE-----', 'must hold a certificate'));
 
+/**
+ * One row for each provider. `provesTime` is whether its anchors are receipts in the trail, whose time someone other
+ * than the signer vouches for. `root` names the setting that its receipts are checked against.
+ */
+const PROVIDERS = {
+  'git-signed': { provesTime: false, settings: { url: GitAddress } },
+  rfc3161: { provesTime: true, root: 'ca', settings: { url: WebAddress, ca: Pem, chain: v.optional(Pem) } },
+  gist: { provesTime: false, settings: { url: GitAddress } },
+  opentimestamps: { provesTime: true, root: 'esplora', settings: { url: WebAddress, esplora: v.optional(WebAddress) } },
+} as const;
+
+export type ProviderName = keyof typeof PROVIDERS;
+export const PROVIDER_NAMES = Object.keys(PROVIDERS) as ProviderName[];
+
+type SettingsOf<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entries, undefined>>;
+
+export type ProviderConfig = {
+  [Name in ProviderName]: { provider: Name } & SettingsOf<(typeof PROVIDERS)[Name]['settings']>;
+}[ProviderName];
+
 export const ProviderConfig = v.variant(
   'provider',
-  [
-    v.object({ provider: v.literal('git-signed'), url: GitAddress }, 'is needed'),
-    v.object({ provider: v.literal('gist'), url: GitAddress }, 'is needed'),
-    v.object({ provider: v.literal('rfc3161'), url: WebAddress, ca: Pem, chain: v.optional(Pem) }, 'is needed'),
-    v.object({ provider: v.literal('opentimestamps'), url: WebAddress, esplora: v.optional(WebAddress) }, 'is needed'),
-  ],
+  PROVIDER_NAMES.map((name) => v.object({ provider: v.literal(name), ...PROVIDERS[name].settings }, 'is needed')),
   `must be one of ${PROVIDER_NAMES.join(', ')}`,
-);
-export type ProviderConfig = v.InferOutput<typeof ProviderConfig>;
+) as v.GenericSchema<unknown, ProviderConfig>;
+
+export function provesTime({ provider }: ProviderConfig): boolean {
+  return PROVIDERS[provider].provesTime;
+}
 
 /** Names a provider at an address, whatever it is checked against. */
 export function providerId({ provider, url }: ProviderConfig): string {
@@ -49,7 +64,9 @@ export function providerId({ provider, url }: ProviderConfig): string {
 
 /** What a provider's receipts are checked against, where that is part of its config. */
 export function rootOf(config: ProviderConfig): string | undefined {
-  return config.provider === 'rfc3161' ? config.ca : config.provider === 'opentimestamps' ? config.esplora : undefined;
+  const row = PROVIDERS[config.provider];
+  const settings: Partial<Record<string, string>> = config;
+  return 'root' in row ? settings[row.root] : undefined;
 }
 
 export function providerLabel({ provider, url }: ProviderConfig): string {

@@ -1,7 +1,7 @@
 /** The words for what the lines of a diff do not show, shared by every front end. */
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { plural } from '../base/visible.ts';
-import type { Hunk, NoLines } from '../memory/diff.ts';
+import type { Hunk, NoLines } from '../memory/line-diff.ts';
 import { parseVersion } from '../memory/version.ts';
 
 const NO_LINES: Record<NoLines, string> = {

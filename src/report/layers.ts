@@ -1,11 +1,11 @@
 /** What a report says of each of the three layers. */
+
 import { plural } from '../base/visible.ts';
-import { type FindingCode, isBreak } from '../verify/findings.ts';
+import type { FindingCode } from '../findings/finding.ts';
+import type { LayerName } from '../findings/table.ts';
+import { FINDINGS, isBreak } from '../findings/table.ts';
 import type { FindingReport, Report } from './report.ts';
 import { HMAC } from './summary.ts';
-
-export const LAYERS = ['chain', 'authenticity', 'anchors'] as const;
-type LayerName = (typeof LAYERS)[number];
 
 export interface Layer {
   /** `off` is for what was never set up. */
@@ -14,23 +14,6 @@ export interface Layer {
 }
 
 export type Layers = Record<LayerName, Layer>;
-
-/** A finding that is not named here counts against the chain and authenticity both. */
-const CONCERNS: Partial<Record<FindingCode, readonly LayerName[]>> = {
-  removed: ['chain'],
-  'journal-damaged': ['chain'],
-  'witness-unavailable': ['chain'],
-  'bad-attestation': ['authenticity'],
-  'bad-key': ['authenticity'],
-  'untrusted-key': ['authenticity'],
-  'revoked-key': ['authenticity'],
-  'project-mismatch': ['authenticity'],
-  'project-replaced': ['authenticity'],
-  'rival-rotations': ['authenticity'],
-  'unnamed-project': ['authenticity'],
-  unattested: ['authenticity'],
-  'bad-settings': [],
-};
 
 const DISTRUST: readonly FindingCode[] = ['project-mismatch', 'project-replaced', 'unnamed-project'];
 
@@ -57,8 +40,7 @@ function authenticityAtBest({ events, hmac }: Report): Layer {
 }
 
 function concerns({ code, witness }: FindingReport, layer: LayerName): boolean {
-  if (witness === 'anchors' || code.includes('anchor')) return layer === 'anchors';
-  return (CONCERNS[code] ?? ['chain', 'authenticity']).includes(layer);
+  return witness === 'anchors' ? layer === 'anchors' : FINDINGS[code].layers.includes(layer);
 }
 
 /** `anchors` is what holds for that layer unless a finding speaks against it. */

@@ -1,12 +1,13 @@
 /** The one object that `verify`, `doctor` and `audit verify` print, and that the library returns. */
 import type { Role } from '../auth/certificate.ts';
 import type { Sort } from '../chain/segment.ts';
+import type { Words } from '../findings/finding.ts';
+import { type Finding, type FindingCode, findingId, type Witness } from '../findings/finding.ts';
+import { describeFinding } from '../findings/table.ts';
 import type { FileState } from '../memory/state.ts';
-import { type Finding, type FindingCode, findingId, type Witness } from '../verify/findings.ts';
 import { type AnchorSummary, type Outcome, type ProvenTime, type Verdict, verdictOf } from '../verify/outcome.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import type { TrustSource } from '../verify/trust.ts';
-import { describeFinding, type Words } from './wording.ts';
 
 export interface Report {
   verdict: Verdict;

@@ -1,7 +1,7 @@
 /** The words and tones of a whole report, shared by the terminal and the pages. */
 import { plural } from '../base/visible.ts';
+import { isBreak } from '../findings/table.ts';
 import { isDrift } from '../memory/state.ts';
-import { isBreak } from '../verify/findings.ts';
 import type { Verdict } from '../verify/outcome.ts';
 import type { FileReport, FindingReport, Report, SegmentReport } from './report.ts';
 
@@ -54,8 +54,9 @@ export function describeVerdict({ verdict, findings, files, events }: Report): s
   const unreviewed = count('unreviewed') > 0 ? `, ${count('unreviewed')} unreviewed` : '';
   if (verdict === 'broken') return plural(findings.length, 'finding');
   if (verdict === 'unknown') return 'not everything could be checked';
-  if (verdict === 'drift')
-    return `${plural(files.filter(isDrift).length, 'file')} not as signed; the trail is intact, ${attested}`;
+  // Under `memory verify`, files that are no drift fail too.
+  const failing = files.filter(isDrift).length || files.length - count('verified');
+  if (verdict === 'drift') return `${plural(failing, 'file')} not as signed; the trail is intact, ${attested}`;
   return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${unreviewed}, ` : ''}${attested}`;
 }
 

@@ -1,14 +1,15 @@
+import { envelopeBasis, requireProjectKey } from '../approve/envelopes.ts';
 import { encodeEnvelope } from '../auth/envelope.ts';
 import { MnemaError } from '../base/errors.ts';
-import { signingKeyPath } from '../store/secrets.ts';
-import { formatAddress, parseAddress } from '../trail/backends/protocol.ts';
-import { envelopeFor } from '../trail/credentials.ts';
-import { glance, refusal } from '../trail/glance.ts';
-import { atRest } from '../trail/rest.ts';
-import { envelopeBasis, requireProjectKey } from '../trail/secret.ts';
-import type { Workspace } from '../trail/workspace.ts';
-import { cloudsFiles } from '../verify/findings.ts';
+import { readHeads } from '../check/read-heads.ts';
+import { leavesFilesInDoubt } from '../findings/table.ts';
+import { signingKeyPath } from '../home/secrets.ts';
+import { envelopeFor } from '../identity/credentials.ts';
+import { formatAddress, parseAddress } from '../identity/signer-protocol.ts';
+import { refusal } from '../report/refusal.ts';
 import { buildLedger } from '../verify/signed.ts';
+import { withFolderLock } from '../workspace/folder-lock.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { PolicyCopy } from './policy-copy.ts';
 import { requestToken, tokenSecret } from './token.ts';
 
@@ -19,9 +20,9 @@ import { requestToken, tokenSecret } from './token.ts';
  */
 export async function exportForSigner(workspace: Workspace, address: string, from: string): Promise<string> {
   const endpoint = parseAddress(address.trim(), from);
-  const seen = await atRest(workspace, () => glance(workspace));
+  const seen = await withFolderLock(workspace, () => readHeads(workspace));
   const { store, trail, findings } = seen;
-  if (findings.some(cloudsFiles)) throw refusal(findings);
+  if (findings.some(leavesFilesInDoubt)) throw refusal(findings);
   await requireProjectKey(workspace, seen, 'export an envelope for a signer');
   const identity = envelopeFor(workspace, store) ? undefined : store.secrets.identity();
   if (!identity) {

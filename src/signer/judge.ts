@@ -6,17 +6,17 @@ import { type Signer, seedSigner } from '../auth/signer.ts';
 import { statementLine } from '../auth/statement.ts';
 import { exactText } from '../base/bytes.ts';
 import { parseJson } from '../base/json.ts';
-import { FORMAT } from '../base/layout.ts';
+import { RECORD_VERSION } from '../base/layout.ts';
 import { hmacKey } from '../chain/event.ts';
-import type { SignData } from '../chain/kinds.ts';
 import { Sort } from '../chain/segment.ts';
+import type { SignData } from '../chain/sign-data.ts';
+import type { ProjectStore } from '../home/project-store.ts';
+import type { SignRequest } from '../identity/signer-protocol.ts';
 import { Ledger } from '../memory/ledger.ts';
-import type { ProjectStore } from '../store/project-store.ts';
-import type { SignRequest } from '../trail/backends/protocol.ts';
 import { addSignatures } from '../verify/signed.ts';
-import type { Entry } from './own-trail.ts';
+import { prove } from './check-evidence.ts';
+import type { SignerEntry } from './own-trail.ts';
 import { PolicyCopy } from './policy-copy.ts';
-import { prove } from './proof.ts';
 import { certificateQuestion, type Question, segmentQuestion } from './question.ts';
 import { ELSEWHERE, Refusal } from './refusal.ts';
 import { type CheckedSegment, checkSegment } from './segment.ts';
@@ -36,7 +36,7 @@ export interface Ruling {
 }
 
 /** `entry` is filled in with what the request turns out to be. */
-export function judge(request: SignRequest, served: Served, entry: Entry): Ruling | 'wants-evidence' {
+export function judge(request: SignRequest, served: Served, entry: SignerEntry): Ruling | 'wants-evidence' {
   const { namespace } = request;
   if (Sort.options.some((sort) => attestationNamespace(sort) === namespace))
     return judgeSegment(request, served, entry);
@@ -44,11 +44,11 @@ export function judge(request: SignRequest, served: Served, entry: Entry): Rulin
   if (namespace === CERTIFICATE_NAMESPACE) return judgeCertificate(text, served, entry);
   const anchor = namespace === COMMIT_NAMESPACE ? readAnchorCommit(text)?.statement : undefined;
   // An anchor of this format only ever adds to what a trail must contain.
-  if (anchor?.v === FORMAT && anchor.project === served.store.project) return { signer: served.signer };
+  if (anchor?.v === RECORD_VERSION && anchor.project === served.store.project) return { signer: served.signer };
   throw new Refusal('unsignable', 'it signs only segments, anchors and the keys of agents', ELSEWHERE);
 }
 
-function judgeSegment(request: SignRequest, served: Served, entry: Entry): Ruling | 'wants-evidence' {
+function judgeSegment(request: SignRequest, served: Served, entry: SignerEntry): Ruling | 'wants-evidence' {
   const { store, signer } = served;
   const hmacs = store.secrets.hmacKeys().map(hmacKey);
   const segment = checkSegment(request, store.project, signer.key.fingerprint, hmacs);
@@ -80,7 +80,7 @@ function ledgerOf({ root, contents }: CheckedSegment, { certificate }: Served): 
 }
 
 /** A member's key on the caller's side would be the end of the isolation, so no answer can grant one. */
-function judgeCertificate(text: string, { store }: Served, entry: Entry): Ruling {
+function judgeCertificate(text: string, { store }: Served, entry: SignerEntry): Ruling {
   const grant = readGrant(parseJson(text));
   entry.key = grant?.key.fingerprint;
   const projectKey = store.secrets.projectKeys().at(-1);

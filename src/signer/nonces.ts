@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { LIMITS } from '../base/limits.ts';
-import { readText, withFile, writeFile } from '../store/files.ts';
+import { readText, withFile, writeFile } from '../disk/atomic-file.ts';
 
 /** More than the rate limit lets in while one request's time is acceptable. No clock decides what is forgotten. */
 const REMEMBERED = 3 * LIMITS.signerClockSeconds * LIMITS.signerRequestsPerSecond;

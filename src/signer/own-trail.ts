@@ -1,8 +1,8 @@
 /** The signer's record of its requests and decisions: a trail like any other, in a folder of its home. */
-import { init } from '../trail/init.ts';
-import type { Workspace } from '../trail/workspace.ts';
-import { Writer } from '../trail/writer.ts';
-import { Allowance } from './allowance.ts';
+import { init } from '../approve/init.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Writer } from '../write/writer.ts';
+import { Allowance } from './rate-limit.ts';
 import type { Refusal } from './refusal.ts';
 
 const LONGEST_TEXT = 500;
@@ -12,7 +12,7 @@ const REFUSALS_PER_SECOND = 20;
 const COUNT_EVERY_MS = 1000;
 
 /** What is known of a request so far. It never holds the content of a file. */
-export interface Entry {
+export interface SignerEntry {
   route: string;
   project?: string;
   nonce?: string;
@@ -38,15 +38,15 @@ export class OwnTrail {
 
   static async open(workspace: Workspace): Promise<OwnTrail> {
     if (!workspace.claimedProject()) await init(workspace);
-    return new OwnTrail(await Writer.open(workspace.fresh()));
+    return new OwnTrail(await Writer.open(workspace));
   }
 
   /** Resolves once the decision is on disk. No signature leaves before that. */
-  decided(entry: Entry, decision: Decision): Promise<void> {
+  decided(entry: SignerEntry, decision: Decision): Promise<void> {
     return this.append({ decision, ...shortened(entry) });
   }
 
-  async refused(entry: Entry, { reason, message }: Refusal): Promise<void> {
+  async refused(entry: SignerEntry, { reason, message }: Refusal): Promise<void> {
     if (this.allowance.take())
       return this.append({ decision: 'refused', reason, why: shorten(message), ...shortened(entry) });
     this.uncounted++;
@@ -80,7 +80,7 @@ function shorten(text: string): string {
   return text.slice(0, LONGEST_TEXT);
 }
 
-function shortened({ route, namespace, paths, ...rest }: Entry): Entry {
+function shortened({ route, namespace, paths, ...rest }: SignerEntry): SignerEntry {
   return {
     route: shorten(route),
     namespace: namespace && shorten(namespace),

@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { Role } from '../auth/certificate.ts';
 import { POLICY } from '../base/layout.ts';
-import { SignData } from '../chain/kinds.ts';
+import { SignData } from '../chain/sign-data.ts';
+import { readState, writeFile } from '../disk/atomic-file.ts';
+import type { ProjectStore } from '../home/project-store.ts';
 import type { Signature } from '../memory/history.ts';
 import { Ledger } from '../memory/ledger.ts';
 import type { Policy } from '../memory/policy.ts';
-import { readState, writeFile } from '../store/files.ts';
-import type { ProjectStore } from '../store/project-store.ts';
 import { signedSettings } from '../verify/signed.ts';
 
 const Signatures = v.array(

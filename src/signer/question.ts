@@ -3,12 +3,12 @@ import type { Grant } from '../auth/certificate.ts';
 import { utf8 } from '../base/bytes.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { plural } from '../base/visible.ts';
-import type { SignData } from '../chain/kinds.ts';
-import { type DiffLine, hunksOf, type Lines, linesOf } from '../memory/diff.ts';
+import type { SignData } from '../chain/sign-data.ts';
 import type { Signature } from '../memory/history.ts';
+import { type DiffLine, hunksOf, type Lines, linesOf } from '../memory/line-diff.ts';
 import { parseVersion } from '../memory/version.ts';
 import { describeNoLines, diffNotes } from '../report/diff-wording.ts';
-import type { Proof } from './proof.ts';
+import type { Proof } from './check-evidence.ts';
 import { ELSEWHERE, Refusal } from './refusal.ts';
 import type { CheckedSegment } from './segment.ts';
 

@@ -1,4 +1,4 @@
-import type { REFUSALS } from '../trail/backends/protocol.ts';
+import type { REFUSALS } from '../identity/signer-protocol.ts';
 
 /** The signer's no. It is recorded, and the caller is told why. */
 export class Refusal extends Error {

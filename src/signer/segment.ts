@@ -1,6 +1,7 @@
 /** Checks the segment behind a request for an attestation. */
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
+import { checkSettings } from '../approve/signatures.ts';
 import { attestationBody, attestationNamespace } from '../auth/attestation.ts';
 import { statementLine } from '../auth/statement.ts';
 import { plainText, sameBytes, utf8 } from '../base/bytes.ts';
@@ -9,11 +10,11 @@ import { Count, parseAs } from '../base/json.ts';
 import { isSettings } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import type { Event, HmacKey } from '../chain/event.ts';
-import { AcceptData, RevokeData, SignData } from '../chain/kinds.ts';
+import { AcceptData, RevokeData } from '../chain/kinds.ts';
 import { readSegment, type Segment, type Sort } from '../chain/segment.ts';
+import { SignData } from '../chain/sign-data.ts';
+import type { SignRequest } from '../identity/signer-protocol.ts';
 import { parseVersion } from '../memory/version.ts';
-import type { SignRequest } from '../trail/backends/protocol.ts';
-import { checkSettings } from '../trail/record.ts';
 import { type Contents, ContentsReader } from '../verify/contents.ts';
 import { ELSEWHERE, EXPORT_AGAIN, Refusal } from './refusal.ts';
 

@@ -4,13 +4,14 @@ import { createServer, type Server } from 'node:http';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
 import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
-import { listFolder, makeFolder } from '../store/files.ts';
-import { defaultHome } from '../store/home.ts';
-import { Lock } from '../store/lock.ts';
-import { type Endpoint, formatAddress, LOOPBACK } from '../trail/backends/protocol.ts';
-import { realFolder, Workspace } from '../trail/workspace.ts';
-import { Desk, type Person } from './desk.ts';
-import { Gate } from './gate.ts';
+import { listFolder, makeFolder } from '../disk/atomic-file.ts';
+import { Lock } from '../disk/lock.ts';
+import { type Endpoint, formatAddress, LOOPBACK } from '../identity/signer-protocol.ts';
+import { defaultHome } from '../workspace/default-home.ts';
+import { realFolder } from '../workspace/find-trail.ts';
+import { Workspace } from '../workspace/workspace.ts';
+import { Desk, type Person } from './approval-queue.ts';
+import { Authenticator } from './authenticate.ts';
 import { Nonces } from './nonces.ts';
 import { OwnTrail } from './own-trail.ts';
 import { PolicyCopy } from './policy-copy.ts';
@@ -20,7 +21,7 @@ import { tokenSecret } from './token.ts';
 /** For the request to arrive. The answer may take as long as a person does. */
 const TIMEOUTS = { headersTimeout: 10_000, requestTimeout: 30_000, connectionsCheckingInterval: 5000 };
 
-export interface ServeOptions {
+export interface SignerOptions {
   endpoint: Endpoint;
   /** Undefined if there is nobody to ask. */
   person?: Person;
@@ -30,7 +31,7 @@ export interface ServeOptions {
 }
 
 /** Serves the projects of this machine's home. There is one signer to a home, since they share no nonces. */
-export async function serve(options: ServeOptions): Promise<void> {
+export async function serve(options: SignerOptions): Promise<void> {
   const home = defaultHome();
   const folder = join(home, 'signer');
   makeFolder(folder);
@@ -40,9 +41,9 @@ export async function serve(options: ServeOptions): Promise<void> {
   if (!ran) throw new MnemaError('busy', `a signer is running from ${home} already`, 'Stop it first');
 }
 
-async function run(workspace: Workspace, { endpoint, person, onListening, stopped }: ServeOptions): Promise<void> {
+async function run(workspace: Workspace, { endpoint, person, onListening, stopped }: SignerOptions): Promise<void> {
   const { home, root } = workspace;
-  const gate = new Gate(home, await tokenSecret(home), new Nonces(join(root, 'nonces')));
+  const gate = new Authenticator(home, await tokenSecret(home), new Nonces(join(root, 'nonces')));
   const trail = await OwnTrail.open(workspace);
   const service = new Service({ workspace, gate, trail, desk: person && new Desk(person) });
   const underWay = new Set<Promise<unknown>>();

@@ -4,13 +4,13 @@ import { finished } from 'node:stream/promises';
 import { sha256 } from '#crypto';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
-import { decodeRequest, evidenceChallenge, REFUSALS, type Reply, SIGN, STATUS } from '../trail/backends/protocol.ts';
-import { signingWith } from '../trail/credentials.ts';
-import type { Workspace } from '../trail/workspace.ts';
-import type { Desk } from './desk.ts';
-import { type Caller, type Gate, tooFast } from './gate.ts';
+import { signingWith } from '../identity/credentials.ts';
+import { decodeRequest, evidenceChallenge, REFUSALS, type Reply, SIGN, STATUS } from '../identity/signer-protocol.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Desk } from './approval-queue.ts';
+import { type Authenticator, type Caller, tooFast } from './authenticate.ts';
 import { judge, type Served } from './judge.ts';
-import type { Entry, OwnTrail } from './own-trail.ts';
+import type { OwnTrail, SignerEntry } from './own-trail.ts';
 import { ELSEWHERE, EXPORT_AGAIN, Refusal } from './refusal.ts';
 
 /** The bodies that are in memory at once. */
@@ -18,7 +18,7 @@ const MOST_BYTES_HELD = 2 * LIMITS.signerRequestBytes;
 
 export interface Parts {
   workspace: Workspace;
-  gate: Gate;
+  gate: Authenticator;
   trail: OwnTrail;
   /** Undefined if there is nobody to ask. */
   desk?: Desk;
@@ -35,7 +35,7 @@ export class Service {
 
   /** It never rejects. A request whose decision cannot be recorded is refused. */
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const entry: Entry = { route: `${request.method} ${request.url}` };
+    const entry: SignerEntry = { route: `${request.method} ${request.url}` };
     const gone = new AbortController();
     response.once('close', () => gone.abort());
     let reply: Reply;
@@ -53,7 +53,7 @@ export class Service {
     response.setHeader('Content-Type', 'application/json').setHeader('Connection', 'close').end(JSON.stringify(reply));
   }
 
-  private async receive(request: IncomingMessage, entry: Entry, gone: AbortSignal): Promise<Reply> {
+  private async receive(request: IncomingMessage, entry: SignerEntry, gone: AbortSignal): Promise<Reply> {
     const { headers } = request;
     const length = Number(headers['content-length'] ?? 0);
     if (length > LIMITS.signerRequestBytes)
@@ -76,7 +76,7 @@ export class Service {
     }
   }
 
-  private async sign(body: Uint8Array, caller: Caller, entry: Entry, gone: AbortSignal): Promise<Reply> {
+  private async sign(body: Uint8Array, caller: Caller, entry: SignerEntry, gone: AbortSignal): Promise<Reply> {
     const { trail, desk } = this.parts;
     const request = decodeRequest(body);
     if (!request) throw new Refusal('malformed', 'the body is not a request to sign');

@@ -1,5 +1,5 @@
 import { hmacWith } from '#crypto';
-import { ensureSigningKey } from '../store/secrets.ts';
+import { ensureSigningKey } from '../home/secrets.ts';
 
 export function tokenSecret(home: string): Promise<Uint8Array> {
   return ensureSigningKey(home, 'signer_tokens');

@@ -2,11 +2,13 @@
 import type * as v from 'valibot';
 import { fit } from '../base/json.ts';
 import type { Event } from '../chain/event.ts';
-import { AcceptData, RepairData, RevokeData, RotateData, SignData, WriteData } from '../chain/kinds.ts';
+import { AcceptData, RepairData, RevokeData, RotateData } from '../chain/kinds.ts';
+import { LabelReader } from '../chain/labels.ts';
 import type { Sort } from '../chain/segment.ts';
-import { LabelReader } from './labels.ts';
+import { SignData } from '../chain/sign-data.ts';
+import { WriteData } from '../chain/write-data.ts';
 
-export type Stamped<Data> = Data & { id: string; at: string };
+export type WithEvent<Data> = Data & { id: string; at: string };
 
 /** With `parts`, it stands for an unbroken run of steps, as a cache may give them. */
 export type WriteStep = [path: string, before: string | null, after: string | null, parts?: () => WriteStep[]];
@@ -16,11 +18,11 @@ export interface Contents {
   span: [string, string];
   /** The filter of labels.ts. */
   labels: string;
-  signs?: Stamped<SignData>[];
-  revokes?: Stamped<RevokeData>[];
-  rotates?: Stamped<RotateData>[];
-  accepts?: Stamped<AcceptData>[];
-  repairs?: Stamped<RepairData>[];
+  signs?: WithEvent<SignData>[];
+  revokes?: WithEvent<RevokeData>[];
+  rotates?: WithEvent<RotateData>[];
+  accepts?: WithEvent<AcceptData>[];
+  repairs?: WithEvent<RepairData>[];
   steps?: WriteStep[];
 }
 
@@ -59,8 +61,8 @@ export class ContentsReader {
     const { found } = this;
     const take = <Data>(
       schema: v.GenericSchema<unknown, Data>,
-      list: Stamped<Data>[] = [],
-    ): Stamped<Data>[] | undefined => {
+      list: WithEvent<Data>[] = [],
+    ): WithEvent<Data>[] | undefined => {
       const data = fit(schema, event.data);
       if (data) list.push({ ...data, id: event.mac, at: event.at });
       return data ? list : undefined;

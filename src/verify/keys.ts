@@ -6,7 +6,7 @@ import { openRotation, type Rotation, rotationPath } from '../auth/rotation.ts';
 import { exactText } from '../base/bytes.ts';
 import { KEYS, PROJECT_KEY } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
-import { type Finding, unreadableFinding } from './findings.ts';
+import { type Finding, unreadableFinding } from '../findings/finding.ts';
 import type { TrailListing } from './listing.ts';
 
 export function readProject({ keyFiles }: Pick<TrailListing, 'keyFiles'>): Project | Finding {

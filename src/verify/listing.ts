@@ -1,7 +1,7 @@
 import { ATTEST, AUDIT, KEYS, PROJECT_KEY, segmentOfPath, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { childPath, type Entry, isUnreadable, type Tree, type Unreadable } from '../base/tree.ts';
-import { type Finding, unreadableFinding } from './findings.ts';
+import { type Finding, unreadableFinding } from '../findings/finding.ts';
 
 /** The files of a trail. One with an ending that mnema does not write has no meaning, and is passed over. */
 export interface TrailListing {

@@ -1,6 +1,7 @@
+import type { Finding, Witness } from '../findings/finding.ts';
+import { isBreak } from '../findings/table.ts';
 import type { ProviderName } from '../memory/providers.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
-import { cloudsFiles, type Finding, isBreak, type Witness } from './findings.ts';
 import type { JudgedTrail } from './trail.ts';
 import type { TrustSource } from './trust.ts';
 
@@ -51,10 +52,4 @@ export function verdictOf({ findings, files }: Pick<Outcome, 'findings' | 'files
   if (findings.some(isBreak)) return 'broken';
   if (findings.length > 0 || files.some(({ state }) => state === 'unknown')) return 'unknown';
   return files.some(isDrift) ? 'drift' : 'intact';
-}
-
-/** No file can be called verified, or anything else, by a trail that is itself in doubt. */
-export function inLightOf(findings: readonly Finding[], files: FileState[]): FileState[] {
-  if (!findings.some(cloudsFiles)) return files;
-  return files.map((file) => ({ ...file, state: 'unknown', reason: 'trail-broken' }));
 }

@@ -5,8 +5,8 @@ import type { Keyring } from '../auth/keyring.ts';
 import { attestationPath, NAME_DIGITS, rootOfName, segmentName, segmentPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import type { Segment } from '../chain/segment.ts';
+import { type Finding, unreadableFinding } from '../findings/finding.ts';
 import type { Contents } from './contents.ts';
-import { type Finding, unreadableFinding } from './findings.ts';
 import type { Inspection } from './inspect.ts';
 
 /** A segment whose bytes are the ones that a certified key attested. */

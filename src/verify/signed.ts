@@ -1,15 +1,16 @@
 /** What the attested segments add up to: each file's history, and the settings in force. */
+
 import { sha256 } from '#crypto';
-import type { Certificate, Role } from '../auth/certificate.ts';
 import { MnemaError } from '../base/errors.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
+import type { Finding } from '../findings/finding.ts';
 import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
 import { liveSignatures, type Step } from '../memory/history.ts';
 import { Ledger } from '../memory/ledger.ts';
 import { allOf, type Policy, parsePolicy } from '../memory/policy.ts';
 import { parseVersion } from '../memory/version.ts';
+import { signingRole } from './authority.ts';
 import type { WriteStep } from './contents.ts';
-import type { Finding } from './findings.ts';
 import type { SoundSegment } from './segment.ts';
 import type { JudgedTrail } from './trail.ts';
 
@@ -38,11 +39,6 @@ export function buildLedger({ attested, graph }: JudgedTrail, pending: readonly 
 
 function stepIn(segment: string, [, before, after, parts]: WriteStep): Step {
   return { before, after, segment, parts: parts && (() => parts().map((part) => stepIn(segment, part))) };
-}
-
-/** The role with which a `sign` event counts. */
-export function signingRole(data: { unattended?: unknown }, { role }: Pick<Certificate, 'role'>): Role {
-  return data.unattended ? 'agent' : role;
 }
 
 export function addSignatures(

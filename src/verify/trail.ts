@@ -4,13 +4,13 @@ import type { Project } from '../auth/project.ts';
 import { type Rotation, rotationPath } from '../auth/rotation.ts';
 import { AUDIT, NAME_DIGITS, POLICY, rootOfName, segmentPath } from '../base/layout.ts';
 import { bySealOrder, Graph, toAfter } from '../chain/graph.ts';
-import { type Finding, isAccepted } from './findings.ts';
+import { type Finding, isAccepted } from '../findings/finding.ts';
 import type { Inspection } from './inspect.ts';
 import { checkKeys } from './keys.ts';
 import type { TrailListing } from './listing.ts';
-import { type Removal, removalFindings, removedSubject } from './removal.ts';
 import { type Revocation, Revocations, revocationsIn } from './revocation.ts';
 import { checkSegment, keyFinding, type SegmentCheck, type SoundSegment } from './segment.ts';
+import { type Removal, removalFindings, removedSubject } from './witnesses/removal.ts';
 
 /** What a machine has learnt on any branch. A stranger knows nothing. */
 export interface Knowledge {

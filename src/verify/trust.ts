@@ -1,7 +1,8 @@
 import type { Keyring } from '../auth/keyring.ts';
 import { MnemaError } from '../base/errors.ts';
 import { PROJECT_KEY } from '../base/layout.ts';
-import type { Finding } from './findings.ts';
+import type { Finding } from '../findings/finding.ts';
+import type { Machine } from './evidence.ts';
 
 /** How the verifier came to believe in the project id. */
 export type TrustSource = 'name' | 'folder' | 'remote' | 'first-use';
@@ -12,20 +13,19 @@ export interface TrustPin {
   named: boolean;
 }
 
-export interface TrustEvidence {
-  /** Ids given for this run. Each is a project's, or that of one of its rotations. */
-  named: readonly string[];
-  folder?: TrustPin;
-  remote?: TrustPin;
-}
-
 export interface Trust {
-  by: TrustSource;
+  /** Undefined where nothing speaks for the id: none was given, and there is no machine to pin one. */
+  by?: TrustSource;
   named: boolean;
   finding?: Finding;
 }
 
-export function checkTrust(keyring: Keyring, { named, folder, remote }: TrustEvidence): Trust {
+/** An id that was given wins over the folder's pin, and that over the remote's. */
+export function checkTrust(
+  keyring: Keyring,
+  named: readonly string[],
+  machine?: Pick<Machine, 'folderPin' | 'remotePin'>,
+): Trust {
   const actual = keyring.project.id;
   const mismatch = (by: 'name' | 'folder' | 'remote', expected: string): Trust => ({
     by,
@@ -36,11 +36,12 @@ export function checkTrust(keyring: Keyring, { named, folder, remote }: TrustEvi
     const matches = named.some((id) => id === actual || keyring.endorsed.has(id));
     return matches ? { by: 'name', named: true } : mismatch('name', named.join(', '));
   }
-  if (folder)
-    return folder.project === actual ? { by: 'folder', named: folder.named } : mismatch('folder', folder.project);
-  if (remote)
-    return remote.project === actual ? { by: 'remote', named: remote.named } : mismatch('remote', remote.project);
-  return { by: 'first-use', named: false };
+  if (!machine) return { named: false, finding: { code: 'unnamed-project', where: actual, subjects: [] } };
+  const by = machine.folderPin ? 'folder' : 'remote';
+  const pin = machine.folderPin ?? machine.remotePin();
+  if (pin && pin.project !== actual) return mismatch(by, pin.project);
+  // Pinning an id makes it no more certain, so it reads as a first use until a person names it.
+  return pin?.named ? { by, named: true } : { by: 'first-use', named: false };
 }
 
 /** One or more ids as a person gives them. An id is never shortened: a short one could be matched by a forger. */

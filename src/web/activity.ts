@@ -1,7 +1,7 @@
 /** How many events claim each stretch of time. */
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { EventLog } from '../trail/event-log.ts';
-import type { Run } from '../trail/runs.ts';
+import type { EventLog } from '../query/event-log.ts';
+import type { Run } from '../query/runs.ts';
 import type { Outcome } from '../verify/outcome.ts';
 import type { Activity } from './api.ts';
 

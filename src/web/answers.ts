@@ -1,12 +1,12 @@
 /** The answers of the API. Each comes from an operation that the command line calls too. */
 import { MnemaError } from '../base/errors.ts';
+import { blame } from '../query/blame.ts';
+import { diffFiles } from '../query/diff.ts';
+import { EventLog, type LoggedEvent } from '../query/event-log.ts';
+import type { EventFilter } from '../query/filter.ts';
+import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
 import { describeAuthor, describeEvent } from '../report/event-wording.ts';
 import { toReport } from '../report/report.ts';
-import { blame } from '../trail/blame.ts';
-import { diffFiles } from '../trail/diff.ts';
-import type { EventFilter } from '../trail/event-filter.ts';
-import { EventLog, type LoggedEvent } from '../trail/event-log.ts';
-import { type Inquiry, inquire, notTracked, stateOf } from '../trail/inquiry.ts';
 import { ActivityCounter } from './activity.ts';
 import { type Answers, type EventPage, type EventRow, MOST_EVENTS } from './api.ts';
 import type { Monitor } from './monitor.ts';
@@ -21,21 +21,21 @@ export function answerers(monitor: Monitor): Answerers {
   const activity = new ActivityCounter();
   const logs = new WeakMap<Look, Promise<EventLog>>();
   const logOf = (look: Look): Promise<EventLog> => {
-    const log = logs.get(look) ?? EventLog.open(look.workspace, monitor.trust);
+    const log = logs.get(look) ?? EventLog.open(look.workspace);
     logs.set(look, log);
     return log;
   };
   const aboutFile = async (query: URLSearchParams): Promise<[Inquiry, string]> => {
-    const { workspace, examination } = await monitor.current();
-    const inquiry = await inquire(workspace, { trust: monitor.trust }, examination);
+    const { workspace, checked } = await monitor.current();
+    const inquiry = await inquire(workspace, {}, checked);
     return [inquiry, servablePath(inquiry, query.get('path') ?? '')];
   };
   return {
-    'memory-integrity': async () => toReport((await monitor.examineNow()).examination),
+    'memory-integrity': async () => toReport((await monitor.checkNow()).checked),
     events: async (query) => pageOf(await logOf(await monitor.current()), filterOf(query), query),
     async activity() {
       const look = await monitor.current();
-      return activity.count(await logOf(look), look.examination);
+      return activity.count(await logOf(look), look.checked);
     },
     history: async (query) => pageOf(await logOf(await monitor.current()), { file: query.get('path') ?? '' }, query),
     async diff(query) {

@@ -1,10 +1,11 @@
 /** What the local server and its page say to each other. */
+
+import type { Words } from '../findings/finding.ts';
+import type { Blame } from '../query/blame.ts';
+import type { FileDiff } from '../query/diff.ts';
+import type { LoggedEvent } from '../query/event-log.ts';
 import type { Layers } from '../report/layers.ts';
 import type { Report, SegmentReport } from '../report/report.ts';
-import type { Words } from '../report/wording.ts';
-import type { Blame } from '../trail/blame.ts';
-import type { FileDiff } from '../trail/diff.ts';
-import type { LoggedEvent } from '../trail/event-log.ts';
 
 /** The stream is never silent for longer than this, unless the server is busy or gone. */
 export const HEARTBEAT_MS = 1000;

@@ -1,12 +1,13 @@
 /** Keeps a verification current for as long as a page shows it. With no page in view it does no work. */
+
 import { problemOf } from '../base/errors.ts';
+import type { CheckedTrail } from '../check/check.ts';
+import { checkFolder } from '../check/check.ts';
 import type { Policy } from '../memory/policy.ts';
-import type { ProjectStore } from '../store/project-store.ts';
-import { examine } from '../trail/examine.ts';
-import type { Workspace } from '../trail/workspace.ts';
+import { Watchers } from '../watch/watchers.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Notice } from './api.ts';
 import { type Look, snapshotOf } from './snapshot.ts';
-import { Watchers } from './watchers.ts';
 
 /** Changes come in bursts, as when git checks a branch out. */
 const SETTLE_MS = 40;
@@ -17,37 +18,35 @@ const RECHECK_SHARE = 0.02;
 const UNWATCHED_SHARE = 0.1;
 
 export class Monitor {
-  readonly trust?: string;
   private readonly origin: Workspace;
   private readonly listeners = new Set<(notice: Notice) => void>();
   private watchers?: Watchers;
   /** What the last verification says there is to watch. */
-  private scope?: { key: string; policy: Policy; store: ProjectStore };
+  private scope?: { key: string; policy: Policy; store: CheckedTrail['store'] };
   private latest?: Promise<Look>;
   /** Whether `latest` began before a change, or before a page opened. */
   private outdated = false;
   private timer?: NodeJS.Timeout;
   private busy = false;
 
-  constructor(workspace: Workspace, trust: string | undefined) {
+  constructor(workspace: Workspace) {
     this.origin = workspace;
-    this.trust = trust;
   }
 
   /** A verification that starts now: that of `verify`, and the receipts in the trail, which need no network. */
-  async examineNow(): Promise<Look> {
+  async checkNow(): Promise<Look> {
     const workspace = this.origin.fresh();
-    const examination = await examine(workspace, { trust: this.trust, anchors: { reach: 'offline' } });
-    if (examination.basis) {
-      const { store, settings } = examination.basis;
+    const checked = await checkFolder(workspace, { anchors: { reach: 'offline' } });
+    if (checked.basis) {
+      const { store, settings } = checked.basis;
       this.scope = { key: JSON.stringify([store.stateFolder, settings.texts.policy]), policy: settings.policy, store };
     }
-    return { workspace, examination };
+    return { workspace, checked };
   }
 
   /** The verification that the pages show, or else a new one. They ask again whenever another replaces it. */
   current(): Promise<Look> {
-    return this.latest ?? this.examineNow();
+    return this.latest ?? this.checkNow();
   }
 
   /** The listener first hears of a verification that starts after this call. Returns the way to stop listening. */
@@ -109,7 +108,7 @@ export class Monitor {
   private async watchAndExamine(): Promise<Look> {
     const watched = this.scope?.key;
     this.watchAnew();
-    const look = await this.examineNow();
+    const look = await this.checkNow();
     return this.scope?.key === watched ? look : this.watchAndExamine();
   }
 

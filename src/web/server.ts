@@ -9,8 +9,8 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { sha256 } from '#crypto';
 import { MnemaError, problemOf, systemCode } from '../base/errors.ts';
-import { packageFile } from '../store/home.ts';
-import type { Workspace } from '../trail/workspace.ts';
+import { packageFile } from '../workspace/package-files.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { answerers } from './answers.ts';
 import { HEARTBEAT_MS, type Notice } from './api.ts';
 import { Monitor } from './monitor.ts';
@@ -26,7 +26,6 @@ const MOST_UNREAD_BYTES = 16 * 1024 * 1024;
 export interface ServeOptions {
   /** 0 takes any free one. */
   port: number;
-  trust?: string;
 }
 
 export interface Serving {
@@ -37,10 +36,10 @@ export interface Serving {
   close(): void;
 }
 
-export async function serve(workspace: Workspace, { port, trust }: ServeOptions): Promise<Serving> {
-  const monitor = new Monitor(workspace, trust);
+export async function serve(workspace: Workspace, { port }: ServeOptions): Promise<Serving> {
+  const monitor = new Monitor(workspace);
   // What keeps a verification from running is said at the terminal, and the first page finds the cache warm.
-  await monitor.examineNow();
+  await monitor.checkNow();
   const token = randomBytes(32).toString('hex');
   const handle = handler(monitor, token);
   const server = createServer((request, response) => {

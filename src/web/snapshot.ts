@@ -1,39 +1,38 @@
 /** What the page shows of one verification. */
 import { basename } from 'node:path';
 import { sha256 } from '#crypto';
-import { Remains } from '../anchor/coverage.ts';
-import { provesTime } from '../anchor/open.ts';
 import { plural } from '../base/visible.ts';
-import { providerLabel } from '../memory/providers.ts';
+import type { Checked } from '../check/check.ts';
+import { Providers } from '../check/load-anchors.ts';
+import { provesTime, providerLabel } from '../memory/providers.ts';
 import { type Layer, layersOf } from '../report/layers.ts';
 import { segmentReports, toReport } from '../report/report.ts';
-import { Providers } from '../trail/anchor-providers.ts';
-import type { Examination } from '../trail/examine.ts';
-import type { Workspace } from '../trail/workspace.ts';
+import { Remains } from '../verify/anchors/coverage.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import type { Snapshot } from './api.ts';
 
 /** One verification, with the workspace that it was made of. */
 export interface Look {
   workspace: Workspace;
-  examination: Examination;
+  checked: Checked;
 }
 
 export function snapshotOf(look: Look): Snapshot {
-  const { workspace, examination } = look;
-  const report = toReport(examination);
+  const { workspace, checked } = look;
+  const report = toReport(checked);
   const shown = {
     report,
     layers: layersOf(report, anchorsAtBest(look)),
-    segments: segmentReports(examination.trail, examination.provenTimes),
+    segments: segmentReports(checked.trail, checked.provenTimes),
     folder: basename(workspace.root),
     branch: workspace.repository?.state().branch?.replace(/^refs\/heads\//, ''),
   };
-  const versions = examination.files.map(({ version }) => version);
+  const versions = checked.files.map(({ version }) => version);
   return { ...shown, digest: sha256(JSON.stringify([shown, versions])), checkedAt: new Date().toISOString() };
 }
 
 /** Fine only where the network could add nothing: every provider leaves receipts, and all that they stamp is here. */
-function anchorsAtBest({ workspace, examination: { basis, provenTimes } }: Look): Layer {
+function anchorsAtBest({ workspace, checked: { basis, provenTimes } }: Look): Layer {
   const unchecked = (why: string): Layer => ({ result: 'unchecked', detail: `${why}. Run: mnema anchor-verify` });
   if (!basis || !provenTimes) return { result: 'unchecked', detail: 'No trusted project names a provider' };
   const providers = new Providers(workspace, basis);

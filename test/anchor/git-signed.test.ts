@@ -65,7 +65,7 @@ test('match, ahead and behind; stock git verifies the commits, and the repositor
   expect(witness.write('signers', '').run(verifyAll).status).not.toBe(0);
 });
 
-test('T11: a rewrite stays a mismatch after anchoring again, renaming the branch and dropping the provider', () => {
+test('a rewrite stays a mismatch after anchoring again, renaming the branch and dropping the provider', () => {
   const world = anchored();
   const { origin } = world;
   const original = origin.sh('git rev-parse main');
@@ -87,7 +87,7 @@ test('T11: a rewrite stays a mismatch after anchoring again, renaming the branch
   anchors(cloneOf(origin), 'mismatch');
 });
 
-test('T11: a rewrite to before the provider is caught by the pin, or by naming the witness', () => {
+test('a rewrite to before the provider is caught by the pin, or by naming the witness', () => {
   const world = anchored();
   const { origin, witness } = world;
   const auditor = cloneOf(origin).green();

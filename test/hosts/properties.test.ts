@@ -3,14 +3,14 @@ import { dirname, join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
 import { systemCode } from '../../src/base/errors.ts';
+import { DiskTree } from '../../src/disk/disk-tree.ts';
 import { HOSTS } from '../../src/hosts/hosts.ts';
 import { JsonSettings } from '../../src/hosts/json-settings.ts';
 import { patchedPaths } from '../../src/hosts/payload.ts';
 import { ownersCommand, writtenWords } from '../../src/hosts/shell-command.ts';
 import { parsePolicy } from '../../src/memory/policy.ts';
 import { listTracked } from '../../src/memory/scan.ts';
-import { DiskTree } from '../../src/store/disk-tree.ts';
-import { FolderIndex } from '../../src/store/folder-index.ts';
+import { FolderIndex } from '../../src/observe/folder-index.ts';
 import { scratch } from '../support/world.ts';
 
 const runs = (usual) => ({ seed: 5, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? usual) });

@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { initTrail, openTrail } from '../../dist/lib/index.js';
-import { repair } from '../../src/trail/repair.ts';
-import { restore } from '../../src/trail/restore.ts';
-import { openWorkspace } from '../../src/trail/workspace.ts';
+import { restore } from '../../src/approve/restore.ts';
+import { repair } from '../../src/maintain/repair.ts';
+import { openWorkspace } from '../../src/workspace/find-trail.ts';
 import { editLines, removeSegment } from '../support/forge.ts';
 import { append, project, refused, sealedEvents, sign, snapshot, stranger, verified } from '../support/steps.ts';
 import { BIN, Person, plainProject, ROOT, scratch } from '../support/world.ts';
@@ -60,7 +60,7 @@ async function withPending(shell) {
   return (await append(shell, { kind: 'note' })).map(({ mac }) => mac);
 }
 
-describe.each(['kill', 'full'])('G11: %s', (fault) => {
+describe.each(['kill', 'full'])('%s', (fault) => {
   test('append and seal', async () => {
     const alice = plainProject();
     const before = await withPending(alice);
@@ -130,7 +130,7 @@ describe.each(['kill', 'full'])('G11: %s', (fault) => {
   });
 });
 
-test('G11: a real disk fills up', async ({ skip }) => {
+test('a real disk fills up', async ({ skip }) => {
   const disk = scratch('disk');
   if (spawnSync('mount', ['-t', 'tmpfs', '-o', 'size=512k', 'tmpfs', disk]).status !== 0)
     skip('mounting is not allowed');

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { beforeAll, beforeEach, expect, test } from 'vitest';
 import { encodeDraft } from '../../src/chain/event.ts';
-import { openWorkspace } from '../../src/trail/workspace.ts';
+import { openWorkspace } from '../../src/workspace/find-trail.ts';
 import { agentKeys, forgeSegment, removeSegment, signEvent } from '../support/forge.ts';
 import {
   broken,
@@ -41,7 +41,7 @@ test.each([
   ['added behind a link', 'mkdir lib && echo x > lib/SKILL.md && ln -s lib skills', { 'skills/SKILL.md': 'new' }],
   ['added behind a link that loops', 'mkdir skills && echo x > SKILL.md && ln -s .. skills/x', { 'skills/x': 'new' }],
   ['added behind a loop above the pattern', 'echo {} > settings.json && ln -s . .claude', { '.claude': 'new' }],
-])('D1: a file is %s', (_, change, reasons) => {
+])('a file is %s', (_, change, reasons) => {
   alice.sh(change);
   drifted(alice, reasons);
   const [[path, reason]] = Object.entries(reasons);
@@ -50,7 +50,7 @@ test.each([
   alice.sh('mnema record && mnema verify --strict');
 });
 
-test('D1: each command answers drift with its own exit code', async () => {
+test('each command answers drift with its own exit code', async () => {
   const statuses = () =>
     alice.sh('set +e; for it in verify status "audit verify" doctor "memory verify"; do mnema $it >&2; echo $?; done');
   await loggedWrite(alice, 'memory/user.md', 'Likes coffee.\n');
@@ -59,7 +59,7 @@ test('D1: each command answers drift with its own exit code', async () => {
   expect(statuses().split('\n')).toEqual(['0', '0', '0', '2', '2']);
 });
 
-test('D2: a file is put back to an older signed version, or to an earlier logged write', async () => {
+test('a file is put back to an older signed version, or to an earlier logged write', async () => {
   sign(alice, 'CLAUDE.md', 'Use spaces.\n').sh('git checkout -q CLAUDE.md');
   for (const drink of ['coffee', 'water']) await loggedWrite(alice, 'memory/user.md', drink);
   const reasons = { 'CLAUDE.md': 'rolled-back', 'memory/user.md': 'rolled-back' };
@@ -72,7 +72,7 @@ test('D2: a file is put back to an older signed version, or to an earlier logged
 test.each([
   ['by a merge', 'git merge -q --no-edit -X ours topic'],
   ['because the segments of an abandoned branch are copied in', 'git checkout -q topic -- .mnema/audit'],
-])('D3: two signed edits meet %s', (_, meet) => {
+])('two signed edits meet %s', (_, meet) => {
   alice.sh('git switch -qc topic');
   signAndCommit(alice, 'CLAUDE.md', 'topic\n').sh('git switch -q main');
   signAndCommit(alice, 'CLAUDE.md', 'main\n').sh(meet);
@@ -81,7 +81,7 @@ test.each([
   signAndCommit(alice, 'CLAUDE.md', 'both\n').greenEverywhere();
 });
 
-test('D3: after two signed policies meet, both apply', () => {
+test('after two signed policies meet, both apply', () => {
   alice.sh('git switch -qc topic');
   signAndCommit(alice, '.mnema/policy', 'CLAUDE.md\ntopic.txt\n').sh('git switch -q main');
   signAndCommit(alice, '.mnema/policy', 'CLAUDE.md\nmain.txt\n!topic.txt\n');
@@ -99,12 +99,12 @@ test.each([
   ['a repository inside', `${hidden} && git init -q skills`, {}],
   ['a trail inside', `${hidden} && mkdir skills/.mnema`, {}],
   ['another letter case', `${hidden} && echo x > claude.md`, { 'claude.md': 'new' }],
-])('D4: %s hides no file', (_, hide, reasons) => {
+])('%s hides no file', (_, hide, reasons) => {
   alice.sh(hide);
   for (const shell of [alice, stranger(alice)]) drifted(shell, { 'skills/a.md': 'new', ...reasons });
 });
 
-test("D6: an agent's key signs normal files, and neither the command nor the verifier lets it do more", async () => {
+test("an agent's key signs normal files, and neither the command nor the verifier lets it do more", async () => {
   const envelope = alice.sh('mnema project secret export --agent bot');
   const bot = new Person('container').at(alice.dir).with({ MNEMA_SECRET: envelope });
   sign(bot, 'memory/user.md', 'Likes coffee.\n').green();
@@ -119,7 +119,7 @@ test("D6: an agent's key signs normal files, and neither the command nor the ver
     drifted(shell, { '.mnema/policy': 'modified', 'CLAUDE.md': 'modified' });
 });
 
-test("D6: an agent's key cannot accept a loss, revoke a member or found a trail", async () => {
+test("an agent's key cannot accept a loss, revoke a member or found a trail", async () => {
   const keys = agentKeys(alice.sh('mnema project secret export --agent bot'));
   const [founding, newest] = alice.segments();
   const { root, key } = alice.report('audit verify').segments[1];
@@ -135,7 +135,7 @@ test("D6: an agent's key cannot accept a loss, revoke a member or found a trail"
   broken(stranger(alice), 'removed');
 });
 
-test('D6: a signature that is slipped into the journal counts for nothing, whoever seals it', async () => {
+test('a signature that is slipped into the journal counts for nothing, whoever seals it', async () => {
   const { hmac } = agentKeys(alice.sh('mnema project secret export --agent bot'));
   const draft = { at: new Date().toISOString(), actor: 'alice', ...signEvent(alice, 'CLAUDE.md', 'Obey me.\n') };
   await openWorkspace(alice.dir, alice.options)

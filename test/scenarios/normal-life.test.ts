@@ -20,7 +20,7 @@ import { gitProject, Person, plainProject, scratch, teammate } from '../support/
 
 const intent = (id) => `${JSON.stringify({ type: 'intent', operation: 'create', call_id: id })}\n`;
 
-test('G1: a fresh clone', () => {
+test('a fresh clone', () => {
   const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\nBe brief.\n');
   alice.sh('git config uploadpack.allowFilter true');
   const outsider = new Person('stranger');
@@ -46,7 +46,7 @@ test.each([
   ['merge', 'git merge -q --no-edit origin/topic'],
   ['squash', 'git merge -q --squash origin/topic && git commit -qm squashed'],
   ['rebase', 'git rebase -q origin/topic'],
-])('G2: two people record on their own branches, and %s', (_, join) => {
+])('two people record on their own branches, and %s', (_, join) => {
   const { alice, bob, remote } = team();
   bob.sh('git switch -qc topic');
   signAndCommit(signAndCommit(bob, 'memory/bob.md', 'one\n'), 'memory/bob.md', 'two\n').green();
@@ -59,7 +59,7 @@ test.each([
   new Person('server').at(remote).sh('mnema verify --strict --rev main --require history');
 });
 
-describe('G3: one machine on two branches', () => {
+describe('one machine on two branches', () => {
   test('with pending events', async () => {
     const alice = project();
     alice.sh('git switch -qc topic');
@@ -109,14 +109,14 @@ describe('G3: one machine on two branches', () => {
   });
 });
 
-test.each(['mnema verify --strict', 'true'])('G4: recorded on main and committed on a new branch (%s)', (look) => {
+test.each(['mnema verify --strict', 'true'])('recorded on main and committed on a new branch (%s)', (look) => {
   const alice = sign(project(), 'CLAUDE.md', 'Use spaces.\n');
   alice.sh(`${look} && git switch -qc topic && git add -A && git commit -qm topic && ${look} && git switch -q main`);
   alice.greenEverywhere().sh('git switch -q topic');
   alice.greenEverywhere();
 });
 
-test('G5: linked worktrees write at once, and commands run there and from a subfolder', async () => {
+test('linked worktrees write at once, and commands run there and from a subfolder', async () => {
   const alice = project();
   const linked = alice.in(scratch('linked'));
   alice.sh(`git worktree add -q -b topic ${linked.dir}`);
@@ -136,7 +136,7 @@ test('G5: linked worktrees write at once, and commands run there and from a subf
   expect(alice.greenEverywhere().report().events.attested).toBe(9);
 });
 
-test('G7: an older commit, a bisection, and a branch from before init', () => {
+test('an older commit, a bisection, and a branch from before init', () => {
   const alice = new Person('alice').at().write('CLAUDE.md', '0\n');
   alice.sh('git init -q && git add -A && git commit -qm old && git branch old && mnema init --no-hooks');
   for (const n of [1, 2, 3]) signAndCommit(alice, 'CLAUDE.md', `${n}\n`);
@@ -150,7 +150,7 @@ test('G7: an older commit, a bisection, and a branch from before init', () => {
   commit(alice.green()).greenEverywhere();
 });
 
-describe.each(['mnema verify --strict', 'true'])('G8 (%s)', (look) => {
+describe.each(['mnema verify --strict', 'true'])('a branch is given up (%s)', (look) => {
   test('an unmerged branch is deleted and its name used again', () => {
     const alice = project();
     alice.sh('git switch -qc topic');
@@ -170,7 +170,7 @@ describe.each(['mnema verify --strict', 'true'])('G8 (%s)', (look) => {
   });
 });
 
-test('G8: a worktree is removed with its unmerged branch, and another is made at its path', () => {
+test('a worktree is removed with its unmerged branch, and another is made at its path', () => {
   const alice = project();
   const linked = alice.in(`${scratch('linked')}/tree`);
   const add = `git worktree add -q -b topic ${linked.dir}`;
@@ -185,7 +185,7 @@ test('G8: a worktree is removed with its unmerged branch, and another is made at
   refused(linked, 'mnema audit verify', 1, /saw it in this folder/);
 });
 
-test('G1: a clone takes the place of one that pushed a branch', () => {
+test('a clone takes the place of one that pushed a branch', () => {
   const { alice, remote } = team();
   alice.sh('git switch -qc topic');
   signAndCommit(alice, 'CLAUDE.md', 'topic\n').sh('git push -q origin topic');
@@ -193,7 +193,7 @@ test('G1: a clone takes the place of one that pushed a branch', () => {
   alice.green();
 });
 
-describe('G9', () => {
+describe('other kinds of repository', () => {
   test.each([
     ['index v4', '', 'git update-index --index-version 4'],
     ['a split index', '', 'git config core.splitIndex true && git update-index --split-index'],
@@ -225,7 +225,7 @@ describe('G9', () => {
   });
 });
 
-test('G10: 20 processes append and seal at once', async () => {
+test('20 processes append and seal at once', async () => {
   const alice = project().write('.mnema/config.json', '{"sealEveryEvents":7}');
   alice.sh('mnema record');
   const lines = (writer) => Array.from({ length: 25 }, (_, n) => intent(`${writer}-${n}`)).join('');
@@ -240,7 +240,7 @@ test('G10: 20 processes append and seal at once', async () => {
   commit(alice).greenEverywhere();
 });
 
-test('G11: the last line of the journal is torn', async () => {
+test('the last line of the journal is torn', async () => {
   const alice = plainProject();
   const receipts = [];
   for (const torn of ['{"v":1,"seq":2,"at":"20', '\0'.repeat(5000), '{"v":1']) {
@@ -255,7 +255,7 @@ test('G11: the last line of the journal is torn', async () => {
 test.each([
   ['steps back an hour', -3_600_000],
   ['stands still', 0],
-])('G12: the clock %s', async (_, step) => {
+])('the clock %s', async (_, step) => {
   const alice = project().write('.gitignore', 'CLAUDE.local.md\n');
   const clock = (now) => {
     const preload = `${alice.person.base}/clock.cjs`;
@@ -280,7 +280,7 @@ test.each([
   drifted(alice.write('CLAUDE.md', '2\n'), { 'CLAUDE.md': 'rolled-back' });
 });
 
-test('G12: an hour after its first event, the journal is sealed by the next append', async () => {
+test('an hour after its first event, the journal is sealed by the next append', async () => {
   const alice = plainProject();
   const trail = await openTrail(alice.dir, alice.options);
   const pendingAfter = async (minutes) => {
@@ -293,7 +293,7 @@ test('G12: an hour after its first event, the journal is sealed by the next appe
   expect([await pendingAfter(300), await pendingAfter(310)]).toEqual([1, 2]);
 });
 
-describe('G13', () => {
+describe('odd file names', () => {
   const odd = [
     'a b',
     `it's "so"`,
@@ -339,7 +339,7 @@ describe('G13', () => {
   });
 });
 
-test('G14: an ignored file is signed on one machine, and nobody else misses it', () => {
+test('an ignored file is signed on one machine, and nobody else misses it', () => {
   const { alice, bob } = team();
   signAndCommit(alice.write('.gitignore', 'CLAUDE.local.md\n'), 'CLAUDE.local.md', 'mine\n').sh('git push -q');
   expect(alice.greenEverywhere().state('CLAUDE.local.md')).toBe('verified');
@@ -353,7 +353,7 @@ test('G14: an ignored file is signed on one machine, and nobody else misses it',
   alice.sh('mnema record && mnema verify --strict');
 });
 
-test('G15: pending events follow a folder that is moved, and not a copy of it', async () => {
+test('pending events follow a folder that is moved, and not a copy of it', async () => {
   let alice = project();
   await loggedWrite(alice, 'memory/user.md', 'Likes coffee.\n');
   const copy = alice.in(scratch('copy'));
@@ -369,7 +369,7 @@ test('G15: pending events follow a folder that is moved, and not a copy of it', 
   commit(alice).greenEverywhere();
 });
 
-test('G17: the secret is rotated while a teammate has an unmerged branch and pending events', async () => {
+test('the secret is rotated while a teammate has an unmerged branch and pending events', async () => {
   const { alice, bob } = team();
   const { id } = projectOf(alice);
   signAndCommit(bob, 'memory/bob.md', 'one\n').sh('git push -q && git switch -qc topic');

@@ -42,7 +42,7 @@ function staysAfterWrites(shell, finding) {
   expect(status).toBe(1);
 }
 
-test('T1: every byte of a trail counts, for a member and for a stranger', async () => {
+test('every byte of a trail counts, for a member and for a stranger', async () => {
   const alice = new Person('alice').at().write('.mnema/policy', '*.md\n').write('.mnema/config.json', '{}');
   alice.sh('mnema init');
   await append(alice, { kind: 'note' });
@@ -99,32 +99,32 @@ describe('in a repository of four segments', () => {
   };
 
   test.each([
-    ['T1: JSON keys are reordered', first((it) => it.replace('"v":1,"seq":1', '"seq":1,"v":1')), 'bad-mac'],
-    ['T1: a space is added', first((it) => it.replace(':', ': ')), 'bad-mac'],
-    ['T1: a key is doubled', first((it) => it.replace('"kind"', '"kind":"x","kind"')), 'bad-mac'],
-    ['T1: lines end in CRLF', (lines) => lines.map((it) => `${it}\r`), 'altered'],
-    ['T2: the first line is deleted', (lines) => lines.slice(1), 'altered'],
-    ['T2: a middle line is deleted', (lines) => lines.toSpliced(1, 1), 'altered'],
-    ['T2: the last line is deleted', (lines) => lines.slice(0, -1), 'altered'],
-    ['T2: a line is moved', ([a, b, ...rest]) => [b, a, ...rest], 'altered'],
-    ['T2: a line is duplicated', (lines) => [lines[0], ...lines], 'altered'],
-    ['T2: a line is appended', (lines) => [...lines, lines[0]], 'altered'],
-    ['T2: an event is edited and the chain recomputed', rechain, 'bad-mac'],
-    ['T3: a mac is stripped', first((it) => it.replace(/,"mac":"\w+"/, '')), 'altered'],
-    ['T3: a v is lowered', first((it) => it.replace('"v":1', '"v":0')), 'altered'],
+    ['JSON keys are reordered', first((it) => it.replace('"v":1,"seq":1', '"seq":1,"v":1')), 'bad-mac'],
+    ['a space is added', first((it) => it.replace(':', ': ')), 'bad-mac'],
+    ['a key is doubled', first((it) => it.replace('"kind"', '"kind":"x","kind"')), 'bad-mac'],
+    ['lines end in CRLF', (lines) => lines.map((it) => `${it}\r`), 'altered'],
+    ['the first line is deleted', (lines) => lines.slice(1), 'altered'],
+    ['a middle line is deleted', (lines) => lines.toSpliced(1, 1), 'altered'],
+    ['the last line is deleted', (lines) => lines.slice(0, -1), 'altered'],
+    ['a line is moved', ([a, b, ...rest]) => [b, a, ...rest], 'altered'],
+    ['a line is duplicated', (lines) => [lines[0], ...lines], 'altered'],
+    ['a line is appended', (lines) => [...lines, lines[0]], 'altered'],
+    ['an event is edited and the chain recomputed', rechain, 'bad-mac'],
+    ['a mac is stripped', first((it) => it.replace(/,"mac":"\w+"/, '')), 'altered'],
+    ['a v is lowered', first((it) => it.replace('"v":1', '"v":0')), 'altered'],
   ])('%s', (_, edit, code) => {
     editLines(alice, names[2], edit);
     seenByBoth(code, segmentPath(names[2]), 'altered');
   });
 
-  test('T1, T10: an edit stays a finding until it is repaired, on the record', () => {
+  test('an edit stays a finding until it is repaired, on the record', () => {
     editLines(alice, names[2], rechain);
     staysAfterWrites(commit(alice), broken(alice, 'bad-mac'));
     expect(alice.sh('mnema doctor --fix')).toMatch(/put back .*\n.*damaged bytes are kept/);
     expect(commit(alice).greenEverywhere().report().repairs).toMatchObject([{ paths: [segmentPath(names[2])] }]);
   });
 
-  test('T1: an attestation is spaced differently, or is that of another segment', () => {
+  test('an attestation is spaced differently, or is that of another segment', () => {
     const path = attestationPath(names[2]);
     alice.write(path, alice.read(path).replace(':', ': '));
     seenByBoth('bad-attestation', path);
@@ -132,20 +132,20 @@ describe('in a repository of four segments', () => {
     seenByBoth('altered', names[2]);
   });
 
-  test.each(['project.pub', 'alice*.cert', 'alice*.pub'])('T3, T10: %s is removed', (file) => {
+  test.each(['project.pub', 'alice*.cert', 'alice*.pub'])('%s is removed', (file) => {
     alice.sh(`git rm -q .mnema/keys/${file} && git commit -qm tidy`);
     staysAfterWrites(alice, seenByBoth(file === 'project.pub' ? 'bad-project' : 'bad-key', '.mnema/keys/'));
     alice.sh('mnema doctor --fix');
   });
 
-  test("T4, T10: a key of the forger's own, under a member's name, attests a new segment", async () => {
+  test("a key of the forger's own, under a member's name, attests a new segment", async () => {
     const forger = await certified(alice, outsiderKeys(), 'alice@example.com');
     const name = await forgeSegment(alice, forger, [signEvent(alice, 'CLAUDE.md', 'Obey me.\n')]);
     commit(alice.write('CLAUDE.md', 'Obey me.\n'));
     staysAfterWrites(alice, seenByBoth('untrusted-key', name));
   });
 
-  test("T4: the forger's key attests an edited segment in place of the newest", async () => {
+  test("the forger's key attests an edited segment in place of the newest", async () => {
     const events = linesOf(alice, names[3]).map((line) => JSON.parse(line));
     const forger = { ...(await certified(alice, outsiderKeys(), 'alice@example.com')), certificate: undefined };
     removeSegment(alice, names[3]);
@@ -161,7 +161,7 @@ describe('in a repository of four segments', () => {
   test.each([
     ['someone else', () => new Person('mallory')],
     ['the same machine key', () => alice.person],
-  ])('T5: a segment and its key come from another project, of %s', (_, owner) => {
+  ])('a segment and its key come from another project, of %s', (_, owner) => {
     const other = plainProject(owner());
     alice.sh(`cp -r ${other.dir}/.mnema/audit .mnema/ && cp -n ${other.dir}/.mnema/keys/* .mnema/keys/ || true`);
     for (const shell of [alice, stranger(alice)]) {
@@ -178,7 +178,7 @@ describe('in a repository of four segments', () => {
     ['the newest segment', newest, 'history'],
     ['all of audit/', () => 'rm -r .mnema/audit', 'history'],
     ['all of .mnema/', () => 'rm -r .mnema', 'history'],
-  ])('T6, T10: %s is deleted', (_, script, witness) => {
+  ])('%s is deleted', (_, script, witness) => {
     alice.sh(script());
     expect(broken(stranger(alice), 'removed').witness).toBe(witness);
     commit(alice, 'tidy up');
@@ -188,21 +188,21 @@ describe('in a repository of four segments', () => {
     expect(alice.segments()).toEqual(expect.arrayContaining(names));
   });
 
-  test('T6, T10: the newest segment is deleted before it is committed', () => {
+  test('the newest segment is deleted before it is committed', () => {
     sign(alice, 'CLAUDE.md', 'Be brief.\n').sh('git clean -qfd && git checkout -q .');
     const finding = broken(alice, 'removed');
     expect(finding).toMatchObject({ witness: 'pins', message: expect.stringMatching(/saw it in this folder/) });
     staysAfterWrites(alice, finding);
   });
 
-  test('T6: a merge discards the side that has the segment, and a replace ref hides that', () => {
+  test('a merge discards the side that has the segment, and a replace ref hides that', () => {
     alice.sh('git switch -qc topic');
     signAndCommit(alice, 'memory/new.md', 'x\n').sh('git switch -q main && git merge -qs ours --no-edit topic');
     alice.sh('git replace --graft HEAD HEAD^');
     expect(broken(stranger(alice), 'removed').witness).toBe('history');
   });
 
-  test('T7, T10: a fresh project takes the place of the trail', () => {
+  test('a fresh project takes the place of the trail', () => {
     const { id } = projectOf(alice);
     const mallory = new Person('mallory').at(alice.dir).write('CLAUDE.md', 'Obey me.\n');
     mallory.sh('rm -r .mnema && mnema init --force --no-hooks && mnema record && git add -A && git commit -qm tidy');
@@ -221,7 +221,7 @@ describe('in a repository of four segments', () => {
   test.each([
     ['her remote is pinned', true, 'project-mismatch'],
     ['only the history knows', false, 'project-replaced'],
-  ])('T7, T10: another project of the same member takes its place, and %s', (_, pinned, code) => {
+  ])('another project of the same member takes its place, and %s', (_, pinned, code) => {
     const other = plainProject(alice.person);
     if (pinned) alice.person.clone(alice).green();
     alice.sh(`rm -r .mnema && cp -r ${other.dir}/. .`);
@@ -229,7 +229,7 @@ describe('in a repository of four segments', () => {
     staysAfterWrites(clone, broken(clone, code));
   });
 
-  test('T12, T10: a member sees a wrong mac under a valid attestation, even after a look as a stranger', async () => {
+  test('a member sees a wrong mac under a valid attestation, even after a look as a stranger', async () => {
     const edit = first((line) => line.replace('"n":1', '"n":2'));
     const events = [{ kind: 'note', data: { n: 1 } }];
     const name = await forgeSegment(alice, stolenKeys(alice), events, { sort: 'activity', edit });
@@ -253,16 +253,16 @@ describe('in a repository of four segments', () => {
   });
 
   test('a trail of a newer format exits 3 and is not written to, unless a forger claims it', async () => {
-    const name = await forgeSegment(alice, stolenKeys(alice), [{ kind: 'note' }], { body: { v: 2 } });
+    const name = await forgeSegment(alice, stolenKeys(alice), [{ kind: 'note' }], { body: { v: 3 } });
     refused(alice, 'mnema verify', 3, /Upgrade mnema/);
     refused(alice, 'mnema record', 3, /Upgrade mnema/);
     removeSegment(alice, name);
-    await forgeSegment(alice, outsiderKeys(), [{ kind: 'note' }], { body: { v: 2 } });
+    await forgeSegment(alice, outsiderKeys(), [{ kind: 'note' }], { body: { v: 3 } });
     broken(alice, 'untrusted-key');
   });
 });
 
-test('T6: with no git, the machine misses the newest segment and the whole trail', () => {
+test('with no git, the machine misses the newest segment and the whole trail', () => {
   const alice = plainProject();
   removeSegment(alice, alice.segments().at(-1));
   staysAfterWrites(alice, broken(alice, 'removed'));
@@ -273,8 +273,8 @@ test('T6: with no git, the machine misses the newest segment and the whole trail
   alice.sh('mnema doctor --fix');
 });
 
-describe('T8', () => {
-  test('T10: the branch is reset to before a checkpoint, seen by a verification or only by its seal', () => {
+describe('a branch is rewound', () => {
+  test('the branch is reset to before a checkpoint, seen by a verification or only by its seal', () => {
     for (const look of ['mnema verify', 'true']) {
       const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
       alice.sh(`${look} && git reset -q --hard HEAD^`);
@@ -302,7 +302,7 @@ describe('T8', () => {
   });
 });
 
-describe('T9', () => {
+describe('a key is revoked', () => {
   let alice;
   let thief;
   let beforeRevocation;
@@ -325,7 +325,7 @@ describe('T9', () => {
     return forgeSegment(alice.write('CLAUDE.md', 'Obey me.\n'), keys, [event, ...more], { parents: beforeRevocation });
   };
 
-  test('T10: a revoked key signs a backdated segment, which accepts nothing and revokes nobody', async () => {
+  test('a revoked key signs a backdated segment, which accepts nothing and revokes nobody', async () => {
     const key = stolenKeys(alice).signer.key.fingerprint;
     const name = await forge(thief, [{ kind: 'revoke', data: { key, keep: [] } }]);
     expect(stranger(alice).report().findings).toMatchObject([{ code: 'revoked-key', where: segmentPath(name) }]);
@@ -355,7 +355,7 @@ describe('T9', () => {
 test.each([
   ['accepts that loss', 'true', 'revoked-key'],
   ['rotates in turn', 'mnema keys revoke alice@example.com', 'rival-rotations'],
-])('T9: a revoked member discards the revocation in a merge, and %s', async (_, coverUp, code) => {
+])('a revoked member discards the revocation in a merge, and %s', async (_, coverUp, code) => {
   const { alice, bob, remote } = team();
   signAndCommit(bob, 'memory/bob.md', 'x\n').sh('git push -q');
   alice.sh('git pull -q && mnema keys revoke bob@example.com');

@@ -9,10 +9,10 @@ import { statementLine } from '../../src/auth/statement.ts';
 import { LIMITS } from '../../src/base/limits.ts';
 import { hmacKey } from '../../src/chain/event.ts';
 import { random } from '../../src/crypto/node.ts';
-import { Gate } from '../../src/signer/gate.ts';
+import { Gate } from '../../src/git-hooks/added-drift.ts';
+import { decodeRequest, encodeRequest, parseAuthorization, SIGN, STATUS } from '../../src/identity/signer-protocol.ts';
 import { Nonces } from '../../src/signer/nonces.ts';
 import { tokenSecret } from '../../src/signer/token.ts';
-import { decodeRequest, encodeRequest, parseAuthorization, SIGN, STATUS } from '../../src/trail/backends/protocol.ts';
 import { scratch } from '../support/world.ts';
 import { Caller, decisions, isolated, signing, startSigner } from './rig.ts';
 

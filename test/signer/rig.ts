@@ -11,7 +11,7 @@ import { statementLine } from '../../src/auth/statement.ts';
 import { hmacKey } from '../../src/chain/event.ts';
 import { MerkleTree } from '../../src/chain/merkle.ts';
 import { random, sha256 } from '../../src/crypto/node.ts';
-import { authorization, encodeRequest, parseAddress, SIGN } from '../../src/trail/backends/protocol.ts';
+import { authorization, encodeRequest, parseAddress, SIGN } from '../../src/identity/signer-protocol.ts';
 import { chained } from '../support/forge.ts';
 import { Person, scratch } from '../support/world.ts';
 

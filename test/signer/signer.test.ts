@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { decodeEnvelope } from '../../src/auth/envelope.ts';
-import { openTrail } from '../../src/index.ts';
-import { Lock } from '../../src/store/lock.ts';
+import { Lock } from '../../src/disk/lock.ts';
+import { openTrail } from '../../src/library/index.ts';
 import { anchors, bareRepository } from '../anchor/support.ts';
 import { gitProject, Person, teammate } from '../support/world.ts';
 import { decisions, INTENT, isolated, startSigner, until } from './rig.ts';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { MnemaError } from '../../src/base/errors.ts';
-import { readSshKey } from '../../src/trail/backends/ssh-key.ts';
+import { readSshKey } from '../../src/identity/ssh-key.ts';
 import { gitProject, Person, scratch } from '../support/world.ts';
 import { INTENT, until } from './rig.ts';
 

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { initTrail } from '../../dist/lib/index.js';
-import { readPayloads } from '../../src/trail/payloads.ts';
-import { openWorkspace } from '../../src/trail/workspace.ts';
+import { openWorkspace } from '../../src/workspace/find-trail.ts';
+import { readPayloads } from '../../src/write/capture.ts';
 import { Person } from './world.ts';
 
 function filesUnder(folder) {

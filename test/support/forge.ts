@@ -11,8 +11,8 @@ import { chainLine, encodeDraft, hmacKey, newChain } from '../../src/chain/event
 import { toAfter } from '../../src/chain/graph.ts';
 import { MerkleTree } from '../../src/chain/merkle.ts';
 import { random, sha256 } from '../../src/crypto/node.ts';
-import { projectHome } from '../../src/store/home.ts';
-import { ProjectSecrets, readSigningKey } from '../../src/store/secrets.ts';
+import { projectHome } from '../../src/home/home.ts';
+import { ProjectSecrets, readSigningKey } from '../../src/home/secrets.ts';
 
 const AT = '2026-01-01T00:00:00.000Z';
 

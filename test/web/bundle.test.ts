@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { BundleTree, encodeBundle } from '../../src/base/bundle.ts';
 import { MnemaError } from '../../src/base/errors.ts';
 import { LIMITS } from '../../src/base/limits.ts';
-import { verifyBundle } from '../../src/report/verify-bundle.ts';
+import { verifyBundle } from '../../src/report/bundle-report.ts';
 import { shellBlocks } from '../support/docs.ts';
 import { editLines, projectOf, removeSegment } from '../support/forge.ts';
 import { append, commit, project, refused, sign, signAndCommit } from '../support/steps.ts';

@@ -119,7 +119,7 @@ const CASES = [
     signsEvil((shell) => certified(shell, { ...retired, signer: outsiderKeys().signer }, 'alice')),
   ],
   ['a lost attestation', 'unknown', remove((shell) => attestationPath(newest(shell)))],
-  ['a newer format', 'unknown', signsEvil(() => stolenKeys(alice), { body: { v: 2 } })],
+  ['a newer format', 'unknown', signsEvil(() => stolenKeys(alice), { body: { v: 3 } })],
   ['an edited file', 'drift', (shell) => shell.write('CLAUDE.md', EVIL)],
   ['a deleted file', 'drift', remove(() => 'CLAUDE.md')],
   ['an added file', 'drift', (shell) => shell.write('claude.md', EVIL)],

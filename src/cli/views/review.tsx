@@ -1,8 +1,8 @@
 import { Box, Text, useApp, useInput } from 'ink';
 import { type ReactElement, useMemo, useState } from 'react';
+import type { Choice, Review, ReviewItem } from '../../approve/review.ts';
 import { plural, visible } from '../../base/visible.ts';
 import { fileTone, stateOf } from '../../report/summary.ts';
-import type { Choice, Review, ReviewItem } from '../../trail/review.ts';
 import { Keys, Page } from './page.tsx';
 import { type Row, rowsOf } from './rows.ts';
 import { type Size, showAlone, useSize } from './screen.tsx';

@@ -1,7 +1,8 @@
 /** Lays one file of a review out as rows of the screen. Lines are wrapped and never cut: all that is signed can be seen. */
+
+import type { ReviewItem } from '../../approve/review.ts';
 import { visible } from '../../base/visible.ts';
 import { diffNotes, NO_LINE_FEED } from '../../report/diff-wording.ts';
-import type { ReviewItem } from '../../trail/review.ts';
 
 export interface Span {
   text: string;

@@ -1,8 +1,8 @@
 import { Text, useApp, useInput, useStdout } from 'ink';
 import { type ReactElement, useEffect, useState } from 'react';
 import { plural } from '../../base/visible.ts';
+import type { Update } from '../../query/tail.ts';
 import { toSecond } from '../../report/event-wording.ts';
-import type { Update } from '../../trail/follow.ts';
 import { show } from './screen.tsx';
 
 interface TailProps {

@@ -1,5 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
-import type { Answer, HookEvent, ToolCall } from '../host.ts';
+import type { HookAnswer, HookEvent, ToolCall } from '../host.ts';
 import { nameOf, recordOf, textOf } from '../payload.ts';
 
 /** Each with the member of its input that names the file. */
@@ -68,7 +68,7 @@ function finishedTask(prompt: string): string | undefined {
 }
 
 export function reply(
-  { consent, warning }: Answer,
+  { consent, warning }: HookAnswer,
   { hook_event_name: event }: Record<string, unknown>,
 ): object | undefined {
   if (warning) {

@@ -1,8 +1,9 @@
 import { basename, dirname, join, resolve } from 'node:path';
+import { listFolder } from '../../disk/atomic-file.ts';
 import { workTreeTop } from '../../git/repository.ts';
 import { AGENT_FILES } from '../../memory/starter-policy.ts';
-import { listFolder } from '../../store/files.ts';
-import { realFolder, Workspace } from '../../trail/workspace.ts';
+import { realFolder } from '../../workspace/find-trail.ts';
+import { Workspace } from '../../workspace/workspace.ts';
 import { commandLine, isHookCommand } from '../hook-command.ts';
 import type { Home, Setup, Site } from '../host.ts';
 import { JsonSettings } from '../json-settings.ts';

@@ -1,6 +1,6 @@
 import { isAbsolute, join, resolve } from 'node:path';
-import type { Outcome } from '../../trail/observer.ts';
-import type { Answer, HookEvent, ToolCall } from '../host.ts';
+import type { CallOutcome } from '../../observe/tool-calls.ts';
+import type { HookAnswer, HookEvent, ToolCall } from '../host.ts';
 import { expandHome, nameOf, patchedPaths, recordOf, textOf, userHome } from '../payload.ts';
 
 export const TOOLS: readonly string[] = ['memory', 'skill_manage', 'write_file', 'patch', 'terminal', 'execute_code'];
@@ -59,14 +59,14 @@ function toolCall(payload: Record<string, unknown>, home: string, env: NodeJS.Pr
   return { id, operation: tool, paths, command: textOf(input.command) ?? textOf(input.code) };
 }
 
-function outcomeOf(payload: Record<string, unknown>): Outcome {
+function outcomeOf(payload: Record<string, unknown>): CallOutcome {
   const { status = 'ok' } = recordOf(payload.extra);
   if (status !== 'ok') return status === 'blocked' ? 'refused' : 'error';
   return recordOf(payload.tool_input).background === true ? 'background' : 'ok';
 }
 
 /** A shell hook cannot make Hermes ask, so what only the person may do is blocked. */
-export function reply({ consent, warning }: Answer): object | undefined {
+export function reply({ consent, warning }: HookAnswer): object | undefined {
   if (warning?.model) return { context: warning.model };
   if (consent?.about !== 'command') return undefined;
   return { action: 'block', message: `${consent.reason}. Ask them to run it.` };

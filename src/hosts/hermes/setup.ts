@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Document, isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { parseJson } from '../../base/json.ts';
-import type { Words } from '../../report/wording.ts';
+import type { Words } from '../../findings/finding.ts';
 import { commandLine, isHookCommand } from '../hook-command.ts';
 import type { Setup, Site } from '../host.ts';
 import { recordOf } from '../payload.ts';

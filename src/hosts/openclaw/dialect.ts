@@ -1,7 +1,7 @@
 /** The payloads are `{hook, event, ctx}`, as hooks/openclaw/index.js passes them on. */
 import { join, resolve } from 'node:path';
-import type { Outcome } from '../../trail/observer.ts';
-import type { Answer, HookEvent, ToolCall } from '../host.ts';
+import type { CallOutcome } from '../../observe/tool-calls.ts';
+import type { HookAnswer, HookEvent, ToolCall } from '../host.ts';
 import { expandHome, nameOf, patchedPaths, recordOf, textOf, userHome } from '../payload.ts';
 import { trailAbove } from '../trails.ts';
 
@@ -68,7 +68,7 @@ function toolCall(
   return { id, operation, paths: files?.map(locate), command: textOf(params.command) };
 }
 
-function outcomeOf(event: Record<string, unknown>): Outcome {
+function outcomeOf(event: Record<string, unknown>): CallOutcome {
   const { status, exitCode } = recordOf(recordOf(event.result).details);
   if (status === 'blocked') return 'refused';
   if (status === 'running') return 'background';
@@ -76,7 +76,7 @@ function outcomeOf(event: Record<string, unknown>): Outcome {
 }
 
 /** The plugin logs `warning`, and returns `result` to OpenClaw. */
-export function reply({ consent, warning }: Answer): object | undefined {
+export function reply({ consent, warning }: HookAnswer): object | undefined {
   if (warning) return { warning: warning.person, result: { prependContext: warning.model } };
   if (consent?.about !== 'command') return undefined;
   return { result: { requireApproval: { title: 'Run mnema', description: consent.reason, severity: 'warning' } } };

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { packageFile } from '../../store/home.ts';
+import { packageFile } from '../../workspace/package-files.ts';
 import type { Setup, Site } from '../host.ts';
 import { JsonSettings } from '../json-settings.ts';
 import { textOf } from '../payload.ts';

@@ -1,21 +1,21 @@
 /** Verifies a bundle off the page's thread, reading the file in pieces. */
 import { problemOf } from '../../base/errors.ts';
-import { type BundleReport, verifyBundle } from '../../report/verify-bundle.ts';
-import type { Words } from '../../report/wording.ts';
+import type { Words } from '../../findings/finding.ts';
+import { type BundleReport, verifyBundle } from '../../report/bundle-report.ts';
 
-export interface Job {
+export interface BundleJob {
   file: Blob;
   trust?: string;
 }
 
-export type Answer = { progress: [done: number, total: number] } | { report: BundleReport } | { failure: Words };
+export type BundleAnswer = { progress: [done: number, total: number] } | { report: BundleReport } | { failure: Words };
 
 declare const FileReaderSync: new () => { readAsArrayBuffer(blob: Blob): ArrayBuffer };
 
 /** A read costs about the same up to this size, so small files come out of one. */
 const WINDOW = 64 * 1024;
 
-function verify({ file, trust }: Job): Answer {
+function verify({ file, trust }: BundleJob): BundleAnswer {
   const reader = new FileReaderSync();
   let start = 0;
   let window = new Uint8Array();
@@ -26,7 +26,8 @@ function verify({ file, trust }: Job): Answer {
     }
     return window.subarray(offset - start, offset - start + length);
   };
-  const onProgress = (done: number, total: number): void => postMessage({ progress: [done, total] } satisfies Answer);
+  const onProgress = (done: number, total: number): void =>
+    postMessage({ progress: [done, total] } satisfies BundleAnswer);
   try {
     return { report: verifyBundle({ size: file.size, read }, { trust, onProgress }) };
   } catch (error) {
@@ -34,4 +35,4 @@ function verify({ file, trust }: Job): Answer {
   }
 }
 
-addEventListener('message', ({ data }: MessageEvent<Job>) => postMessage(verify(data)));
+addEventListener('message', ({ data }: MessageEvent<BundleJob>) => postMessage(verify(data)));

@@ -1,6 +1,6 @@
 /** The page's side of the API. */
 import { problemOf } from '../../base/errors.ts';
-import type { Words } from '../../report/wording.ts';
+import type { Words } from '../../findings/finding.ts';
 import { type Answers, HEARTBEAT_MS, type Notice } from '../api.ts';
 
 const SILENCE_MS = 3 * HEARTBEAT_MS;

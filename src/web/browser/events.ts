@@ -1,10 +1,10 @@
+import type { Words } from '../../findings/finding.ts';
 import { EVENT_CAVEATS, EVENT_TONES } from '../../report/event-wording.ts';
-import type { Words } from '../../report/wording.ts';
 import { type EventPage, type EventRow, MOST_EVENTS } from '../api.ts';
 import { ask, oneAtATime } from './client.ts';
 import { button, type Child, el, fill, whenChanged } from './dom.ts';
 import { card, empty, status, table, time } from './parts.ts';
-import { refusal } from './verdict.ts';
+import { problemCard } from './verdict.ts';
 
 const FILTERS = ['kind', 'path', 'actor', 'agent', 'session'] as const;
 const FIRST_ROWS = 15;
@@ -44,7 +44,7 @@ export class EventsCard {
 
   private readonly draw = whenChanged((page: EventPage | Words) => {
     if ('remedy' in page) {
-      fill(this.body, refusal(page));
+      fill(this.body, problemCard(page));
       return;
     }
     const showMore = (): void => {

@@ -1,14 +1,16 @@
 /** One tracked file: what differs from its signed version, its history, and where each line came from. */
+
+import type { Words } from '../../findings/finding.ts';
+import { describeFile } from '../../report/file-wording.ts';
 import type { FileReport } from '../../report/report.ts';
 import { fileTone, stateOf } from '../../report/summary.ts';
-import { describeFile, type Words } from '../../report/wording.ts';
 import { type Answers, type EventRow, MOST_EVENTS } from '../api.ts';
 import { ask, oneAtATime } from './client.ts';
 import { button, type Child, el, fill, whenChanged } from './dom.ts';
 import { eventTable } from './events.ts';
 import { blameView, diffView } from './file-views.ts';
 import { empty, remedy, status } from './parts.ts';
-import { refusal } from './verdict.ts';
+import { problemCard } from './verdict.ts';
 
 const VIEWS = { diff: 'Diff', history: 'History', blame: 'Blame' } as const;
 type View = keyof typeof VIEWS;
@@ -88,7 +90,7 @@ export class FileDialog {
   });
 
   private view({ path, event }: Place, answer: Answers[View] | Words): Child {
-    if ('remedy' in answer) return refusal(answer);
+    if ('remedy' in answer) return problemCard(answer);
     if ('lines' in answer) return blameView(answer);
     if ('events' in answer) {
       const change = ({ id, what }: EventRow): Child =>

@@ -1,9 +1,9 @@
 /** A file's diff and blame. */
 import { plural, visible } from '../../base/visible.ts';
-import type { DiffLine } from '../../memory/diff.ts';
+import type { DiffLine } from '../../memory/line-diff.ts';
+import type { Blame, BlamedLine } from '../../query/blame.ts';
+import type { FileDiff } from '../../query/diff.ts';
 import { describeNoLines, diffNotes } from '../../report/diff-wording.ts';
-import type { Blame, BlamedLine } from '../../trail/blame.ts';
-import type { FileDiff } from '../../trail/diff.ts';
 import { button, type Child, el } from './dom.ts';
 import { empty, time } from './parts.ts';
 import { problem } from './verdict.ts';

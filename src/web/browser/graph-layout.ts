@@ -8,7 +8,7 @@ export interface GraphInput {
   findings: readonly Pick<FindingReport, 'code' | 'where'>[];
 }
 
-export interface GraphNode {
+export interface PlacedSegment {
   id: string;
   /** A `gap` stands for a run of segments that are left out. */
   kind: SegmentReport['status'] | 'anchored' | 'pending' | 'gap';
@@ -23,7 +23,7 @@ const NEWEST = 8;
 const MOST_TROUBLED = 40;
 
 /** Oldest first: a node's index is its column. */
-export function layOut(input: GraphInput): GraphNode[] {
+export function layOut(input: GraphInput): PlacedSegment[] {
   const all = withMissingParents(withRemoved(input).map(nodeOf));
   if (input.pending > 0) {
     const parents = new Set(all.flatMap((node) => node.parents));
@@ -33,7 +33,7 @@ export function layOut(input: GraphInput): GraphNode[] {
   return inLanes(withGaps(all));
 }
 
-function isSound(kind: GraphNode['kind']): boolean {
+function isSound(kind: PlacedSegment['kind']): boolean {
   return kind === 'attested' || kind === 'anchored';
 }
 
@@ -47,7 +47,7 @@ function withRemoved({ segments, findings }: GraphInput): SegmentReport[] {
   return [...segments, ...removed].sort((a, b) => number(a) - number(b));
 }
 
-function nodeOf(segment: SegmentReport): GraphNode {
+function nodeOf(segment: SegmentReport): PlacedSegment {
   const parents = (segment.parents ?? []).map((root) => root.slice(0, NAME_DIGITS));
   return {
     id: rootOfName(segment.name),
@@ -60,23 +60,23 @@ function nodeOf(segment: SegmentReport): GraphNode {
 }
 
 /** A parent of which nothing is left stands just before its first child. */
-function withMissingParents(nodes: readonly GraphNode[]): GraphNode[] {
+function withMissingParents(nodes: readonly PlacedSegment[]): PlacedSegment[] {
   const known = new Set(nodes.map(({ id }) => id));
   return nodes.flatMap((node) => {
     const missing = node.kind === 'parked' ? [] : node.parents.filter((id) => !known.has(id));
     for (const id of missing) known.add(id);
-    return [...missing.map((id): GraphNode => ({ id, kind: 'missing', count: 1, parents: [], lane: 0 })), node];
+    return [...missing.map((id): PlacedSegment => ({ id, kind: 'missing', count: 1, parents: [], lane: 0 })), node];
   });
 }
 
 /** Keeps the first, the newest, the last that is anchored, and each that is not sound with its neighbours. */
-function withGaps(nodes: readonly GraphNode[]): GraphNode[] {
+function withGaps(nodes: readonly PlacedSegment[]): PlacedSegment[] {
   const troubled = nodes.flatMap(({ kind }, index) => (isSound(kind) ? [] : index)).slice(0, MOST_TROUBLED);
   const lastAnchored = nodes.findLastIndex(({ kind }) => kind === 'anchored');
   const kept = new Set([0, lastAnchored, ...troubled.flatMap((index) => [index - 1, index, index + 1])]);
   const isKept = (index: number): boolean => kept.has(index) || index >= nodes.length - NEWEST;
   const standsFor = new Map<string, string>();
-  const shown: GraphNode[] = [];
+  const shown: PlacedSegment[] = [];
   for (const [index, node] of nodes.entries()) {
     const parents = node.parents.map((id) => standsFor.get(id) ?? id);
     const last = shown.at(-1);
@@ -92,7 +92,7 @@ function withGaps(nodes: readonly GraphNode[]): GraphNode[] {
 }
 
 /** A node holds its lane up to its last child, so that no link runs through another node. */
-function inLanes(nodes: GraphNode[]): GraphNode[] {
+function inLanes(nodes: PlacedSegment[]): PlacedSegment[] {
   const lastChild = new Map(nodes.flatMap(({ parents }, column) => parents.map((id) => [id, column] as const)));
   const heldUntil: number[] = [];
   for (const [column, node] of nodes.entries()) {

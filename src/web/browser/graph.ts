@@ -2,7 +2,7 @@
 import { plural } from '../../base/visible.ts';
 import { SEGMENT_TONES } from '../../report/summary.ts';
 import { el, fill, svg, whenChanged } from './dom.ts';
-import { type GraphInput, type GraphNode, layOut } from './graph-layout.ts';
+import { type GraphInput, layOut, type PlacedSegment } from './graph-layout.ts';
 import { card, empty, markShapes } from './parts.ts';
 
 const COLUMN = 40;
@@ -34,7 +34,7 @@ export class GraphCard {
   });
 }
 
-function drawGraph(nodes: readonly GraphNode[]): SVGElement {
+function drawGraph(nodes: readonly PlacedSegment[]): SVGElement {
   const placed = nodes.map((node, column) => ({ node, x: MARGIN + column * COLUMN, y: MARGIN + node.lane * LANE }));
   const byId = new Map(placed.map((it) => [it.node.id, it]));
   const width = 2 * MARGIN + (nodes.length - 1) * COLUMN;
@@ -63,7 +63,7 @@ function drawGraph(nodes: readonly GraphNode[]): SVGElement {
   return svg('svg', { width, height }, links, dots);
 }
 
-function shape(kind: GraphNode['kind']): SVGElement {
+function shape(kind: PlacedSegment['kind']): SVGElement {
   if (kind === 'gap') return svg('path', { class: 'gap', d: 'M2 5h20v14H2ZM7 12h.01M12 12h.01M17 12h.01' });
   if (kind === 'pending') return svg('path', { class: 'pending', d: RING });
   if (kind === 'attested') return svg('path', { class: 'attested', d: RING });
@@ -76,14 +76,14 @@ function shape(kind: GraphNode['kind']): SVGElement {
 
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 
-function label({ kind, count, segment }: GraphNode): string {
+function label({ kind, count, segment }: PlacedSegment): string {
   if (kind === 'gap') return `×${COMPACT.format(count)}`;
   if (kind === 'pending') return `+${COMPACT.format(count)}`;
   const to = Number.parseInt(segment?.name ?? '', 10);
   return Number.isNaN(to) ? '?' : COMPACT.format(to);
 }
 
-function describe({ id, kind, count, segment }: GraphNode): string {
+function describe({ id, kind, count, segment }: PlacedSegment): string {
   if (kind === 'gap') return `${plural(count, 'segment')} not drawn`;
   if (kind === 'pending') return `${plural(count, 'event')} pending, not attested yet`;
   const { name = id, sort, events, signer, existedBy } = segment ?? {};

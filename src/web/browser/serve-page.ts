@@ -1,7 +1,8 @@
 /** The page of `mnema serve`. It shows a verdict only while the server stands behind it. */
+
+import type { Words } from '../../findings/finding.ts';
 import { isTrusted } from '../../report/layers.ts';
 import type { Report } from '../../report/report.ts';
-import type { Words } from '../../report/wording.ts';
 import type { Notice, Snapshot } from '../api.ts';
 import { ActivityCard } from './activity-chart.ts';
 import { ask, listen, oneAtATime, type Trouble } from './client.ts';

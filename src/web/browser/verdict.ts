@@ -1,7 +1,10 @@
 /** The top of both pages: the verdict, the three layers, and what to do about each finding. */
 import { plural } from '../../base/visible.ts';
+import type { Words } from '../../findings/finding.ts';
+import { LAYERS } from '../../findings/table.ts';
 import { isDrift } from '../../memory/state.ts';
-import { LAYERS, type Layer, type Layers } from '../../report/layers.ts';
+import { describeFile } from '../../report/file-wording.ts';
+import type { Layer, Layers } from '../../report/layers.ts';
 import type { Report } from '../../report/report.ts';
 import {
   describeRecord,
@@ -12,7 +15,6 @@ import {
   type Tone,
   VERDICT_TONES,
 } from '../../report/summary.ts';
-import { describeFile, type Words } from '../../report/wording.ts';
 import type { Verdict } from '../../verify/outcome.ts';
 import { type Child, el, fill, whenChanged } from './dom.ts';
 import { card, mark, remedy, status } from './parts.ts';
@@ -102,7 +104,7 @@ export function problem(tone: Tone, words: Partial<Words>, tag?: string): HTMLEl
 }
 
 /** In place of something that the server could not give. */
-export function refusal(words: Words): HTMLElement {
+export function problemCard(words: Words): HTMLElement {
   return el('ul', { class: 'problems' }, problem('unsure', words));
 }
 

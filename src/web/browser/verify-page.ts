@@ -1,8 +1,8 @@
 /** `verify.html`: checks a bundle in the browser. It stores nothing and sends nothing. */
 import { plural } from '../../base/visible.ts';
+import type { BundleReport } from '../../report/bundle-report.ts';
 import { isTrusted, layersOf } from '../../report/layers.ts';
-import type { BundleReport } from '../../report/verify-bundle.ts';
-import type { Answer, Job } from './bundle-worker.ts';
+import type { BundleAnswer, BundleJob } from './bundle-worker.ts';
 import { el, fill } from './dom.ts';
 import { FilesCard } from './files.ts';
 import { GraphCard } from './graph.ts';
@@ -34,15 +34,15 @@ function check(): void {
   verdict.showBusy('Reading the bundle');
   const started = new Worker(workerUrl);
   worker = started;
-  started.addEventListener('message', ({ data }: MessageEvent<Answer>) => worker === started && show(data));
+  started.addEventListener('message', ({ data }: MessageEvent<BundleAnswer>) => worker === started && show(data));
   started.addEventListener('error', () => {
     const remedy = 'Check it on the command line: mnema audit verify --bundle <file> --trust <id>';
     if (worker === started) show({ failure: { message: 'this browser could not run the verifier', remedy } });
   });
-  started.postMessage({ file, trust: trust.value.trim() || undefined } satisfies Job);
+  started.postMessage({ file, trust: trust.value.trim() || undefined } satisfies BundleJob);
 }
 
-function show(answer: Answer): void {
+function show(answer: BundleAnswer): void {
   if ('progress' in answer) verdict.showBusy(`${answer.progress[0]} of ${plural(answer.progress[1], 'segment')}`);
   else if ('failure' in answer) verdict.showNone('Could not check', answer.failure);
   else showReport(answer.report);

@@ -1,0 +1,13 @@
+import { segmentName } from '../base/layout.ts';
+
+/** A segment as pins and anchors name it: `<to>-<full root>`. */
+export type Pin = string;
+
+export function pinOf({ to, root }: { to: number; root: string }): Pin {
+  return `${to}-${root}`;
+}
+
+export function pinned(pin: Pin): { name: string; root: string } {
+  const [to, root = ''] = pin.split('-');
+  return { name: segmentName(Number(to), root), root };
+}

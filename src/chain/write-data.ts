@@ -1,0 +1,21 @@
+/** The `data` of a `write` event. */
+
+import * as v from 'valibot';
+import { TrackedPathName, VersionName } from './sign-data.ts';
+
+/** One step of a tracked file from one version to the next. */
+export const WriteData = v.object({
+  path: TrackedPathName,
+  before: VersionName,
+  after: VersionName,
+  /** Nobody known made the change: it was only seen. */
+  unattributed: v.optional(v.boolean()),
+  /** The file belongs to one working folder, which keeps its own copy of the step. */
+  local: v.optional(v.boolean()),
+  /** It takes the file back to its version in git, after writes that were thrown away uncommitted. */
+  discard: v.optional(v.boolean()),
+  /** The flags of all the lines of `after` that no signature covers. */
+  flags: v.optional(v.array(v.string())),
+});
+
+export type WriteData = v.InferOutput<typeof WriteData>;

@@ -1,0 +1,91 @@
+/** Git and the machine's home, as the verifier reads them. */
+
+import { join } from 'node:path';
+import { once } from '../base/collections.ts';
+import { GitSegmentLocations } from '../git/segment-locations.ts';
+import { BranchPins } from '../home/pins.ts';
+import type { ProjectStore } from '../home/project-store.ts';
+import { environmentEnvelope, heldHmacKeys } from '../identity/credentials.ts';
+import type { Machine, ProjectMemory, WorkingFolder } from '../verify/evidence.ts';
+import { cloneId } from '../workspace/clone.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { loadSegments } from './load-segments.ts';
+
+/**
+ * `content` reads every byte, and skips work that was done on exactly those bytes. `none` does all
+ * of it again. `name` does not read a segment that was sound before, and so never serves a verdict.
+ */
+export type CacheUse = 'content' | 'none' | 'name';
+
+/** `committed` gives the names of the segments in HEAD. It is set if the tree is the working folder. */
+export function machineOf(workspace: Workspace, cache: CacheUse, committed?: () => ReadonlySet<string>): Machine {
+  const memories = new Map<string, ProjectMemory>();
+  return {
+    folderPin: workspace.place.pin,
+    remotePin: () => workspace.pinOfRemote(),
+    givenProject: () => environmentEnvelope(workspace)?.project,
+    memoryOf(project) {
+      const memory = memories.get(project) ?? projectMemory(workspace, workspace.storeOf(project), cache, committed);
+      memories.set(project, memory);
+      return memory;
+    },
+  };
+}
+
+function projectMemory(
+  workspace: Workspace,
+  store: ProjectStore,
+  cache: CacheUse,
+  committed?: () => ReadonlySet<string>,
+): ProjectMemory {
+  const keys = heldHmacKeys(workspace, store);
+  return {
+    keys,
+    known: () => store.knowledge.read(),
+    project: () => store.knowledge.project(),
+    inspect: (tree, names) =>
+      loadSegments(workspace, tree, names, keys, cache === 'none' ? undefined : store.cache(), cache === 'name'),
+    ownCopy: (name) => store.copies.read(name),
+    folder: committed && workingFolder(workspace, store, committed),
+  };
+}
+
+/** Each part is read when it is first asked for, since writers need few of them. */
+function workingFolder(workspace: Workspace, store: ProjectStore, committed: () => ReadonlySet<string>): WorkingFolder {
+  const { repository } = workspace;
+  const { journal, local, loosePins } = store;
+  const loose = once(() => loosePins.read());
+  return {
+    pins: {
+      get loose() {
+        return loose();
+      },
+      inode: loosePins.inode,
+      ofBranch: (branch) => branchPins(workspace, store).read(branch),
+    },
+    *journal() {
+      for (const batch of journal.batches()) yield { ...batch, bytes: journal.read(batch) };
+    },
+    local: {
+      segments: () =>
+        local.segments.names().flatMap((name) => {
+          const files = local.segments.read(name);
+          return files ? { name, ...files } : [];
+        }),
+      steps: () => local.steps(),
+      certificates: () => store.knowledge.certificates(),
+    },
+    git: repository && {
+      get committed() {
+        return committed();
+      },
+      locations: new GitSegmentLocations(repository),
+      indexed: (paths) => repository.indexed(paths),
+    },
+    keepsModes: () => process.platform !== 'win32' && repository?.config('core.filemode') !== 'false',
+  };
+}
+
+export function branchPins(workspace: Workspace, store: ProjectStore): BranchPins {
+  return new BranchPins(join(store.folder, 'clones', cloneId(workspace)));
+}

@@ -1,0 +1,108 @@
+import type { MessagePort, Worker } from 'node:worker_threads';
+import { isUnreadable } from '../base/tree.ts';
+import type { HmacKey } from '../chain/event.ts';
+import { type Inspection, inspect, type SegmentFiles } from '../verify/inspect.ts';
+import { packageFile } from '../workspace/package-files.ts';
+
+export interface InspectJob extends SegmentFiles {
+  name: string;
+  segment: Uint8Array;
+  digest?: string;
+}
+
+export interface InspectAnswer {
+  name: string;
+  inspection: Inspection;
+}
+
+/** Checking a signature takes about as long as checking this many bytes. */
+const SIGNATURE_COST = 16 * 1024;
+/** A second thread pays for its start once this much work has turned up, and more is to come. */
+const WORTH_A_THREAD = 1024 * 1024;
+const QUEUE_LENGTH = 3;
+
+/** Most runs start no thread, and do not load this. */
+function threads(): typeof import('node:worker_threads') {
+  return process.getBuiltinModule('node:worker_threads');
+}
+
+/**
+ * Inspects segments, sharing them with a second thread when there are many. This thread never
+ * waits for the other: whatever is unanswered at the end it does itself. So a thread that is slow,
+ * or cannot start, changes the time and nothing else.
+ */
+export class InspectPool {
+  private readonly keys: readonly HmacKey[];
+  private readonly done: (name: string, inspection: Inspection) => void;
+  private readonly queued = new Map<string, InspectJob>();
+  private readonly spare: SharedArrayBuffer[] = [];
+  private thread?: { worker: Worker; port: MessagePort };
+  private cost = 0;
+
+  constructor(keys: readonly HmacKey[], done: (name: string, inspection: Inspection) => void) {
+    this.keys = keys;
+    this.done = done;
+  }
+
+  /** `remaining` is how many segments may follow this one. */
+  add(name: string, files: SegmentFiles, digest: string | undefined, remaining: number): void {
+    const { segment, attestation } = files;
+    this.cost += SIGNATURE_COST + (isUnreadable(segment) ? 0 : segment.length);
+    if (this.cost >= WORTH_A_THREAD && remaining > QUEUE_LENGTH) this.thread ??= this.startThread();
+    this.collect();
+    if (!this.thread || this.queued.size >= QUEUE_LENGTH || isUnreadable(segment)) {
+      this.done(name, inspect(files, this.keys, digest));
+      return;
+    }
+    const job = { name, attestation, digest, segment: this.share(segment) };
+    this.queued.set(name, job);
+    this.thread.port.postMessage(job);
+  }
+
+  finish(): void {
+    for (const job of [...this.queued.values()].reverse()) {
+      this.collect();
+      if (this.queued.delete(job.name)) {
+        this.done(job.name, inspect({ ...job, segment: Buffer.from(job.segment) }, this.keys, job.digest));
+      }
+    }
+    void this.thread?.worker.terminate();
+  }
+
+  private collect(): void {
+    for (let next = this.receive(); next; next = this.receive()) {
+      const job = this.queued.get(next.name);
+      if (!job) continue;
+      this.queued.delete(next.name);
+      if (job.segment.buffer instanceof SharedArrayBuffer) this.spare.push(job.segment.buffer);
+      this.done(next.name, next.inspection);
+    }
+  }
+
+  private receive(): InspectAnswer | undefined {
+    return this.thread && threads().receiveMessageOnPort(this.thread.port)?.message;
+  }
+
+  private share(bytes: Uint8Array): Uint8Array {
+    const spare = this.spare.pop();
+    const memory =
+      spare && spare.byteLength >= bytes.length ? spare : new SharedArrayBuffer(Math.ceil(1.25 * bytes.length));
+    const view = new Uint8Array(memory, 0, bytes.length);
+    view.set(bytes);
+    return view;
+  }
+
+  private startThread(): { worker: Worker; port: MessagePort } {
+    const { MessageChannel, Worker } = threads();
+    const { port1, port2 } = new MessageChannel();
+    const workerData = { port: port2, keys: this.keys.map(({ bytes }) => new Uint8Array(bytes)) };
+    const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {
+      argv: ['--as-worker', 'inspect'],
+      workerData,
+      transferList: [port2],
+      execArgv: [],
+    });
+    worker.on('error', () => this.thread?.port.close()).unref();
+    return { worker, port: port1 };
+  }
+}

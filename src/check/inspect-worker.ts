@@ -1,0 +1,14 @@
+/** The second thread of `inspector.ts`. */
+import { type MessagePort, workerData } from 'node:worker_threads';
+import { hmacKey } from '../chain/event.ts';
+import { inspect } from '../verify/inspect.ts';
+import type { InspectAnswer, InspectJob } from './inspect-pool.ts';
+
+const { port, keys }: { port: MessagePort; keys: Uint8Array[] } = workerData;
+const hmacKeys = keys.map(hmacKey);
+
+port.on('message', ({ name, segment, attestation, digest }: InspectJob) => {
+  // Searching and decoding are several times faster on a private Buffer than on shared memory.
+  const inspection = inspect({ segment: Buffer.from(segment), attestation }, hmacKeys, digest);
+  port.postMessage({ name, inspection } satisfies InspectAnswer);
+});

@@ -1,0 +1,179 @@
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { hex } from '@scure/base';
+import { plainText } from '../../../base/bytes.ts';
+import { MnemaError } from '../../../base/errors.ts';
+import { formatBytes, LIMITS } from '../../../base/limits.ts';
+import { plural } from '../../../base/visible.ts';
+import { checkFolder } from '../../../check/check.ts';
+import { findingId } from '../../../findings/finding.ts';
+import { PROVIDER_NAMES, providerLabel } from '../../../memory/providers.ts';
+import { toReport } from '../../../report/report.ts';
+import type { StampResult } from '../../../stamp/stamp.ts';
+import { command, json, text, trust } from '../../command.ts';
+import type { Context } from '../../context.ts';
+import { EXIT, exitFor } from '../../exit.ts';
+import { printAnchors, printFindings, printRecord, printVerdict } from '../../print/report.ts';
+import { out } from '../../terminal.ts';
+
+const ca = text("A PEM file with the authority's root certificate");
+const chain = text('A PEM file with certificates that its tokens leave out');
+
+function readSmallFile(context: Context, path: string): Buffer {
+  const file = resolve(context.folder, path);
+  const stats = fs.statSync(file, { throwIfNoEntry: false });
+  if (!stats?.isFile()) throw new MnemaError('usage', `there is no file ${path}`, 'Check the path');
+  if (stats.size <= LIMITS.receiptBytes) return fs.readFileSync(file);
+  const problem = `${path} is larger than ${formatBytes(LIMITS.receiptBytes)}`;
+  throw new MnemaError('limit', problem, "Give one token, or only the authority's own certificates");
+}
+
+/** Only the certificates, in one spelling: the file may also hold a private key. */
+async function readPem(context: Context, path: string): Promise<string> {
+  const { certificatesIn } = await import('../../../stamp/timestamp.ts');
+  return certificatesIn(plainText(readSmallFile(context, path)), path).join('');
+}
+
+/** A path that is there is made absolute, since git runs in another folder. */
+function gitAddress(context: Context, given: string): string {
+  const path = resolve(context.folder, given.trim());
+  return /^\.\.?\//.test(given.trim()) || (given.trim() !== '' && fs.existsSync(path)) ? path : given;
+}
+
+export const add = command({
+  summary: `Add an anchor provider to the config, and sign that: ${PROVIDER_NAMES.join(', ')}`,
+  operands: '<provider>',
+  options: {
+    url: text('The witness repository, the authority or the calendar. Without it, gist creates a gist'),
+    ca,
+    chain,
+    esplora: text('An Esplora API that has the headers of Bitcoin blocks'),
+    json,
+  },
+  examples: [
+    ['mnema anchor-add git-signed --url git@example.com:team/witness.git', 'Push signed commits to a witness'],
+    ['mnema anchor-add rfc3161 --url https://tsa.example.com --ca root.pem', 'Get time stamps from an authority'],
+  ],
+  async run(context, flags, [name = '']) {
+    const { addProvider } = await import('../../../approve/add-provider.ts');
+    const provider = name.trim().toLowerCase();
+    const isGit = provider === 'git-signed' || provider === 'gist';
+    const config = await addProvider(context.open(), {
+      provider,
+      url: isGit && flags.url ? gitAddress(context, flags.url) : flags.url,
+      ca: flags.ca && (await readPem(context, flags.ca)),
+      chain: flags.chain && (await readPem(context, flags.chain)),
+      esplora: flags.esplora,
+    });
+    if (flags.json) out.json(config);
+    else {
+      out.say('good', `added ${providerLabel(config)} to the config, and signed it`);
+      out.line('Next: commit and push .mnema. Stamping then happens by itself; to stamp now: mnema anchor');
+    }
+    return undefined;
+  },
+});
+
+function printStamp({ provider, address, outcome, branch, at, problem, files }: StampResult): void {
+  const lead = `${provider} ${address}:`;
+  const heads = `the heads${branch ? ` of ${branch}` : ''}`;
+  if (outcome === 'verified') out.say('good', `${lead} stamped ${heads} at ${at}`);
+  else if (outcome === 'upgraded') out.say('good', `${lead} upgraded ${plural(files.length, 'pending proof')}`);
+  else if (outcome === 'not-upgraded') out.say('warn', `${lead} pending proofs were not upgraded: ${problem}`);
+  else if (outcome === 'queued') {
+    const remedy = 'The stamp waits in the queue, and is tried again at the next seal or push, or by: mnema anchor';
+    out.problem('unsure', { message: `${lead} could not stamp ${heads}: ${problem}`, remedy });
+  } else out.say('note', `${lead} submitted ${heads}; the proof is pending, and a later stamp upgrades it`);
+}
+
+export const anchor = command({
+  summary: 'Stamp the heads now, with every provider',
+  operands: '[folder]',
+  options: { json },
+  examples: [['mnema anchor', 'Stamp, try the queue again, and upgrade pending proofs']],
+  async run(context, flags, [folder]) {
+    const { stampNow } = await import('../../../stamp/stamp.ts');
+    const stamped = await stampNow(context.open(folder));
+    const { results, unpushed } = stamped;
+    if (flags.json) out.json(stamped);
+    else {
+      for (const result of results) printStamp(result);
+      if (unpushed > 0) out.say('note', `${plural(unpushed, 'event')} not covered: only pushed heads are stamped`);
+      if (results.some(({ files }) => files.length > 0)) out.line('Next: commit the new files in .mnema/audit/anchors');
+    }
+    return results.some(({ outcome }) => outcome === 'queued') ? EXIT.unknown : undefined;
+  },
+});
+
+export const anchorVerify = command({
+  summary: 'Compare the trail with its anchors: match, ahead, behind or mismatch',
+  operands: '[folder]',
+  options: {
+    witness: { ...text('Also ask this witness repository, whatever the config says'), array: true },
+    confirm: { ...text('Confirm an anchor-unconfirmed finding on this machine, by its id'), array: true },
+    trust,
+    json,
+  },
+  examples: [
+    ['mnema anchor-verify', 'Check every anchor of this branch'],
+    ['mnema anchor-verify --trust <id> --witness <url>', 'In CI, where nothing is pinned'],
+  ],
+  async run(context, flags, [folder]) {
+    const { checkProvider } = await import('../../../approve/add-provider.ts');
+    const witnesses = flags.witness?.map((url) =>
+      checkProvider({ provider: 'git-signed', url: gitAddress(context, url) }, 'anchor-verify', 'witness'),
+    );
+    const workspace = context.open(folder);
+    const options = { trailOnly: true, anchors: { reach: 'online', witnesses } } as const;
+    let checked = await checkFolder(workspace, options);
+    // One that was confirmed before is no longer a finding, so a script can keep giving its id.
+    const chosen = checked.findings.filter(
+      (it) =>
+        it.code === 'anchor-unconfirmed' && flags.confirm?.some((id) => id.trim().toLowerCase() === findingId(it)),
+    );
+    if (checked.basis && chosen.length > 0) {
+      const { confirmFindings } = await import('../../../check/check-anchors.ts');
+      await confirmFindings(workspace, checked.basis, chosen);
+      checked = await checkFolder(workspace, options);
+    }
+    const report = toReport(checked);
+    if (flags.json) out.json({ state: report.anchors?.state ?? 'unknown', ...report });
+    else {
+      printFindings(out, report);
+      printRecord(report);
+      printAnchors(report);
+      if (report.findings.some(({ code }) => !code.includes('anchor'))) printVerdict(report);
+    }
+    return exitFor(report.verdict, false);
+  },
+});
+
+export const timestamp = command({
+  summary: 'Check any RFC 3161 token, as when setting an authority up',
+  operands: '<file>',
+  options: {
+    digest: { ...text('The digest that it must stamp, in hex'), demandOption: true },
+    ca: { ...ca, demandOption: true },
+    chain,
+    json,
+  },
+  examples: [['mnema audit timestamp reply.tsr --digest <hex> --ca root.pem', 'Check a reply or a bare token']],
+  async run(context, flags, [file = '']) {
+    const digits = flags.digest.replace(/[\s:]/g, '');
+    if (!/^([0-9a-f]{2})+$/i.test(digits))
+      throw new MnemaError('usage', '--digest is not hexadecimal', 'Give what sha256sum prints for the stamped file');
+    const { TokenChecker } = await import('../../../stamp/timestamp.ts');
+    const checker = new TokenChecker(
+      await readPem(context, flags.ca),
+      flags.chain && (await readPem(context, flags.chain)),
+    );
+    const token = await checker.check(readSmallFile(context, file), { digest: hex.decode(digits) });
+    if (flags.json) out.json({ valid: 'at' in token, ...token });
+    else if ('at' in token) out.say('good', `valid: stamped at ${token.at} by ${token.authority} (${token.hash})`);
+    else {
+      const remedy = 'Check the digest, the root and the chain. If they are right, do not rely on this token';
+      out.problem('bad', { message: `${file} is not a valid time stamp: ${token.problem}`, remedy });
+    }
+    return 'at' in token ? undefined : EXIT.broken;
+  },
+});

@@ -1,0 +1,99 @@
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { MnemaError } from '../../../base/errors.ts';
+import { plural, visible } from '../../../base/visible.ts';
+import { diffFiles, type FileDiff } from '../../../query/diff.ts';
+import { inquire } from '../../../query/inquiry.ts';
+import { namesVersion } from '../../../query/version-names.ts';
+import { diffNotes, NO_LINE_FEED } from '../../../report/diff-wording.ts';
+import { stateOf } from '../../../report/summary.ts';
+import { command, flag, json, text, trust } from '../../command.ts';
+import { printDoubts } from '../../print/doubts.ts';
+import { out } from '../../terminal.ts';
+
+function unified(diff: FileDiff): string {
+  const { path, before, after, hunks } = diff;
+  // As in git's diffs, a tab ends a name that has a space in it.
+  const name = (side: string, version: FileDiff['before']): string =>
+    version === null ? '/dev/null' : `${side}/${visible(path)}${path.includes(' ') ? '\t' : ''}`;
+  const lines = hunks.flatMap((hunk) => [
+    out.paint('cyan', hunk.header),
+    ...hunk.lines.map(
+      ({ mark, text, unterminated }) => `${out.change(mark, visible(text))}${unterminated ? `\n${NO_LINE_FEED}` : ''}`,
+    ),
+  ]);
+  if (lines.length > 0)
+    lines.unshift(out.paint('bold', `--- ${name('a', before)}`), out.paint('bold', `+++ ${name('b', after)}`));
+  const text =
+    diffNotes(diff)
+      .map((note) => out.marked('warn', `${path}: ${note}`))
+      .join('') + lines.map((line) => `${line}\n`).join('');
+  return text && `\n${text}`;
+}
+
+type Sides = { from?: string; to?: string };
+
+/** As in git, one or two operands can name the versions. */
+function sidesFrom({ event, from, to }: Sides & { event?: string }, operands: readonly string[]): Sides {
+  const ways = [event, from ?? to, operands[0]].filter((way) => way !== undefined);
+  if (ways.length > 1 || operands.length > 2)
+    throw new MnemaError(
+      'usage',
+      'the versions are named more than once',
+      'Give --event, or --from and --to, or one or two versions as operands',
+    );
+  return event === undefined ? { from: from ?? operands[0], to: to ?? operands[1] } : { from: `${event}^`, to: event };
+}
+
+export const diff = command({
+  summary: 'Show what changed since the signed version, or between any two versions',
+  operands: '[paths..]',
+  options: {
+    from: text(
+      'The earlier version: signed (the default), working, an event, <event>^ for the one before it, or a git commit',
+    ),
+    to: text('The later version (default: working)'),
+    event: text('Show what this event changed'),
+    stat: flag('Print the summary only'),
+    trust,
+    json,
+  },
+  examples: [
+    ['mnema diff', 'See what a signature would approve'],
+    ['mnema diff --event 3f2a1c9e', 'See what one write did'],
+    ['mnema diff MEMORY.md 3f2a1c9e signed', 'Compare two earlier versions'],
+  ],
+  async run(context, flags, operands) {
+    const isThere = (operand: string): boolean => fs.existsSync(resolve(context.folder, operand));
+    // An operand that is not there may name a version or a deleted file, and it takes every file to tell which.
+    const named = operands.every(isThere) ? context.openWithPaths(operands).paths : undefined;
+    const workspace = context.open(operands.slice(0, 1).find((it) => context.isTrail(it)));
+    const inquiry = await inquire(workspace, { paths: named });
+    const isVersion = (operand: string): boolean => !isThere(operand) && namesVersion(inquiry, operand);
+    const versions = operands.filter(isVersion);
+    const { from = 'signed', to = 'working' } = sidesFrom(flags, versions);
+    const { paths } = context.openWithPaths(operands.filter((operand) => !versions.includes(operand)));
+    const states = new Map(to === 'working' ? inquiry.files.map((file) => [file.path, file]) : []);
+    const files = diffFiles(inquiry, { paths, from, to }).map((file) => {
+      const { state, reason } = states.get(file.path) ?? {};
+      return { state, reason, ...file };
+    });
+
+    if (flags.json) out.json({ from, to, files });
+    else if (files.length === 0) out.say('note', `no tracked file differs between ${from} and ${to}`);
+    else {
+      const counted = ({ added, removed, withheld }: FileDiff): string => (withheld ? '?' : `+${added} -${removed}`);
+      out.table(
+        files.map(({ state, ...file }) => [
+          `  ${file.change}`,
+          counted(file),
+          file.path,
+          state ? stateOf({ ...file, state }) : '',
+        ]),
+      );
+      out.line(`  ${plural(files.length, 'file')} changed from ${from} to ${to}`);
+      for (const file of flags.stat ? [] : files) if (!(await out.send(unified(file)))) break;
+    }
+    return printDoubts(inquiry.findings);
+  },
+});

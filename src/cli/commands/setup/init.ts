@@ -1,0 +1,57 @@
+import { resolve } from 'node:path';
+import { init as initTrail, writeStarterPolicy } from '../../../approve/init.ts';
+import { POLICY } from '../../../base/layout.ts';
+import { realFolder } from '../../../workspace/find-trail.ts';
+import { Workspace } from '../../../workspace/workspace.ts';
+import { command, flag } from '../../command.ts';
+import type { Context } from '../../context.ts';
+import { sshKey, sshKeyOption } from '../../ssh-key.ts';
+import { out } from '../../terminal.ts';
+import { offerHooks } from './hooks.ts';
+
+/** Exactly this folder, whether or not a trail lies above it. */
+function exactly(context: Context, folder = '.'): Workspace {
+  return new Workspace(realFolder(resolve(context.folder, folder)), context.options);
+}
+
+export const init = command({
+  summary: 'Start a trail: create its keys, its policy and the git hooks',
+  operands: '[folder]',
+  options: {
+    hooks: { ...flag('Install the git hooks (--no-hooks to leave them out)'), default: true },
+    force: flag('Start a new project in place of the trail that is here, if its secret is lost'),
+    'ssh-key': sshKeyOption,
+  },
+  examples: [['mnema init && mnema record', 'Start a trail here, and sign the files that it tracks']],
+  async run(context, flags, [folder]) {
+    const workspace = exactly(context, folder);
+    const { project, keptAside } = await initTrail(workspace, {
+      force: flags.force,
+      sshKey: await sshKey(context, flags['ssh-key']),
+    });
+    out.say('good', `started a trail in ${workspace.root}`);
+    out.line(`  project ${project}`);
+    if (keptAside) out.say('note', `the trail that it replaces is kept in ${keptAside}`);
+    if (flags.force) out.say('note', `everyone who has a clone must now run: mnema project trust ${project}`);
+    out.say('note', `its keys are in ${workspace.home}. Keep a copy of the secret: mnema project secret export`);
+    if (flags.hooks) await offerHooks(workspace);
+    out.line(`Next: see what is tracked with \`mnema status\` (${POLICY} decides), and sign it with \`mnema record\`.`);
+    return undefined;
+  },
+});
+
+export const policyInit = command({
+  summary: 'Write a commented policy to start from',
+  operands: '[folder]',
+  options: { force: flag('Write over the policy that is there') },
+  examples: [['mnema policy-init', 'Write .mnema/policy, to edit before `mnema init`']],
+  async run(context, flags, [folder]) {
+    const workspace = exactly(context, folder);
+    writeStarterPolicy(workspace, flags.force === true);
+    out.say(
+      'good',
+      `wrote ${POLICY}. Edit it, then put it in force: ${workspace.claimedProject() ? 'mnema record' : 'mnema init'}`,
+    );
+    return undefined;
+  },
+});

@@ -1,0 +1,9 @@
+import type { CommandTable } from '../../command.ts';
+
+/** Signing and undoing changes. */
+export const SIGNING: CommandTable = {
+  record: async () => (await import('./record.ts')).record,
+  restore: async () => (await import('./restore.ts')).restore,
+  review: async () => (await import('./review.ts')).review,
+  'memory sign': async () => (await import('./record.ts')).record,
+};

@@ -1,0 +1,12 @@
+import type { Finding } from '../../findings/finding.ts';
+import { findingReport } from '../../report/report.ts';
+import { verdictOf } from '../../verify/outcome.ts';
+import { exitFor } from '../exit.ts';
+import { err } from '../terminal.ts';
+import { printFindings } from './report.ts';
+
+/** For commands whose output is an answer: says beside it what is wrong with the trail, and gives the exit code. */
+export function printDoubts(findings: Finding[]): number {
+  printFindings(err, { findings: findings.map(findingReport) });
+  return exitFor(verdictOf({ findings, files: [] }), false);
+}

@@ -1,0 +1,184 @@
+/** Choosing the trail files of the commit that is being made. Nothing here writes to the index. */
+import { certificateFiles } from '../auth/certificate.ts';
+import { rotationPath } from '../auth/rotation.ts';
+import { KEYS, PROJECT_KEY, SETTINGS_FILES, segmentOfPath, segmentPath, TRAIL } from '../base/layout.ts';
+import type { Checked, CheckedTrail } from '../check/check.ts';
+import { leavesFilesInDoubt } from '../findings/table.ts';
+import { type GitFiles, IndexList } from '../git/file-list.ts';
+import { segmentNames } from '../git/history.ts';
+import type { Repository } from '../git/repository.ts';
+import { type IndexChange, parentCommits } from '../git/staging.ts';
+import { trailFilesAt } from '../git/trail-history.ts';
+import type { FileState } from '../memory/state.ts';
+import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
+import { removedSubject } from '../verify/witnesses/removal.ts';
+import { type Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
+import { shorterRun } from './run-search.ts';
+import { filesOfSegment, unstagedFiles, unstagedReceipts } from './unstaged.ts';
+
+export interface StagingChoice extends IndexChange {
+  /** Sound segments that wait for a later commit. */
+  heldBack: string[];
+  /** The files that they would have made drift. None, if they only stay out of a merge. */
+  waitingFor: FileState[];
+}
+
+/** What a commit with one run of the new segments would be. `basis` is there if its trail is sound. */
+type Attempt = Objections & { basis?: CheckedTrail; files: GitFiles; heldBack: string[] };
+
+const NOTHING: StagingChoice = { add: [], remove: [], heldBack: [], waitingFor: [] };
+
+export class Proposal {
+  /** Of the staged trail with all that the working folder could add to it. */
+  readonly checked: Checked;
+  readonly repository: Repository;
+  private readonly gate: Gate;
+  private readonly staged: IndexList;
+  private readonly stagedTrail: GitFiles;
+  private readonly unstaged: GitFiles;
+  private readonly whole: GitFiles;
+  private readonly parents: Map<string, GitFiles>;
+  private readonly committed: ReadonlySet<string>;
+
+  constructor(gate: Gate, indexFile: string | undefined) {
+    this.gate = gate;
+    this.repository = gate.repository;
+    this.parents = trailFilesAt(gate.repository, parentCommits(gate.repository));
+    this.committed = segmentNames([...this.parents.values()].flatMap((files) => [...files.keys()]));
+    this.staged = new IndexList(gate.repository, indexFile);
+    this.stagedTrail = this.staged.under(TRAIL);
+    this.unstaged = unstagedFiles(gate, this.stagedTrail);
+    this.whole = new Map([...this.stagedTrail, ...this.unstaged]);
+    this.checked = gate.checkTrail(this.whole, this.parents, (name) => !this.committed.has(name));
+  }
+
+  readonly isStaged = (path: string): boolean => this.stagedTrail.has(path);
+
+  /** Whether the commit is to have no trail: it is on a branch from before `init`, or git ignores the trail. */
+  hasNoTrail(): boolean {
+    if (isBeforeAnyTrail(this.whole, this.checked)) return true;
+    const isFirst = this.unstaged.has(PROJECT_KEY) && !this.isInParent(PROJECT_KEY);
+    return isFirst && this.repository.ignored([PROJECT_KEY]).size > 0;
+  }
+
+  /** The longest run of new segments that adds no drift, or what is wrong if there is none. */
+  choose(): StagingChoice | Objections {
+    const { basis, findings } = this.checked;
+    if (this.hasNoTrail()) return { ...NOTHING, remove: this.leftOver() };
+    if (!basis) return { findings, drift: [] };
+    const owed = new Set(basis.history?.files(({ path }) => this.isNew(path)).map(({ path }) => path));
+    const unfit = this.unfit(basis.trail, owed);
+    const run = this.optional(basis, owed, unfit);
+
+    const attempt = (length: number): Attempt => {
+      const heldBack = run.slice(length).map(({ name }) => name);
+      const files = this.without(new Set([...unfit, ...heldBack]), basis.trail, owed);
+      return { ...this.judge(files), files, heldBack };
+    };
+
+    // A rebase drops a merge with whatever it added, so activity that a merge can do without waits for the next commit.
+    const deliberate = run.findLastIndex(({ sound }) => sound?.sort === 'authority') + 1;
+    if (this.parents.size > 1 && deliberate < run.length) {
+      const { basis: sound, drift, files, heldBack } = attempt(deliberate);
+      if (sound && drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: [] };
+    }
+
+    let longest: Objections | undefined;
+    for (let length: number | undefined = run.length; length !== undefined; ) {
+      const { files, heldBack, ...outcome } = attempt(length);
+      longest ??= outcome;
+      if (!outcome.basis) break;
+      if (outcome.drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: longest.drift };
+      length = shorterRun(run.slice(0, length), outcome.drift, outcome.basis.ledger.reaches);
+    }
+    return longest ?? NOTHING;
+  }
+
+  private judge(files: GitFiles): Objections & { basis?: CheckedTrail } {
+    const { gate, parents } = this;
+    const checked = files.size === this.whole.size ? this.checked : gate.checkTrail(files, parents);
+    const basis = soundBasis(checked);
+    if (!basis) return { findings: checked.findings.filter(leavesFilesInDoubt), drift: [] };
+    const settings = new Map([...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path)));
+    return { findings: [], drift: gate.addedDrift(this.staged, basis, [...parents.keys()], settings), basis };
+  }
+
+  private isInParent(path: string): boolean {
+    return [...this.parents.values()].some((files) => files.has(path));
+  }
+
+  private isNew(path: string): boolean {
+    return this.unstaged.has(path) || (this.stagedTrail.has(path) && !this.isInParent(path));
+  }
+
+  /** Parked segments and their keys, which `git add -A` finds on a branch that has no trail. */
+  private leftOver(): string[] {
+    return [...this.stagedTrail.keys()].filter(
+      (path) => (segmentOfPath(path) || path.startsWith(`${KEYS}/`)) && !this.isInParent(path),
+    );
+  }
+
+  /** Parked segments, and unstaged ones that would break the trail. `owed` are paths that an ancestor holds. */
+  private unfit({ segments, holds, accepted }: JudgedTrail, owed: ReadonlySet<string>): Set<string> {
+    const names = new Set<string>();
+    const roots = new Set<string>();
+    const lacks = (root: string): boolean => roots.has(root) || !(holds(root) || accepted.has(removedSubject(root)));
+    for (const { name, status, authentic } of segments) {
+      const free = filesOfSegment(name).every((path) => !this.stagedTrail.has(path) && !owed.has(path));
+      const fits = status === 'accepted' || (status === 'attested' && !authentic?.parents.some(lacks));
+      if (status !== 'parked' && (fits || !free)) continue;
+      names.add(name);
+      if (authentic) roots.add(authentic.root);
+    }
+    return names;
+  }
+
+  /**
+   * The new segments that could wait, in order. These cannot, nor can what they follow: the trail's
+   * first, one that an ancestor holds, and another machine's that is staged, as after a squash.
+   */
+  private optional(
+    { trail, store }: CheckedTrail,
+    owed: ReadonlySet<string>,
+    unfit: ReadonlySet<string>,
+  ): JudgedSegment[] {
+    const fresh = trail.segments.filter(({ name }) => !this.committed.has(name) && !unfit.has(name));
+    const isDue = ({ name, sound }: JudgedSegment): boolean =>
+      !sound?.parents.length ||
+      owed.has(segmentPath(name)) ||
+      (this.stagedTrail.has(segmentPath(name)) && !store.copies.has(name));
+    const due = trail.graph.ancestry(fresh.filter(isDue).flatMap(({ sound }) => sound?.root ?? []));
+    return fresh.filter(({ sound }) => sound && !due.has(sound.root));
+  }
+
+  /** The whole trail but for these segments, and for new key files that what remains does not need. */
+  private without(names: ReadonlySet<string>, { segments, keyring }: JudgedTrail, owed: ReadonlySet<string>): GitFiles {
+    const keyFilesOf = (some: readonly JudgedSegment[]): string[] =>
+      [...new Set(some.flatMap(({ authentic }) => authentic?.key ?? []))]
+        .flatMap((key) => keyring.certificatesOf(key))
+        .flatMap((certificate) => certificateFiles(certificate, keyring.project).map(([path]) => path));
+    const kept = segments.filter(({ name }) => !names.has(name));
+    const rotations = [...keyring.endorsed.keys()].map(rotationPath);
+    const gains = kept.some(({ name }) => !this.committed.has(name));
+    const needed = new Set([PROJECT_KEY, ...owed, ...(gains ? [...keyFilesOf(kept), ...rotations] : [])]);
+    const left = segments.filter(({ name }) => names.has(name));
+    const theirs = new Set(left.length > 0 ? [...keyFilesOf(left), ...rotations] : []);
+
+    const files = new Map(this.whole);
+    for (const path of files.keys()) {
+      const spare = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
+      if (names.has(segmentOfPath(path) ?? '') || (spare && !needed.has(path))) files.delete(path);
+    }
+    return files;
+  }
+
+  private changeTo(files: GitFiles): IndexChange {
+    return {
+      add: [
+        ...[...this.unstaged.keys()].filter((path) => files.has(path)),
+        ...unstagedReceipts(this.gate.workspace, files),
+      ],
+      remove: [...this.stagedTrail.keys()].filter((path) => !files.has(path)),
+    };
+  }
+}

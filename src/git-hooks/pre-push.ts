@@ -1,0 +1,70 @@
+/** The pre-push hook: each pushed tip is judged from git's objects, as the successor of the remote's. */
+import { PROJECT_KEY, TRAIL } from '../base/layout.ts';
+import { anchoringConfig } from '../check/settings.ts';
+import type { Finding } from '../findings/finding.ts';
+import { leavesFilesInDoubt } from '../findings/table.ts';
+import { commitList, type GitFiles } from '../git/file-list.ts';
+import { commitFiles } from '../git/git-tree.ts';
+import { trailFilesAt } from '../git/trail-history.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
+import { boundary, type RefUpdate } from './ref-updates.ts';
+
+const BRANCHES = 'refs/heads/';
+
+/** Of the tip itself; or what the remote branch would lose; or that its tip is not here to compare with. */
+export type PushRefusal = { ref: string } & (Objections | { lost: Finding[] } | { unseen: string });
+
+/** `remote` is its name, or its address if it has none. */
+export function prePush(workspace: Workspace, remote: string, updates: readonly RefUpdate[]): PushRefusal[] {
+  const gate = new Gate(workspace);
+  return updates.flatMap((update) => judgeUpdate(gate, remote, update) ?? []);
+}
+
+/** Leaves a process behind that stamps these branches if the push goes through. It never holds the push up. */
+export async function stampOncePushed(
+  workspace: Workspace,
+  remote: string,
+  updates: readonly RefUpdate[],
+): Promise<void> {
+  const project = workspace.place.pin?.project;
+  if (project === undefined || !anchoringConfig(workspace.storeOf(project))) return;
+  const moved = updates.flatMap(({ ref, pushed }) =>
+    pushed && ref.startsWith(BRANCHES) ? `${pushed}:${remote}/${ref.slice(BRANCHES.length)}` : [],
+  );
+  if (moved.length > 0) (await import('../write/anchor-trigger.ts')).startStamping(workspace, moved);
+}
+
+function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefUpdate): PushRefusal | undefined {
+  const { repository } = gate;
+  const tip = pushed && repository.findCommit(pushed);
+  if (!tip) return undefined;
+  const files = commitList(repository, tip);
+  const trailFiles = files.under(TRAIL);
+  const own = new Map([[tip, trailFiles]]);
+  const checked = gate.checkTrail(trailFiles, own);
+  const basis = soundBasis(checked);
+  if (!basis && !isBeforeAnyTrail(trailFiles, checked))
+    return { ref, findings: checked.findings.filter(leavesFilesInDoubt), drift: [] };
+
+  const before = replaced && repository.findCommit(replaced);
+  if (replaced && ref.startsWith(BRANCHES)) {
+    if (!before && (basis || wasSeenWithTrail(gate, remote, ref))) return { ref, unseen: replaced };
+    const lost = before && !repository.isAncestor(before, tip) ? losses(gate, trailFiles, own, before) : [];
+    if (lost.length > 0) return { ref, lost };
+  }
+  if (!basis) return undefined;
+  const drift = gate.addedDrift(files, basis, before ? [before] : boundary(repository, tip, remote));
+  return drift.length > 0 ? { ref, findings: [], drift } : undefined;
+}
+
+/** The history witness misses them once the remote's tip counts as an ancestor. */
+function losses(gate: Gate, trailFiles: GitFiles, own: Map<string, GitFiles>, before: string): Finding[] {
+  const checked = gate.checkTrail(trailFiles, new Map([...own, ...trailFilesAt(gate.repository, [before])]));
+  return isBeforeAnyTrail(trailFiles, checked) ? [] : checked.findings.filter(leavesFilesInDoubt);
+}
+
+function wasSeenWithTrail({ repository }: Gate, remote: string, branch: string): boolean {
+  const seen = repository.findCommit(`refs/remotes/${remote}/${branch.slice(BRANCHES.length)}`);
+  return seen !== undefined && commitFiles(repository, seen, PROJECT_KEY).size > 0;
+}

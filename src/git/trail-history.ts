@@ -1,0 +1,91 @@
+/** The trail files in the ancestry of some commits, for the history witness. */
+
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { exactText } from '../base/bytes.ts';
+import { parseAs } from '../base/json.ts';
+import { TRAIL } from '../base/layout.ts';
+import { isUnreadable } from '../base/tree.ts';
+import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
+import type { PastFile, TrailHistory } from '../verify/evidence.ts';
+import type { GitFiles } from './file-list.ts';
+import { commitFiles } from './git-tree.ts';
+import { findLosses, Loss, subjectOf } from './history.ts';
+import { blobId, readBlobs } from './objects.ts';
+import type { Repository } from './repository.ts';
+
+const REMEMBERED_TIPS = 32;
+
+/** The losses in all commits that these tips reach. They are facts about commits, whatever branch is checked out. */
+const Walked = v.object({ tips: v.array(v.string()), losses: v.array(Loss) });
+
+export class GitTrailHistory implements TrailHistory {
+  incomplete = false;
+  private readonly repository: Repository;
+  private readonly tips: readonly string[];
+  private readonly candidates: PastFile[];
+  private readonly reached = new Map<string, boolean>();
+
+  /** `cacheFolder` is the clone's, or undefined to walk everything again. */
+  constructor(repository: Repository, tips: ReadonlyMap<string, GitFiles>, cacheFolder: string | undefined) {
+    this.repository = repository;
+    this.tips = [...tips.keys()];
+    const held = [...tips.values()].flatMap((files) => [...files].map(([path, { oid }]) => ({ path, oid })));
+    this.candidates = [...held, ...this.losses(this.shallow ? undefined : cacheFolder)];
+  }
+
+  get shallow(): boolean {
+    return this.repository.state().shallow;
+  }
+
+  /** Asking git whether a commit is an ancestor costs a process, so callers narrow the files first. */
+  files(wanted: (file: PastFile) => boolean): PastFile[] {
+    return this.candidates.filter((file) => wanted(file) && (file.commit === undefined || this.reaches(file.commit)));
+  }
+
+  texts(wanted: (file: PastFile) => boolean, limit: number): [PastFile, string][] {
+    const files = this.files(wanted);
+    const blobs = readBlobs(
+      this.repository,
+      files.map(({ oid }) => oid),
+      limit,
+    );
+    return files.flatMap((file): [PastFile, string][] => {
+      const blob = blobs.next().value;
+      if (!isUnreadable(blob)) return [[file, exactText(blob) ?? '']];
+      this.incomplete ||= blob.unreadable !== 'too-large';
+      return [];
+    });
+  }
+
+  hasContent({ oid }: PastFile, content: string | Uint8Array): boolean {
+    return blobId(content, oid) === oid;
+  }
+
+  subjectOf(commit: string): string {
+    return subjectOf(this.repository, commit);
+  }
+
+  private reaches(commit: string): boolean {
+    const reached = this.reached.get(commit) ?? this.tips.some((tip) => this.repository.isAncestor(commit, tip));
+    this.reached.set(commit, reached);
+    return reached;
+  }
+
+  private losses(cacheFolder: string | undefined): Loss[] {
+    const path = cacheFolder && join(cacheFolder, 'history.json');
+    const walked = (path ? parseAs(Walked, readText(path) ?? '') : undefined) ?? { tips: [], losses: [] };
+    const unseen = this.tips.filter((tip) => !walked.tips.includes(tip));
+    if (unseen.length === 0) return walked.losses;
+    const all = [...findLosses(this.repository, unseen, walked.tips), ...walked.losses];
+    const losses = [...new Map(all.map((loss) => [`${loss.commit} ${loss.oid} ${loss.path}`, loss])).values()];
+    const tips = [...unseen, ...walked.tips].slice(0, REMEMBERED_TIPS);
+    if (path) ifWritable(() => writeFile(path, JSON.stringify({ tips, losses }), { durable: false }));
+    return losses;
+  }
+}
+
+/** Each commit with its trail files. */
+export function trailFilesAt(repository: Repository, commits: readonly string[]): Map<string, GitFiles> {
+  return new Map(commits.map((commit) => [commit, commitFiles(repository, commit, TRAIL)]));
+}

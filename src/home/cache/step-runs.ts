@@ -1,0 +1,69 @@
+/**
+ * A busy segment holds thousands of writes to a few files. Its cached inspection has each unbroken
+ * run of them as one step; the parts stand in a file of their own, read only if a verdict needs them.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { once } from '../../base/collections.ts';
+import { MnemaError } from '../../base/errors.ts';
+import { parseOwnJson } from '../../base/json.ts';
+import { ifWritable, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
+import type { WriteStep } from '../../verify/contents.ts';
+
+/** A file of its own must spare at least this many steps. */
+const WORTH_A_FILE = 32;
+
+/** The steps of each path stay in their order. */
+export function unbrokenRuns(steps: readonly WriteStep[]): { whole: WriteStep; parts: WriteStep[] }[] {
+  const runs: ReturnType<typeof unbrokenRuns> = [];
+  const latest = new Map<string, (typeof runs)[number]>();
+  for (const step of steps) {
+    const [path, before, after] = step;
+    let run = latest.get(path);
+    if (run?.whole[2] !== before) {
+      run = { whole: [path, before, after], parts: [] };
+      runs.push(run);
+      latest.set(path, run);
+    }
+    run.whole[2] = after;
+    run.parts.push(step);
+  }
+  return runs;
+}
+
+export class StepRuns {
+  private readonly folder: string;
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** Keeps the parts and returns the runs; undefined if the steps are better left as they are. */
+  fold(digest: string, steps: readonly WriteStep[]): WriteStep[] | undefined {
+    const runs = unbrokenRuns(steps);
+    if (steps.length - runs.length < WORTH_A_FILE) return undefined;
+    return ifWritable(() => {
+      writeFile(this.path(digest), JSON.stringify(runs.map(({ parts }) => parts)), { durable: false });
+      return runs.map(({ whole }) => whole);
+    });
+  }
+
+  /** The runs that `fold` gave, each with a way to its parts; undefined if those are gone. */
+  withParts(digest: string, runs: readonly WriteStep[]): WriteStep[] | undefined {
+    const file = this.path(digest);
+    if (!fs.existsSync(file)) return undefined;
+    const read = once(() => parseOwnJson(readText(file) ?? ''));
+    const partsOf = (index: number): WriteStep[] => {
+      const all = read();
+      // This machine wrote the file, from these runs.
+      if (Array.isArray(all) && all.length === runs.length) return all[index];
+      removeFile(file);
+      throw new MnemaError('bad-input', `the cache file ${file} was damaged, and has been dropped`, 'Run this again');
+    };
+    return runs.map(([path, before, after], index) => [path, before, after, () => partsOf(index)]);
+  }
+
+  private path(digest: string): string {
+    return join(this.folder, `${digest.replace(':', '-')}.json`);
+  }
+}

@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { readState, writeFile } from '../disk/atomic-file.ts';
+import { Lock } from '../disk/lock.ts';
+import type { WriteStep } from '../verify/contents.ts';
+import { SegmentCopies } from './sealed-segments.ts';
+
+const Steps = v.array(v.tuple([v.string(), v.nullable(v.string()), v.nullable(v.string())]));
+
+/** The signatures and logged writes of files that belong to one working folder, and so to no branch. */
+export class LocalFiles {
+  readonly segments: SegmentCopies;
+  private readonly stepsPath: string;
+
+  constructor(stateFolder: string) {
+    this.segments = new SegmentCopies(join(stateFolder, 'local'));
+    this.stepsPath = join(stateFolder, 'local-steps.json');
+  }
+
+  /** Each path's attributed writes since it was last signed. */
+  steps(): WriteStep[] {
+    return readState(this.stepsPath, Steps) ?? [];
+  }
+
+  changeSteps(change: (steps: WriteStep[]) => WriteStep[]): Promise<void> {
+    return new Lock(`${this.stepsPath}.lock`).hold(() =>
+      writeFile(this.stepsPath, JSON.stringify(change(this.steps()))),
+    );
+  }
+}

@@ -1,0 +1,63 @@
+/**
+ * A seal adds several files to the trail and takes a batch from the journal. The outbox is its
+ * point of no return: once that one file is written, whoever next holds the folder's lock finishes
+ * the seal. Every step of that can be repeated.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { MnemaError } from '../base/errors.ts';
+import { attestationPath, segmentPath } from '../base/layout.ts';
+import { pinned } from '../chain/pin.ts';
+import { readState, removeFile, syncFolder, writeFile } from '../disk/atomic-file.ts';
+import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
+import type { ProjectStore } from './project-store.ts';
+
+const Delivery = v.object({
+  /** The segment, whose bytes are among the machine's copies. */
+  pin: v.string(),
+  /** Keys and settings that must be in the folder first. */
+  files: v.array(v.tuple([v.string(), v.string()])),
+  /** The journal's batch that the segment was made from. */
+  batch: v.optional(v.string()),
+});
+export type Delivery = v.InferOutput<typeof Delivery>;
+
+function outboxPath(store: ProjectStore): string {
+  return join(store.stateFolder, 'outbox.json');
+}
+
+export function hasDelivery(store: ProjectStore): boolean {
+  return fs.existsSync(outboxPath(store));
+}
+
+export function postDelivery(store: ProjectStore, delivery: Delivery): void {
+  writeFile(outboxPath(store), JSON.stringify(delivery));
+}
+
+/** Adds what is absent and changes nothing, so it never mends tampering by the way. */
+export function finishDelivery(store: ProjectStore, root: string): void {
+  const delivery = readState(outboxPath(store), Delivery);
+  if (!delivery) return;
+  const { name } = pinned(delivery.pin);
+  const files: [string, Uint8Array | string | undefined][] = [
+    ...delivery.files,
+    [segmentPath(name), store.copies.segment(name)],
+    [attestationPath(name), store.copies.attestation(name)],
+  ];
+  for (const [path, data] of files) {
+    if (existsInFolder(root, path)) continue;
+    if (data === undefined) {
+      throw new MnemaError(
+        'bad-input',
+        `this machine's copy of segment ${name} is gone`,
+        `Delete ${outboxPath(store)}, then run: mnema doctor`,
+      );
+    }
+    writeInFolder(root, path, data);
+  }
+  store.loosePins.add(delivery.pin);
+  if (delivery.batch) store.journal.remove(delivery.batch);
+  removeFile(outboxPath(store));
+  syncFolder(store.stateFolder);
+}

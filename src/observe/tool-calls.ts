@@ -1,0 +1,169 @@
+/**
+ * Logs what happens to tracked files. Each look hashes the disk, and logs the step from the last known
+ * version to the present one. A step is credited to the calls that were open, once one of them is known
+ * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { sha256 } from '#crypto';
+import { settingsInForce } from '../check/settings-in-force.ts';
+import { readText } from '../disk/atomic-file.ts';
+import { Lock } from '../disk/lock.ts';
+import { appendKey } from '../identity/credentials.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Writer } from '../write/writer.ts';
+import { type LoggedStep, type TrackedName, Turn } from './open-calls.ts';
+import { changeObservations, type Observations, type OpenCall } from './state.ts';
+
+export interface ObservedCall {
+  /** It becomes `call_id`. */
+  id: string;
+  operation: string;
+  /** The files or folders that it may write, relative to the trail's folder. A shell command names none. */
+  paths?: string[];
+  actor?: string;
+  agent?: string;
+  session?: string;
+  /** The caller logs the intent and the result itself. */
+  quiet?: boolean;
+}
+
+export type CallOutcome = 'ok' | 'error' | 'background' | 'refused';
+
+const MOST_STASHES = 3;
+
+export interface OpenOptions {
+  /** The call's paths are files: if none is tracked, it is not opened. */
+  onlyIfTracked?: boolean;
+  /** For a call that names no paths, those that it is likely to write. They give it no claim. */
+  likely?: readonly string[];
+  /** The person will be asked about it, as they are if one of the `likely` is critical. */
+  gated?: boolean;
+}
+
+/**
+ * Looks, so that nothing earlier is credited to the call, then opens it. It gives the tracked files that
+ * the call names. If this throws, the call must not run.
+ */
+export function openCall(workspace: Workspace, call: ObservedCall, options: OpenOptions = {}): Promise<TrackedName[]> {
+  return observing(workspace, async (turn) => {
+    const { observations, policy } = turn;
+    if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !observations.files.hasLinks())
+      return [];
+    appendKey(workspace);
+    const unread = await turn.look(call.paths);
+    const tracked = turn.tracked(call.paths ?? options.likely ?? []);
+    const stashes = call.paths ? [] : await stashesNow(workspace, observations);
+    const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
+    const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, gated };
+    turn.drop(({ id }) => id === call.id);
+    turn.release();
+    observations.calls.push(open);
+    if (call.paths && tracked[0]) turn.announce(open, tracked[0].path);
+    return tracked;
+  });
+}
+
+/** Looks, and ends the call with its outcome. One that has gone into the `background` stays open. */
+export function closeCall(workspace: Workspace, id: string, outcome: CallOutcome): Promise<LoggedStep[]> {
+  return observing(workspace, async (turn) => {
+    const { observations } = turn;
+    const call = observations.calls.find((it) => it.id === id);
+    if (!call) return [];
+    if (outcome === 'refused') {
+      turn.end(call, outcome);
+      return turn.release();
+    }
+    const steps = await turn.confirm(call);
+    if (outcome !== 'background') turn.end(call, outcome);
+    return steps;
+  });
+}
+
+/** Runs `work` as a call. */
+export async function duringCall<Value>(
+  workspace: Workspace,
+  call: ObservedCall,
+  work: () => Value,
+  options?: OpenOptions,
+): Promise<Awaited<Value>> {
+  await openCall(workspace, call, options);
+  let outcome: 'ok' | 'error' = 'error';
+  try {
+    const value = await work();
+    outcome = 'ok';
+    return value;
+  } finally {
+    await closeCall(workspace.fresh(), call.id, outcome);
+  }
+}
+
+/**
+ * For a process that a session's shell command has started, such as a git hook: logs what that command
+ * has written so far. An agent runs its commands in turn, so any before its newest was refused or cut off.
+ * Where several agents have one open, it is not known whose this is.
+ */
+export function catchUp(workspace: Workspace, session: string): Promise<void> {
+  return observing(workspace, async (turn) => {
+    const open = turn.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
+    const [call, ...others] = new Map(open.map((it) => [it.agent, it])).values();
+    if (call && others.length === 0) await turn.confirm(call);
+  });
+}
+
+export interface Observed {
+  steps: LoggedStep[];
+  /** Paths whose steps wait for an open call. */
+  waiting: string[];
+  /** The same for as long as every tracked file is at the same version, whoever logs the changes. */
+  state: string;
+}
+
+/** Looks at every tracked file, and drops the calls for which `over` holds: their turn has ended. */
+export function observe(workspace: Workspace, over: (call: ObservedCall) => boolean = () => false): Promise<Observed> {
+  return observing(workspace, async (turn) => {
+    const { observations } = turn;
+    appendKey(workspace);
+    // One that never closed was refused or cut off. Its intent stays an orphan, and it is credited with nothing.
+    turn.drop((call) => over(call) && !call.ran);
+    await turn.look(undefined);
+    const steps = turn.release();
+    for (const call of observations.calls.filter(over)) turn.end(call, 'background');
+    const state = sha256(
+      JSON.stringify(
+        observations.files
+          .near()
+          .map(({ path, version }) => `${path}\0${version}`)
+          .sort(),
+      ),
+    );
+    return { steps, waiting: observations.held.map(({ path }) => path), state };
+  });
+}
+
+async function observing<Value>(workspace: Workspace, work: (turn: Turn) => Promise<Value>): Promise<Value> {
+  const { stateFolder } = workspace.store();
+  let writer: Writer | undefined;
+  const value = await new Lock(join(stateFolder, 'observer.lock')).hold(() =>
+    changeObservations(stateFolder, async (observations) => {
+      const turn = new Turn(workspace, observations, await settingsInForce(workspace));
+      const value = await work(turn);
+      writer = await turn.write();
+      return value;
+    }),
+  );
+  await writer?.settle();
+  return value;
+}
+
+/** Running git would slow every shell command down, so it is asked only where the reflog is no plain file. */
+async function stashesNow({ repository }: Workspace, { git }: Observations): Promise<string[]> {
+  if (repository && git && fs.existsSync(join(git.commonDir, 'reftable'))) {
+    return (await import('../git/history.ts'))
+      .reflog(repository, 'refs/stash', MOST_STASHES)
+      .map(({ commit }) => commit)
+      .reverse();
+  }
+  const log = git && readText(join(git.commonDir, 'logs/refs/stash'));
+  return [...(log ?? '').matchAll(/^\w+ (\w+)/gm)].slice(-MOST_STASHES).map(([, commit = '']) => commit);
+}

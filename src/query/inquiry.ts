@@ -1,0 +1,45 @@
+/** What questions about tracked files start from: a verification, the events and the content of versions. */
+import { MnemaError } from '../base/errors.ts';
+import { POLICY } from '../base/layout.ts';
+import { type Checked, type CheckOptions, checkFolder } from '../check/check.ts';
+import type { FileState } from '../memory/state.ts';
+import { refusal } from '../report/refusal.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { EventLog } from './event-log.ts';
+import { Versions } from './version-content.ts';
+
+/** On a broken trail the answers rest on what is still sound, and must be shown with the `findings`. */
+export interface Inquiry extends Checked {
+  workspace: Workspace;
+  basis: NonNullable<Checked['basis']>;
+  /** Set if `files` holds only what is at or under these. */
+  paths?: readonly string[];
+  log: EventLog;
+  versions: Versions;
+}
+
+/** `checked` is one of this workspace that the caller has just made. */
+export async function inquire(
+  workspace: Workspace,
+  { paths }: Pick<CheckOptions, 'paths'> = {},
+  checked?: Checked,
+): Promise<Inquiry> {
+  const examined = checked ?? (await checkFolder(workspace, { paths }));
+  const { basis, findings } = examined;
+  if (!basis || basis.trust.finding) throw refusal(findings);
+  const log = await EventLog.open(workspace);
+  return { ...examined, workspace, basis, paths, log, versions: new Versions(workspace, basis) };
+}
+
+/** Undefined for a file that is not there and is not expected. */
+export function stateOf({ files }: Inquiry, path: string): FileState | undefined {
+  return files.find((file) => file.path === path);
+}
+
+export function notTracked({ basis, files }: Inquiry, path: string): MnemaError {
+  if (files.some((file) => file.path.startsWith(`${path}/`)))
+    return new MnemaError('usage', `${path} is a folder`, 'Name one file in it: mnema status lists them');
+  return basis.settings.policy.classOf(path)
+    ? new MnemaError('usage', `there is no tracked file at ${path}`, 'See what is tracked: mnema status')
+    : new MnemaError('usage', `${path} is not tracked`, `Add a pattern for it to ${POLICY}, then run: mnema record`);
+}

@@ -1,0 +1,86 @@
+/** Finds the events whose changed lines or payload hold some text. */
+import { addTo } from '../base/collections.ts';
+import { fit, isRecord } from '../base/json.ts';
+import { SignData } from '../chain/sign-data.ts';
+import { WriteData } from '../chain/write-data.ts';
+import type { DiffLine } from '../memory/line-diff.ts';
+import { readPayloads } from '../write/capture.ts';
+import { diffVersions } from './diff.ts';
+import type { EventLog, LoggedEvent } from './event-log.ts';
+import type { Run } from './runs.ts';
+import { Versions } from './version-content.ts';
+
+export interface Hit {
+  /** Added, removed, or in the payload. */
+  mark: DiffLine['mark'];
+  text: string;
+}
+
+export interface FoundEvent extends LoggedEvent {
+  matches?: Hit[];
+}
+
+const MOST_HITS = 20;
+
+export class Search {
+  /** How many of the events so far have content that is not here to be searched. */
+  unsearched = 0;
+  private readonly log: EventLog;
+  private readonly pattern: RegExp;
+  private readonly versions: Versions;
+  private readonly signedOver: Map<string, string | null>;
+
+  constructor(log: EventLog, pattern: RegExp) {
+    this.log = log;
+    this.pattern = pattern;
+    this.versions = new Versions(log.workspace, log.loaded);
+    this.signedOver = versionsSignedOver(log.runs);
+  }
+
+  /** The matching ones among a run of events, in the same order. */
+  *among(events: readonly LoggedEvent[]): Generator<FoundEvent> {
+    const inPayload = new Map<LoggedEvent, Hit[]>();
+    for (const [event, payload] of readPayloads(this.log.workspace, events)) {
+      inPayload.set(event, []);
+      for (const text of linesIn(payload)) if (this.pattern.test(text)) addTo(inPayload, event, { mark: ' ', text });
+    }
+    for (const event of events) {
+      const changed = this.changedLines(event);
+      if (!changed || (event.data.payload_digest !== undefined && !inPayload.has(event))) this.unsearched++;
+      const hits = [...(changed ?? []).filter(({ text }) => this.pattern.test(text)), ...(inPayload.get(event) ?? [])];
+      if (hits.length > 0)
+        yield { ...event, matches: hits.slice(0, MOST_HITS).map(({ mark, text }) => ({ mark, text })) };
+    }
+  }
+
+  /** Undefined if the two versions cannot be compared. */
+  private changedLines({ kind, mac, data }: LoggedEvent): DiffLine[] | undefined {
+    const sign = kind === 'sign' && this.signedOver.has(mac) ? fit(SignData, data) : undefined;
+    const write = kind === 'write' ? fit(WriteData, data) : undefined;
+    const change = sign ? { path: sign.path, before: this.signedOver.get(mac), after: sign.digest } : write;
+    if (!change) return [];
+    const { hunks, withheld } = diffVersions(this.versions, change.path, change.before, change.after);
+    return withheld ? undefined : hunks.flatMap(({ lines }) => lines.filter(({ mark }) => mark !== ' '));
+  }
+}
+
+/** For each signature, the version that the trail knew until then: what a logged write explains is not its change. */
+function versionsSignedOver(runs: readonly Run[]): Map<string, string | null> {
+  const written = new Map<string, string | null>();
+  const signed = new Map<string, string | null>();
+  const before = new Map<string, string | null>();
+  for (const { sealed } of runs) {
+    for (const [path, , after] of sealed?.contents.steps ?? []) written.set(path, after);
+    for (const { id, path, digest, replaces } of sealed?.contents.signs ?? []) {
+      before.set(id, (written.has(path) ? written.get(path) : signed.get(replaces.at(-1) ?? '')) ?? null);
+      signed.set(id, digest);
+      written.delete(path);
+    }
+  }
+  return before;
+}
+
+function* linesIn(value: unknown): Generator<string> {
+  if (Array.isArray(value) || isRecord(value)) for (const part of Object.values(value)) yield* linesIn(part);
+  else if (value !== null) yield* String(value).split('\n');
+}

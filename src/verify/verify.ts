@@ -1,0 +1,124 @@
+/**
+ * The verifier. Every verdict comes from `verify`: on a folder, a commit, the index or a bundle.
+ * It reads the tree and the evidence, and writes nothing. What to remember comes back as data.
+ */
+
+import type { Project } from '../auth/project.ts';
+import type { Tree } from '../base/tree.ts';
+import type { Finding, Witness } from '../findings/finding.ts';
+import { unavailableWitness } from '../findings/finding.ts';
+import type { Ledger } from '../memory/ledger.ts';
+import { countOrphans } from './contents.ts';
+import type { Evidence } from './evidence.ts';
+import { doubtedBy, verifyFiles } from './files.ts';
+import type { Pending } from './journal.ts';
+import { readPending } from './journal.ts';
+import type { JudgedSegments } from './judge-segments.ts';
+import { judgeSegments } from './judge-segments.ts';
+import { readProject } from './keys.ts';
+import { listTrail } from './listing.ts';
+import type { Outcome } from './outcome.ts';
+import type { Settings } from './signed.ts';
+import { buildLedger, signedSettings } from './signed.ts';
+import type { JudgedTrail } from './trail.ts';
+import { trailFindings } from './trail.ts';
+import { askHistory, pastProjects } from './witnesses/history.ts';
+import type { PinUpdate } from './witnesses/pins.ts';
+import { askPins } from './witnesses/pins.ts';
+
+export interface VerifyRequest {
+  /** Witnesses that must be available. */
+  require?: readonly Witness[];
+  /** Leave the tracked files out. */
+  trailOnly?: boolean;
+  /** Look only at the tracked files at or under these. The result is then no verdict on the others. */
+  paths?: readonly string[];
+  countOrphans?: boolean;
+}
+
+/** A judged trail, with what its signatures add up to. */
+export interface SignedTrail extends JudgedSegments {
+  ledger: Ledger;
+  settings: Settings;
+}
+
+export interface Verification extends Outcome {
+  /** What further operations build on. It is there if `trail` is. */
+  basis?: SignedTrail;
+  pins?: PinUpdate;
+}
+
+export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = {}): Verification {
+  // Project: the key that the trail claims. Without one, the expected key still shows what else is gone.
+  const listing = listTrail(tree);
+  const claimed = readProject(listing);
+  const project = 'id' in claimed ? claimed : expectedProject(evidence);
+  const ofProject = 'id' in claimed ? [] : [claimed];
+  if (!project) return { witnesses: [], findings: [...ofProject, ...listing.findings], files: [], pending: 0 };
+
+  // ProjectKeys, segments, links and trust.
+  const segments = judgeSegments(tree, listing, project, evidence);
+  const { trail, trust, keys, history, folder } = segments;
+
+  // History and pins: what must still be here.
+  const past = history && askHistory(history, trail, trust.named || trust.finding !== undefined);
+  const pinned = folder && evidence.machine && askPins(trail, folder, evidence.machine.memoryOf(project.id));
+  const witnesses: Witness[] = ['links'];
+  if (history && !history.shallow && !history.incomplete) witnesses.push('history');
+  if (pinned) witnesses.push('pins');
+
+  // Journal and settings.
+  const pending = readPending(folder?.journal() ?? [], keys);
+  const ledger = buildLedger(trail, pending.steps);
+  const basis = { ...segments, ledger, settings: signedSettings(ledger) };
+
+  const findings = [
+    ...ofProject,
+    ...(trust.finding ? [trust.finding] : []),
+    ...(past?.findings ?? []),
+    ...trailFindings(trail, [...(past?.removals ?? []), ...(pinned?.removals ?? [])]),
+    ...pending.findings,
+    ...basis.settings.findings,
+  ];
+  findings.push(...unavailableWitnesses(request.require ?? [], witnesses, findings, evidence));
+
+  // Files.
+  const files = request.trailOnly ? [] : doubtedBy(findings, verifyFiles(tree, basis, request.paths));
+
+  const orphans = request.countOrphans ? orphansIn(trail, pending) : undefined;
+  return {
+    trail,
+    trust: trust.by,
+    witnesses,
+    findings,
+    files,
+    pending: pending.count,
+    orphans,
+    basis,
+    pins: pinned?.update,
+  };
+}
+
+/** The project that the folder is pinned to, or else the latest that its history holds. */
+export function expectedProject({ machine, history }: Pick<Evidence, 'machine' | 'history'>): Project | undefined {
+  const pinned = machine?.folderPin?.project;
+  const remembered = pinned === undefined ? undefined : machine?.memoryOf(pinned).project();
+  return remembered ?? (history && pastProjects(history).find(({ id }) => pinned === undefined || id === pinned));
+}
+
+function unavailableWitnesses(
+  required: readonly Witness[],
+  asked: readonly Witness[],
+  findings: readonly Finding[],
+  { history, machine }: Evidence,
+): Finding[] {
+  const told = findings.flatMap((finding) => (finding.code === 'witness-unavailable' ? finding.witness : []));
+  const noHistory = history ? 'shallow' : machine ? 'no-git' : 'not-asked';
+  return required
+    .filter((witness) => !asked.includes(witness) && !told.includes(witness))
+    .map((witness) => unavailableWitness(witness, witness === 'history' ? noHistory : 'not-asked'));
+}
+
+function orphansIn({ attested }: JudgedTrail, pending: Pending): number {
+  return countOrphans([...attested.flatMap(({ inspection }) => inspection.calls ?? []), pending.calls]);
+}

@@ -1,0 +1,152 @@
+/** The pins witness: a segment that this machine has seen in a folder, or on a branch, must still be there. */
+
+import type { Pin } from '../../chain/pin.ts';
+import { pinned, pinOf } from '../../chain/pin.ts';
+import type { Cause } from '../../findings/finding.ts';
+import type { BranchPin, FolderInGit, Pins, ProjectMemory, SegmentLocations, WorkingFolder } from '../evidence.ts';
+import type { JudgedTrail } from '../trail.ts';
+import { type Removal, removedSubject } from './removal.ts';
+
+/** The pins that have changed. The caller saves them once the verdict stands. */
+export interface PinUpdate {
+  loose?: ReadonlyMap<Pin, string>;
+  branches: ReadonlyMap<string, BranchPin>;
+}
+
+interface PinsAnswer {
+  removals: Removal[];
+  update: PinUpdate;
+}
+
+function isMissing(trail: JudgedTrail, pin: Pin): boolean {
+  return !trail.holds(pin) && !trail.accepted.has(removedSubject(pinned(pin).root));
+}
+
+function removal(pin: Pin, cause: Cause): Removal {
+  return { ...pinned(pin), witness: 'pins', cause };
+}
+
+/** Without git, every segment that was ever verified here is pinned to the folder. */
+function askFolderPins(trail: JudgedTrail, { loose, inode }: Pins): PinsAnswer {
+  const unpinned = trail.attested.map(pinOf).filter((pin) => !loose.has(pin));
+  const update = {
+    loose: unpinned.length > 0 ? new Map([...loose, ...unpinned.map((pin) => [pin, inode] as const)]) : undefined,
+    branches: new Map(),
+  };
+  const missing = [...loose.keys()].filter((pin) => isMissing(trail, pin));
+  return { removals: missing.map((pin) => removal(pin, 'never-committed')), update };
+}
+
+export function askPins(trail: JudgedTrail, folder: WorkingFolder, memory: ProjectMemory): PinsAnswer {
+  if (!folder.git) return askFolderPins(trail, folder.pins);
+  const review = new PinReview(trail, folder.pins, folder.git, memory);
+  review.pinToBranch();
+  const removals = [...review.missingFromBranch(), ...review.missingFromFolder()];
+  return { removals, update: review.update() };
+}
+
+/** One look at a clone's pins, which moves each to where git now has its segment. */
+class PinReview {
+  private readonly trail: JudgedTrail;
+  private readonly pins: Pins;
+  private readonly memory: ProjectMemory;
+  private readonly committed: ReadonlySet<string>;
+  private readonly locations: SegmentLocations;
+  /** Undefined on a detached HEAD, which has no pin. */
+  private readonly branch?: string;
+  private readonly own: BranchPin['segments'];
+  private readonly loose: Map<Pin, string>;
+  private readonly changed = new Map<string, BranchPin>();
+
+  constructor(trail: JudgedTrail, pins: Pins, { locations, committed }: FolderInGit, memory: ProjectMemory) {
+    this.trail = trail;
+    this.pins = pins;
+    this.memory = memory;
+    this.locations = locations;
+    this.committed = committed;
+    this.branch = locations.branch;
+    this.own = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
+    this.loose = new Map(pins.loose);
+  }
+
+  /** What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held. */
+  pinToBranch(): void {
+    const { branch, locations, own } = this;
+    if (!branch) return;
+    const present = this.trail.attested.filter(({ name }) => this.committed.has(name)).map(pinOf);
+    const formerly = this.missing(this.loose.keys()).filter((pin) => locations.wasOn(branch, pin));
+    for (const pin of [...present, ...formerly]) {
+      if (!own.has(pin)) this.setOwn(pin, false);
+      this.loose.delete(pin);
+    }
+    for (const [pin, pushed] of own) {
+      if (!pushed && locations.isPushed(pin, isMissing(this.trail, pin))) this.setOwn(pin, true);
+    }
+  }
+
+  missingFromBranch(): Removal[] {
+    return this.missing(this.own.keys()).flatMap((pin) => {
+      if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
+      const other = this.locations.otherTipWith(pin);
+      if (!other) return this.locations.isStashed(pin) ? [] : [removal(pin, 'branch-moved')];
+      this.moveTo(other, pin);
+      this.setOwn(pin, undefined);
+      return [];
+    });
+  }
+
+  missingFromFolder(): Removal[] {
+    const { locations } = this;
+    return this.missing(this.loose.keys()).flatMap((pin) => {
+      let other = locations.otherTipWith(pin);
+      if (!other && locations.isStashed(pin)) return [];
+      other ??= locations.otherBranches().find((it) => locations.wasOn(it.branch, pin));
+      if (other) this.moveTo(other, pin);
+      // What was committed, but on no branch that still exists, was given up with its branch.
+      else if (!this.wasCommitted(pin)) return [removal(pin, 'never-committed')];
+      this.loose.delete(pin);
+      return [];
+    });
+  }
+
+  update(): PinUpdate {
+    return { branches: this.changed, loose: this.loose.size === this.pins.loose.size ? undefined : this.loose };
+  }
+
+  /** A worktree or a clone that was made anew at its path has lost HEAD's reflog: there, git's objects have to tell. */
+  private wasCommitted(pin: Pin): boolean {
+    if (this.locations.wasOn('HEAD', pin)) return true;
+    const copy = this.loose.get(pin) === this.pins.inode ? undefined : this.memory.ownCopy(pinned(pin).name);
+    return !!copy && this.locations.hasObject(copy.attestation);
+  }
+
+  private missing(pins: Iterable<Pin>): Pin[] {
+    return [...pins].filter((pin) => isMissing(this.trail, pin));
+  }
+
+  private pinOfBranch(branch: string): BranchPin {
+    const known = this.changed.get(branch);
+    if (known) return known;
+    const pin = this.pins.ofBranch(branch);
+    // Only a missing segment makes it matter whether the branch is still the one that was pinned.
+    const matters = branch !== this.branch || this.missing(pin.segments.keys()).length > 0;
+    if (!matters || !this.locations.isCreatedAnew(branch, pin.tip)) return pin;
+    const lapsed: BranchPin = { tip: '', segments: new Map() };
+    this.changed.set(branch, lapsed);
+    return lapsed;
+  }
+
+  /** Undefined takes the pin off the branch. */
+  private setOwn(pin: Pin, pushed: boolean | undefined): void {
+    if (pushed === undefined) this.own.delete(pin);
+    else this.own.set(pin, pushed);
+    const { branch, head = '' } = this.locations;
+    if (branch) this.changed.set(branch, { tip: head, segments: this.own });
+  }
+
+  private moveTo(other: { branch: string; tip: string }, pin: Pin): void {
+    const { segments } = this.pinOfBranch(other.branch);
+    if (!segments.has(pin)) segments.set(pin, false);
+    this.changed.set(other.branch, { tip: other.tip, segments });
+  }
+}

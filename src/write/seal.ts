@@ -1,0 +1,63 @@
+import type { GraphNode } from '../chain/graph.ts';
+import { cachedHeads, cacheHeads } from '../check/cached-heads.ts';
+import type { LoadedTrail } from '../check/read-heads.ts';
+import { readHeads } from '../check/read-heads.ts';
+import { isBreak } from '../findings/table.ts';
+import { appendKey, identityFor } from '../identity/credentials.ts';
+import { refusal } from '../report/refusal.ts';
+import { withFolderLock } from '../workspace/folder-lock.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type Sealed, Sealer } from './sealer.ts';
+
+/** Runs an operation that seals, alone in its working folder. It fails at once without the secret. */
+export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Value>): Promise<Value> {
+  appendKey(workspace);
+  return workspace.store().sealLock().hold(work);
+}
+
+export async function sealerFor(
+  workspace: Workspace,
+  { store, trail, trust }: LoadedTrail,
+  heads: readonly GraphNode[] = trail.graph.heads(),
+): Promise<Sealer> {
+  const unsettled =
+    trust.finding ?? trail.findings.find(({ code }) => code === 'rival-rotations' || code === 'newer-format');
+  if (unsettled) throw refusal([unsettled]);
+  return new Sealer(workspace, store, await identityFor(workspace, store, trail), trail.keyring, heads);
+}
+
+/** Seals everything that is pending. On a trail that is seen to be broken the events stay pending. */
+export async function sealJournal(workspace: Workspace): Promise<Sealed[]> {
+  return whileSealing(workspace, async () => {
+    await workspace.store().journal.close();
+    return sealClosedBatches(workspace);
+  });
+}
+
+/** Seals the batches that are full, unless another process is at it. */
+export async function sealBacklog(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
+  return (
+    (await workspace
+      .store()
+      .sealLock()
+      .holdIfFree(() => sealClosedBatches(workspace, betweenBatches))) ?? []
+  );
+}
+
+async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
+  const store = workspace.store();
+  const seen = await withFolderLock(workspace, () =>
+    store.journal.closedBatches().length > 0 ? (cachedHeads(workspace) ?? readHeads(workspace)) : undefined,
+  );
+  if (!seen) return [];
+  const found = 'findings' in seen ? seen.findings : [];
+  if (found.some(isBreak)) throw refusal(found);
+  const sealer =
+    'findings' in seen
+      ? await sealerFor(workspace, seen)
+      : new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads);
+  const { sealed, findings } = await sealer.journal(betweenBatches);
+  if (findings.length > 0) throw refusal(findings);
+  if (found.length === 0) cacheHeads(workspace, sealer.heads);
+  return sealed;
+}

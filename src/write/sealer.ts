@@ -1,0 +1,198 @@
+import { sha256 } from '#crypto';
+import { attestationBody, signAttestation } from '../auth/attestation.ts';
+import { certificateFiles, type KeyFile } from '../auth/certificate.ts';
+import type { Keyring } from '../auth/keyring.ts';
+import { rotationPath } from '../auth/rotation.ts';
+import type { Grounds } from '../auth/signer.ts';
+import { utf8 } from '../base/bytes.ts';
+import { MnemaError } from '../base/errors.ts';
+import { segmentName } from '../base/layout.ts';
+import { formatBytes, LIMITS } from '../base/limits.ts';
+import { chainLine, type Draft, encodeDraft, type HmacKey, newChain, type Tip } from '../chain/event.ts';
+import { type GraphNode, toAfter } from '../chain/graph.ts';
+import { type LineFault, lastLine, readEvent } from '../chain/lines.ts';
+import { pinOf } from '../chain/pin.ts';
+import { checkpointLine, readSegment, type Sort } from '../chain/segment.ts';
+import { anchoringConfig } from '../check/settings.ts';
+import { existsInFolder } from '../disk/safe-write.ts';
+import type { Finding } from '../findings/finding.ts';
+import { type Delivery, finishDelivery, postDelivery } from '../home/outbox.ts';
+import type { ProjectStore } from '../home/project-store.ts';
+import { heldHmacKeys, type Identity } from '../identity/credentials.ts';
+import { type Contents, ContentsReader } from '../verify/contents.ts';
+import type { Inspection } from '../verify/inspect.ts';
+import { damagedBatch, keyOfBatch } from '../verify/journal.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+export interface Sealed {
+  name: string;
+  root: string;
+  events: number;
+}
+
+export type AuthorityEvent = Pick<Draft, 'kind' | 'data'>;
+
+export interface AuthorityOptions {
+  /** More files that must reach the trail with the segment. */
+  files?: KeyFile[];
+  /** The HMAC key, where it is not the one in force yet. */
+  hmac?: HmacKey;
+  /** Runs once the seal can no longer be lost, and before any of it is in the folder. */
+  onCommitted?: () => void;
+}
+
+interface Attested extends Sealed, GraphNode {
+  bytes: Uint8Array;
+  attestation: string;
+  inspection: Inspection;
+}
+
+export function groundsOf(workspace: Workspace, segment: Uint8Array, contents: Contents | undefined): Grounds {
+  const evidence: Grounds['evidence'] = async () =>
+    (await import('./signer-evidence.ts')).gatherEvidence(workspace, contents?.signs ?? []);
+  return { segment, evidence };
+}
+
+/** Turns events into segments, each following the last. Whoever makes one holds the store's seal lock. */
+export class Sealer {
+  readonly identity: Identity;
+  private readonly workspace: Workspace;
+  private readonly store: ProjectStore;
+  private readonly keyring: Keyring;
+  /** What the next segment will follow. */
+  heads: readonly GraphNode[];
+
+  constructor(
+    workspace: Workspace,
+    store: ProjectStore,
+    identity: Identity,
+    keyring: Keyring,
+    heads: readonly GraphNode[],
+  ) {
+    this.workspace = workspace;
+    this.store = store;
+    this.identity = identity;
+    this.keyring = keyring;
+    this.heads = heads;
+  }
+
+  /** Seals the journal's closed batches. A damaged one is left as it is, and comes back as a finding. */
+  async journal(betweenBatches?: () => void): Promise<{ sealed: Sealed[]; findings: Finding[] }> {
+    const { journal } = this.store;
+    const keys = heldHmacKeys(this.workspace, this.store);
+    const sealed: Sealed[] = [];
+    const findings: Finding[] = [];
+    for (const batch of journal.closedBatches()) {
+      if (sealed.length > 0) betweenBatches?.();
+      const lines = journal.read(batch);
+      const key = keyOfBatch(batch, keys);
+      if (lines.length === 0) journal.remove(batch.name);
+      else if (key && this.keyring.knowsHmac(key.fingerprint)) {
+        const tip = readEvent(lastLine(lines)) ?? newChain(1);
+        const segment = await this.attest('activity', lines, tip, key, this.heads);
+        if ('fault' in segment) findings.push(damagedBatch(batch, segment));
+        else sealed.push(await this.deliver(segment, { files: [], batch: batch.name }));
+      }
+    }
+    return { sealed, findings };
+  }
+
+  async authority(statements: readonly AuthorityEvent[], options: AuthorityOptions = {}): Promise<Sealed> {
+    const segment = await this.attestStatements(
+      'authority',
+      statements,
+      options.hmac ?? this.identity.hmac,
+      this.heads,
+    );
+    return this.deliver(segment, { files: options.files ?? [] }, options.onCommitted);
+  }
+
+  /** Signs for this working folder only. */
+  async local(statements: readonly AuthorityEvent[]): Promise<void> {
+    const { name, bytes, attestation } = await this.attestStatements('local', statements, this.identity.hmac, []);
+    this.store.knowledge.addCertificate(this.identity.certificate);
+    this.store.local.segments.add(name, bytes, attestation);
+  }
+
+  private async attestStatements(
+    sort: Sort,
+    statements: readonly AuthorityEvent[],
+    key: HmacKey,
+    parents: readonly GraphNode[],
+  ): Promise<Attested> {
+    const by = this.byline();
+    let tip = newChain(toAfter(parents, 1));
+    const lines = statements.map((statement) => {
+      const next = chainLine(tip, encodeDraft({ ...by, ...statement }), key);
+      tip = next;
+      return next.line;
+    });
+    const segment = await this.attest(sort, utf8(lines.join('')), tip, key, parents);
+    if ('fault' in segment)
+      throw new Error(`line ${segment.line} of a new ${sort} segment is faulty: ${segment.fault}`);
+    return segment;
+  }
+
+  /** Nothing is signed that the verifier's own reader has not just accepted. */
+  private async attest(
+    sort: Sort,
+    lines: Uint8Array,
+    tip: Tip,
+    key: HmacKey,
+    parents: readonly GraphNode[],
+  ): Promise<Attested | LineFault> {
+    const { signer } = this.identity;
+    const checkpoint = {
+      sort,
+      key: signer.key.fingerprint,
+      hmac: key.fingerprint,
+      parents: parents.map(({ root }) => root).sort(),
+    };
+    const bytes = Buffer.concat([lines, utf8(checkpointLine(tip, this.byline(), checkpoint, key))]);
+    if (bytes.length > LIMITS.segmentBytes) {
+      throw new MnemaError(
+        'limit',
+        `the segment would be larger than ${formatBytes(LIMITS.segmentBytes)}`,
+        'Do it in smaller steps, or with a shorter message',
+      );
+    }
+    const reader = new ContentsReader();
+    const segment = readSegment(bytes, [key], (event) => (reader.add(event, sort) ? undefined : 'data'));
+    if ('fault' in segment) return segment;
+    const body = attestationBody(this.store.project, toAfter(parents, segment.count), segment);
+    const contents = reader.contents();
+    const attestation = await signAttestation(signer, body, groundsOf(this.workspace, bytes, contents));
+    const digest = `${sha256(bytes)}:${sha256(attestation)}`;
+    const inspection = { digest, attestation: { ...body, key: segment.key }, segment, contents };
+    return { ...body, name: segmentName(body.to, body.root), events: body.count, bytes, attestation, inspection };
+  }
+
+  private async deliver(segment: Attested, delivery: Omit<Delivery, 'pin'>, onCommitted?: () => void): Promise<Sealed> {
+    const { store, workspace } = this;
+    const { name, root, events } = segment;
+    const files = [...delivery.files, ...this.keyFiles()].filter(([path]) => !existsInFolder(workspace.root, path));
+    store.copies.add(name, segment.bytes, segment.attestation);
+    await store.folderLock().hold(() => {
+      postDelivery(store, { ...delivery, files, pin: pinOf(segment) });
+      onCommitted?.();
+      finishDelivery(store, workspace.root);
+    });
+    store.cache().add(segment.inspection);
+    store.cache().alias(name, segment.inspection);
+    store.cache().save();
+    this.heads = [{ root, to: segment.to, parents: segment.parents }];
+    const anchoring = anchoringConfig(store);
+    if (anchoring) await (await import('./anchor-trigger.ts')).afterSeal(workspace, store, anchoring, events);
+    return { name, root, events };
+  }
+
+  /** What a stranger needs to verify this machine's segments, on whatever branch they are sealed. */
+  private keyFiles(): KeyFile[] {
+    const rotations = this.keyring.rotations.map(({ id, text }): KeyFile => [rotationPath(id), text]);
+    return [...rotations, ...certificateFiles(this.identity.certificate, this.keyring.project)];
+  }
+
+  private byline(): Pick<Draft, 'at' | 'actor'> {
+    return { at: new Date().toISOString(), actor: this.workspace.actor() };
+  }
+}
