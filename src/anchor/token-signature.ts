@@ -3,7 +3,14 @@ import { constants, hash, verify } from 'node:crypto';
 import * as asn1js from 'asn1js';
 import * as pkijs from 'pkijs';
 import { sameBytes } from '../base/bytes.ts';
-import { extensionOf, type KnownCertificate, refuseSha1, TokenFault } from './certificate-paths.ts';
+import {
+  extensionOf,
+  type KnownCertificate,
+  maySign,
+  purposesOf,
+  refuseSha1,
+  SignatureFault,
+} from './certificate-paths.ts';
 
 const CONTENT_TYPE = '1.2.840.113549.1.9.3';
 const MESSAGE_DIGEST = '1.2.840.113549.1.9.4';
@@ -11,8 +18,6 @@ const SIGNING_CERTIFICATE = '1.2.840.113549.1.9.16.2.12';
 const SIGNING_CERTIFICATE_V2 = '1.2.840.113549.1.9.16.2.47';
 const RSA_PSS = '1.2.840.113549.1.1.10';
 const TIME_STAMPING = '1.3.6.1.5.5.7.3.8';
-/** `digitalSignature` and `nonRepudiation`, in the first byte of a key usage. */
-const MAY_SIGN = 0xc0;
 
 const HASHES: Readonly<Record<string, string>> = {
   [pkijs.id_sha1]: 'SHA-1',
@@ -23,7 +28,7 @@ const HASHES: Readonly<Record<string, string>> = {
 
 export function strongHash(id: string, use: string): string {
   const name = HASHES[id];
-  if (!name) throw new TokenFault(`${use} uses hash ${id}, not SHA-256, SHA-384 or SHA-512`);
+  if (!name) throw new SignatureFault(`${use} uses hash ${id}, not SHA-256, SHA-384 or SHA-512`);
   refuseSha1(name, use);
   return name;
 }
@@ -45,18 +50,18 @@ export function checkSigner(
   const digest = strongHash(info.digestAlgorithm.algorithmId, 'its signature');
   const contentType = attribute(info, CONTENT_TYPE);
   if (!(contentType instanceof asn1js.ObjectIdentifier) || contentType.getValue() !== pkijs.id_eContentType_TSTInfo) {
-    throw new TokenFault('what was signed is not marked as a time stamp');
+    throw new SignatureFault('what was signed is not marked as a time stamp');
   }
   if (!sameBytes(octets(attribute(info, MESSAGE_DIGEST)), hash(digest, content, 'buffer'))) {
-    throw new TokenFault('its content is not the one that was signed');
+    throw new SignatureFault('its content is not the one that was signed');
   }
   const named = candidates.filter(({ parsed }) => isNamedBy(info, parsed));
-  if (named.length === 0) throw new TokenFault("its signer's certificate is neither in it nor given with --chain");
+  if (named.length === 0) throw new SignatureFault("its signer's certificate is neither in it nor given with --chain");
   const signer = named.find((it) => isCommittedTo(info, it));
-  if (!signer) throw new TokenFault("it has no ESSCertID that names its signer's certificate");
-  if (!hasValidSignature(info, digest, signer)) throw new TokenFault('its signature is not valid');
+  if (!signer) throw new SignatureFault("it has no ESSCertID that names its signer's certificate");
+  if (!hasValidSignature(info, digest, signer)) throw new SignatureFault('its signature is not valid');
   if (!mayStamp(signer.parsed)) {
-    throw new TokenFault("its signer's certificate does not have time stamping as its one, critical, key usage");
+    throw new SignatureFault("its signer's certificate does not have time stamping as its one, critical, key usage");
   }
   return signer;
 }
@@ -64,7 +69,7 @@ export function checkSigner(
 /** A signed attribute that stands once and has one value. */
 function attribute({ signedAttrs }: pkijs.SignerInfo, type: string): unknown {
   const values = (signedAttrs?.attributes ?? []).flatMap((it) => (it.type === type ? it.values : []));
-  if (values.length > 1) throw new TokenFault(`its signed attribute ${type} stands twice`);
+  if (values.length > 1) throw new SignatureFault(`its signed attribute ${type} stands twice`);
   return values[0];
 }
 
@@ -110,9 +115,6 @@ function hasValidSignature(info: pkijs.SignerInfo, digest: string, { native }: K
 
 /** RFC 3161, section 2.3. */
 function mayStamp(certificate: pkijs.Certificate): boolean {
-  const extended = extensionOf(certificate, pkijs.id_ExtKeyUsage);
-  const purposes = extended?.parsedValue instanceof pkijs.ExtKeyUsage ? extended.parsedValue.keyPurposes : [];
-  const usage: unknown = extensionOf(certificate, pkijs.id_KeyUsage)?.parsedValue;
-  const maySign = !(usage instanceof asn1js.BitString) || ((usage.valueBlock.valueHexView[0] ?? 0) & MAY_SIGN) !== 0;
-  return maySign && extended?.critical === true && purposes.join() === TIME_STAMPING;
+  const isCritical = extensionOf(certificate, pkijs.id_ExtKeyUsage)?.critical === true;
+  return maySign(certificate) && isCritical && purposesOf(certificate)?.join() === TIME_STAMPING;
 }

@@ -4,7 +4,7 @@ import * as pkijs from 'pkijs';
 import { sameBytes } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { MnemaError, messageOf } from '../base/errors.ts';
-import { CertificatePaths, TokenFault } from './certificate-paths.ts';
+import { CertificatePaths, SignatureFault, subjectOf } from './certificate-paths.ts';
 import { checkSigner, childrenOf, strongHash } from './token-signature.ts';
 
 const MOST_CERTIFICATES = 16;
@@ -64,7 +64,7 @@ export class TokenChecker {
       const problem = messageOf(error);
       return {
         problem:
-          error instanceof TokenFault || error instanceof MnemaError
+          error instanceof SignatureFault || error instanceof MnemaError
             ? problem
             : `it is not a well-formed time stamp (${problem})`,
       };
@@ -75,8 +75,8 @@ export class TokenChecker {
     const { signedData, certificates } = openToken(grantedToken(decode(bytes)));
     const { eContentType, eContent } = signedData.encapContentInfo;
     const [signerInfo, second] = signedData.signerInfos;
-    if (eContentType !== pkijs.id_eContentType_TSTInfo || !eContent) throw new TokenFault('it holds no time stamp');
-    if (!signerInfo || second) throw new TokenFault('it does not have exactly one signer');
+    if (eContentType !== pkijs.id_eContentType_TSTInfo || !eContent) throw new SignatureFault('it holds no time stamp');
+    if (!signerInfo || second) throw new SignatureFault('it does not have exactly one signer');
 
     const content = new Uint8Array(eContent.getValue());
     const paths = this.paths();
@@ -90,7 +90,7 @@ export class TokenChecker {
       hash,
       serial: info.serialNumber.toBigInt().toString(16),
       policy: info.policy,
-      authority: (signer.native.subject ?? '').split('\n').join(', '),
+      authority: subjectOf(signer),
     };
   }
 }
@@ -112,19 +112,20 @@ function grantedToken(block: asn1js.AsnType): unknown {
   const { status, statusStrings = [] } = new pkijs.PKIStatusInfo({ schema: statusInfo });
   if (GRANTED.includes(status)) return token;
   const said = statusStrings.map((text) => `: ${text.getValue().slice(0, 200)}`).join('');
-  throw new TokenFault(`its status is ${pkijs.PKIStatus[status] ?? status}, not granted${said}`);
+  throw new SignatureFault(`its status is ${pkijs.PKIStatus[status] ?? status}, not granted${said}`);
 }
 
 /** The certificates come out as bytes before pkijs reads the rest: parsing them is most of the cost of a token. */
 function openToken(token: unknown): { signedData: pkijs.SignedData; certificates: Uint8Array[] } {
   const [type, wrapper] = childrenOf(token);
   if (!(type instanceof asn1js.ObjectIdentifier) || type.getValue() !== pkijs.id_ContentType_SignedData) {
-    throw new TokenFault('it holds no signed token');
+    throw new SignatureFault('it holds no signed token');
   }
   const fields = childrenOf(childrenOf(wrapper)[0]);
   const set = fields.find(({ idBlock }) => idBlock.tagClass === CONTEXT_SPECIFIC && idBlock.tagNumber === 0);
   const certificates = childrenOf(set).filter((choice) => choice instanceof asn1js.Sequence);
-  if (certificates.length > MOST_CERTIFICATES) throw new TokenFault(`it has over ${MOST_CERTIFICATES} certificates`);
+  if (certificates.length > MOST_CERTIFICATES)
+    throw new SignatureFault(`it has over ${MOST_CERTIFICATES} certificates`);
   const schema = new asn1js.Sequence({ value: fields.filter((field) => field !== set) });
   return {
     signedData: new pkijs.SignedData({ schema }),
@@ -135,16 +136,16 @@ function openToken(token: unknown): { signedData: pkijs.SignedData; certificates
 /** Gives the name of the imprint's hash. */
 function checkInfo({ version, messageImprint, nonce, extensions = [] }: pkijs.TSTInfo, expected: Expected): string {
   if (version !== 1 || extensions.some(({ critical }) => critical)) {
-    throw new TokenFault('its version or one of its critical extensions is not known');
+    throw new SignatureFault('its version or one of its critical extensions is not known');
   }
   const hash = strongHash(messageImprint.hashAlgorithm.algorithmId, 'its imprint');
   const imprint = messageImprint.hashedMessage.valueBlock.valueHexView;
   if (imprint.length !== HASH_LENGTHS[hash] || !sameBytes(imprint, expected.digest)) {
-    throw new TokenFault('its imprint is the digest of something else');
+    throw new SignatureFault('its imprint is the digest of something else');
   }
   // One number has several spellings in BER.
   if (expected.nonce !== undefined && nonce?.toBigInt() !== expected.nonce) {
-    throw new TokenFault('its nonce is not the one that was sent');
+    throw new SignatureFault('its nonce is not the one that was sent');
   }
   return hash;
 }

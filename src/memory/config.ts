@@ -23,6 +23,26 @@ const isWebhook = (address: string): boolean =>
     address,
   );
 
+const NAME = 'must be 1 to 64 visible characters';
+const pem = (label: string): v.GenericSchema<string> =>
+  v.pipe(v.string('must be PEM text'), v.includes(`-----BEGIN ${label}-----`, `must hold a ${label.toLowerCase()}`));
+
+/** Someone who signs skills, known by the roots of their certificates or by their key. */
+export const Publisher = v.pipe(
+  v.object(
+    {
+      name: v.pipe(v.string(NAME), v.trim(), v.regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,64}$/u, NAME)),
+      ca: v.optional(pem('CERTIFICATE')),
+      key: v.optional(pem('PUBLIC KEY')),
+    },
+    'must have a name, and a ca or a key',
+  ),
+  v.check(({ ca, key }) => (ca === undefined) !== (key === undefined), 'must have either a ca or a key'),
+);
+export type Publisher = v.InferOutput<typeof Publisher>;
+
+const MOST_PUBLISHERS = 64;
+
 const Config = v.object({
   /** The journal is sealed when it holds this many events… */
   sealEveryEvents: v.optional(wholeNumber(1, 20_000), 5000),
@@ -47,6 +67,14 @@ const Config = v.object({
   guard: v.optional(v.picklist(['block', 'warn'], 'must be "block" or "warn"'), 'block'),
   /** Whether unsigned lines that hide text, run a download or hold a secret make a normal file drift. */
   flagsAreDrift: v.optional(v.boolean('must be true or false'), true),
+  /** Whose signatures on skills are shown as evidence. */
+  publishers: v.optional(
+    v.pipe(
+      v.array(Publisher, 'must be a list'),
+      v.maxLength(MOST_PUBLISHERS, `must list at most ${MOST_PUBLISHERS} publishers`),
+    ),
+    [],
+  ),
   /** What `mnema watch` calls on drift. */
   webhook: v.optional(v.pipe(v.string(WEBHOOK), v.trim(), v.maxLength(2000, WEBHOOK), v.check(isWebhook, WEBHOOK))),
 });
