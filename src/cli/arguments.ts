@@ -2,10 +2,11 @@
 import { parseArgs } from 'node:util';
 import type { Options } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
-import { type Command, text } from './command.ts';
+import { type Command, flag, text } from './command.ts';
 
 export const EVERYWHERE = {
   C: text('Run as if started in this folder'),
+  user: { ...flag('Work on the trail of the agent files in your home folder'), conflicts: 'C' },
   actor: text("Whom to credit (default: MNEMA_ACTOR, git's user.email or the login name)"),
 } as const;
 

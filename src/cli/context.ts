@@ -2,18 +2,18 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { emptyPath, MnemaError } from '../base/errors.ts';
 import { TRAIL } from '../base/layout.ts';
-import { openWorkspace, realFolder } from '../workspace/find-trail.ts';
+import { openWorkspace, realFolder, userTrail } from '../workspace/find-trail.ts';
 import type { Workspace, WorkspaceOptions } from '../workspace/workspace.ts';
 import { err, showProgress } from './terminal.ts';
 
 /** Where a command runs, and as whom. */
 export class Context {
-  /** The current folder, or the one that `-C` names. */
+  /** The current folder, or the one that `-C` or `--user` names. */
   readonly folder: string;
   readonly options: WorkspaceOptions;
 
-  constructor({ folder, actor, trust }: { folder?: string; actor?: string; trust?: string }) {
-    this.folder = realFolder(folder ?? '.');
+  constructor({ folder, user, actor, trust }: { folder?: string; user?: boolean; actor?: string; trust?: string }) {
+    this.folder = realFolder(user ? userTrail({}) : (folder ?? '.'));
     this.options = { actor, trust, onProgress: showProgress, onWaiting: (why) => err.say('note', why) };
   }
 

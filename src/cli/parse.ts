@@ -25,7 +25,8 @@ function splitCommand(args: readonly string[]): { name: string; rest: string[] }
 
 export async function runCommandLine(args: readonly string[]): Promise<number> {
   const { name, rest } = splitCommand(args);
-  const command = args.includes('--get-yargs-completions') ? undefined : await COMMANDS[name]?.();
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
+  const command = own.includes('--get-yargs-completions') ? undefined : await COMMANDS[name]?.();
   if (!command) return (await import('./help.ts')).overview(args, name);
   const parsed = readArguments(name, command, rest);
   if (!parsed) return (await import('./help.ts')).commandHelp(name, command);
@@ -33,7 +34,12 @@ export async function runCommandLine(args: readonly string[]): Promise<number> {
   const given = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
   return (
     (await command.run(
-      new Context({ folder: given(flags.C), actor: given(flags.actor), trust: given(flags.trust) }),
+      new Context({
+        folder: given(flags.C),
+        user: flags.user === true,
+        actor: given(flags.actor),
+        trust: given(flags.trust),
+      }),
       flags,
       operands,
     )) ?? EXIT.intact
