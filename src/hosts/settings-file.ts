@@ -35,7 +35,3 @@ export function writeSettings(path: string, text: string): void {
   writeFile(file, text);
   if (mode !== undefined) fs.chmodSync(file, mode);
 }
-
-export function malformed(path: string, problem: string): MnemaError {
-  return new MnemaError('bad-input', `${path}: ${problem}`, 'Correct the file, then run this again');
-}

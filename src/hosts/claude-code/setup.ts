@@ -1,12 +1,12 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder } from '../../disk/atomic-file.ts';
+import { JsonSettings } from '../../disk/json-settings.ts';
 import { workTreeTop } from '../../git/repository.ts';
 import { AGENT_FILES } from '../../memory/starter-policy.ts';
 import { realFolder } from '../../workspace/find-trail.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import { commandLine, isHookCommand } from '../hook-command.ts';
 import type { Home, Setup, Site } from '../host.ts';
-import { JsonSettings } from '../json-settings.ts';
 import { expandHome, recordOf, textOf, userHome } from '../payload.ts';
 import { readSettings } from '../settings-file.ts';
 import { trailAbove } from '../trails.ts';

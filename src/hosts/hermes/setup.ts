@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type Document, isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { parseJson } from '../../base/json.ts';
+import { malformed } from '../../disk/json-settings.ts';
 import type { Words } from '../../findings/finding.ts';
 import { commandLine, isHookCommand } from '../hook-command.ts';
 import type { Setup, Site } from '../host.ts';
 import { recordOf } from '../payload.ts';
-import { malformed, readSettings } from '../settings-file.ts';
+import { readSettings } from '../settings-file.ts';
 import { hermesHome, TOOLS } from './dialect.ts';
 
 /** Nothing here reaches `.env` or `auth.json`. */

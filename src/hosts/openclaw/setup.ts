@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
+import { JsonSettings } from '../../disk/json-settings.ts';
 import { packageFile } from '../../workspace/package-files.ts';
 import type { Setup, Site } from '../host.ts';
-import { JsonSettings } from '../json-settings.ts';
 import { textOf } from '../payload.ts';
 import { readSettings } from '../settings-file.ts';
 import { defaultWorkspace, expand, stateFolder } from './dialect.ts';

@@ -1,4 +1,5 @@
 /** Edits a JSON or JSON5 settings file as text, so that all that is not edited stays as it was written. */
+
 import {
   type ArrayNode,
   evaluate,
@@ -8,9 +9,8 @@ import {
   tokenize,
   type ValueNode,
 } from '@humanwhocodes/momoa';
-import { messageOf } from '../base/errors.ts';
+import { MnemaError, messageOf } from '../base/errors.ts';
 import { nestsTooDeeply } from '../base/json.ts';
-import { malformed } from './settings-file.ts';
 
 type Container = ObjectNode | ArrayNode;
 type Path = readonly (string | number)[];
@@ -50,6 +50,13 @@ export class JsonSettings {
   append(path: readonly string[], value: unknown): void {
     if (this.find(path)) this.insert(this.container(path, 'Array'), '', value);
     else this.add(path, [value]);
+  }
+
+  /** Replaces a value where it stands, or adds it. */
+  replace(path: readonly string[], value: unknown): void {
+    const node = this.find(path);
+    if (node) this.edit([[node.loc.start.offset, node.loc.end.offset, JSON.stringify(value)]]);
+    else this.add(path, value);
   }
 
   /** Removes a value, and the containers around it that are then empty. */
@@ -135,4 +142,8 @@ export class JsonSettings {
 
 function childrenOf(container: Container): (Node & { value: ValueNode })[] {
   return container.type === 'Object' ? container.members : container.elements;
+}
+
+export function malformed(path: string, problem: string): MnemaError {
+  return new MnemaError('bad-input', `${path}: ${problem}`, 'Correct the file, then run this again');
 }
