@@ -2,7 +2,7 @@
 
 import { base64nopad, hex } from '@scure/base';
 import { random } from '#crypto';
-import { actorSlug, type Certificate, certificateFiles, type Role } from '../auth/certificate.ts';
+import { actorSlug, type Certificate, certificateFiles, openCertificate, type Role } from '../auth/certificate.ts';
 import { type Rotation, rotationPath, signRotation } from '../auth/rotation.ts';
 import { seedSigner } from '../auth/signer.ts';
 import { groupBy } from '../base/collections.ts';
@@ -16,6 +16,7 @@ import type { LoadedTrail } from '../check/read-heads.ts';
 import { readHeads } from '../check/read-heads.ts';
 import type { Finding } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
+import { keyFilesOnBranches } from '../git/branch-keys.ts';
 import { type Identity, requireMember } from '../identity/credentials.ts';
 import { refusal } from '../report/refusal.ts';
 import { mayWrite } from '../verify/authority.ts';
@@ -43,7 +44,12 @@ export interface KeyChange {
   /** Segments of the revoked keys that no longer count. */
   cut: string[];
   /** Set if the secret was rotated. */
-  rotation?: { id: string; survivors: KeyInfo[] };
+  rotation?: { id: string; survivors: KeyInfo[]; cutOff: BranchKey[] };
+}
+
+/** A key that only branches other than the current one have. */
+export interface BranchKey extends Pick<KeyInfo, 'actor' | 'role' | 'fingerprint'> {
+  branches: string[];
 }
 
 /** With `findings`, a revocation may be among what is missing, so a key that is listed as active may not be. */
@@ -156,6 +162,7 @@ function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[]
       return { revoked, cut: cut.names };
     }
 
+    const cutOff = keysOnBranches(workspace, basis.trail, certificates).filter((it) => !cut.isRevoked(it.fingerprint));
     const { rotation, hmac } = await newRotation(workspace, basis, certificates, cut);
     statements.push({ kind: 'rotate', data: { rotation: rotation.id } satisfies RotateData });
     await sealer.authority(statements, { files: [...files, [rotationPath(rotation.id), rotation.text]], hmac });
@@ -163,8 +170,30 @@ function changeKeys(workspace: Workspace, choose: (keys: KeyInfo[]) => KeyInfo[]
     const identity = basis.store.secrets.identity();
     if (identity) basis.store.secrets.saveIdentity({ ...identity, hmac: hmac.fingerprint });
     const survivors = keys.filter((key) => key.status !== 'revoked' && !cut.isRevoked(key.fingerprint));
-    return { revoked, cut: cut.names, rotation: { id: rotation.id, survivors } };
+    return { revoked, cut: cut.names, rotation: { id: rotation.id, survivors, cutOff } };
   });
+}
+
+/**
+ * The keys in good standing whose certificates are not among the `known`. A rotation does not list them
+ * as survivors, since whoever holds the old secret can make such a certificate and push it.
+ */
+function keysOnBranches({ repository }: Workspace, trail: JudgedTrail, known: readonly Certificate[]): BranchKey[] {
+  const found = (repository ? keyFilesOnBranches(repository) : []).flatMap(({ branch, path, text }) => {
+    const certificate = path.endsWith('.cert') ? openCertificate(text) : undefined;
+    const isNew = certificate && mayWrite(trail, certificate) && !known.some(({ id }) => id === certificate.id);
+    return isNew ? { branch, actor: certificate.actor, role: certificate.role, key: certificate.key.fingerprint } : [];
+  });
+  return [...groupBy(found, ({ key }) => key)].flatMap(([fingerprint, [first, ...others]]) =>
+    first
+      ? {
+          actor: first.actor,
+          role: first.role,
+          fingerprint,
+          branches: [...new Set([first, ...others].map((it) => it.branch))],
+        }
+      : [],
+  );
 }
 
 function planCut(trail: JudgedTrail, revoked: readonly KeyInfo[], after: string | undefined): Cut {
@@ -219,7 +248,7 @@ async function newRotation(
   return { rotation, hmac };
 }
 
-/** A look at the trail makes the machine remember its revocations and rotations, on every branch. */
+/** Reading the trail makes the machine remember its revocations and rotations, on every branch. */
 async function learnKeys(workspace: Workspace): Promise<void> {
   await withFolderLock(workspace, () => readHeads(workspace));
 }

@@ -2,6 +2,8 @@
 import { certificateFiles } from '../auth/certificate.ts';
 import { rotationPath } from '../auth/rotation.ts';
 import { KEYS, PROJECT_KEY, SETTINGS_FILES, segmentOfPath, segmentPath, TRAIL } from '../base/layout.ts';
+import type { GraphNode } from '../chain/graph.ts';
+import type { SignData } from '../chain/sign-data.ts';
 import type { Checked, CheckedTrail } from '../check/check.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { type GitFiles, IndexList } from '../git/file-list.ts';
@@ -14,6 +16,7 @@ import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import { removedSubject } from '../verify/witnesses/removal.ts';
 import { type Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
 import { shorterRun } from './run-search.ts';
+import { signAgain } from './sign-again.ts';
 import { filesOfSegment, unstagedFiles, unstagedReceipts } from './unstaged.ts';
 
 export interface StagingChoice extends IndexChange {
@@ -28,8 +31,19 @@ type Attempt = Objections & { basis?: CheckedTrail; files: GitFiles; heldBack: s
 
 const NOTHING: StagingChoice = { add: [], remove: [], heldBack: [], waitingFor: [] };
 
-export class Proposal {
-  /** Of the staged trail with all that the working folder could add to it. */
+/** Signatures of staged files that would wait with the rest of their segment, and so must be given again. */
+export interface Restatement {
+  /** Each with the key that gave it. */
+  signs: { data: SignData; key: string }[];
+  /** The heads of the trail that the commit takes, which the new segment follows. */
+  heads: GraphNode[];
+  /** The segments that wait all the same. */
+  heldBack: string[];
+}
+
+/** The trail files that are staged, with those that the working folder could add. */
+export class StagedTrail {
+  /** The check of the staged trail with all that the working folder could add to it. */
   readonly checked: Checked;
   readonly repository: Repository;
   private readonly gate: Gate;
@@ -61,20 +75,15 @@ export class Proposal {
     return isFirst && this.repository.ignored([PROJECT_KEY]).size > 0;
   }
 
-  /** The longest run of new segments that adds no drift, or what is wrong if there is none. */
-  choose(): StagingChoice | Objections {
+  /**
+   * The trail files that belong to what is staged: the longest run of new segments, oldest first, that
+   * adds no drift. If there is none, what is wrong. The segments named in `waiting` are left out.
+   */
+  choose(waiting: readonly string[] = []): StagingChoice | Objections {
     const { basis, findings } = this.checked;
     if (this.hasNoTrail()) return { ...NOTHING, remove: this.leftOver() };
     if (!basis) return { findings, drift: [] };
-    const owed = new Set(basis.history?.files(({ path }) => this.isNew(path)).map(({ path }) => path));
-    const unfit = this.unfit(basis.trail, owed);
-    const run = this.optional(basis, owed, unfit);
-
-    const attempt = (length: number): Attempt => {
-      const heldBack = run.slice(length).map(({ name }) => name);
-      const files = this.without(new Set([...unfit, ...heldBack]), basis.trail, owed);
-      return { ...this.judge(files), files, heldBack };
-    };
+    const { run, attempt } = this.runs(basis, waiting);
 
     // A rebase drops a merge with whatever it added, so activity that a merge can do without waits for the next commit.
     const deliberate = run.findLastIndex(({ sound }) => sound?.sort === 'authority') + 1;
@@ -94,13 +103,58 @@ export class Proposal {
     return longest ?? NOTHING;
   }
 
+  /** What this machine must sign again so that files which it signed together can be committed one at a time. */
+  restatement(outcome: StagingChoice | Objections): Restatement | undefined {
+    const whole = soundBasis(this.checked);
+    if (!whole || ('add' in outcome && outcome.heldBack.length === 0)) return undefined;
+    const { run, attempt } = this.runs(whole, []);
+    const lengths =
+      'add' in outcome
+        ? [run.length - outcome.heldBack.length]
+        : run.flatMap(({ sound }, index) => (sound?.contents.signs ? [index] : [])).reverse();
+    for (const length of lengths) {
+      const own = run
+        .slice(length)
+        .flatMap(({ name, sound }) => (sound?.contents.signs && whole.store.copies.has(name) ? sound : []));
+      if (own.length === 0) continue;
+      const { basis, drift: added, heldBack } = attempt(length);
+      if (!basis) continue;
+      const signs = this.drift(basis, []).flatMap((file) => signAgain(file, own, whole.ledger) ?? []);
+      const mended = new Set(signs.map(({ data }) => data.path));
+      if (mended.size > 0 && added.every(({ path }) => mended.has(path)))
+        return { signs, heads: basis.trail.graph.heads(), heldBack };
+    }
+    return undefined;
+  }
+
+  /** The new segments that could wait, and what the commit would be with the first `length` of them. */
+  private runs(
+    basis: CheckedTrail,
+    waiting: readonly string[],
+  ): { run: JudgedSegment[]; attempt(length: number): Attempt } {
+    const owed = new Set(basis.history?.files(({ path }) => this.isNew(path)).map(({ path }) => path));
+    const excluded = new Set([...this.unfit(basis.trail, owed), ...waiting]);
+    const run = this.optional(basis, owed, excluded);
+    const attempt = (length: number): Attempt => {
+      const heldBack = [...waiting, ...run.slice(length).map(({ name }) => name)];
+      const files = this.without(new Set([...excluded, ...heldBack]), basis.trail, owed);
+      return { ...this.judge(files), files, heldBack };
+    };
+    return { run, attempt };
+  }
+
   private judge(files: GitFiles): Objections & { basis?: CheckedTrail } {
     const { gate, parents } = this;
     const checked = files.size === this.whole.size ? this.checked : gate.checkTrail(files, parents);
     const basis = soundBasis(checked);
     if (!basis) return { findings: checked.findings.filter(leavesFilesInDoubt), drift: [] };
+    return { findings: [], drift: this.drift(basis, [...parents.keys()]), basis };
+  }
+
+  /** The drift among the staged files that none of the `baselines` has. */
+  private drift(basis: CheckedTrail, baselines: readonly string[]): FileState[] {
     const settings = new Map([...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path)));
-    return { findings: [], drift: gate.addedDrift(this.staged, basis, [...parents.keys()], settings), basis };
+    return this.gate.addedDrift(this.staged, basis, baselines, settings);
   }
 
   private isInParent(path: string): boolean {
@@ -159,7 +213,11 @@ export class Proposal {
         .flatMap((certificate) => certificateFiles(certificate, keyring.project).map(([path]) => path));
     const kept = segments.filter(({ name }) => !names.has(name));
     const rotations = [...keyring.endorsed.keys()].map(rotationPath);
-    const gains = kept.some(({ name }) => !this.committed.has(name));
+    // After a rotation, committed segments can rest on a certificate that is not committed yet.
+    const restsOnNewKey = [...new Set(kept.flatMap(({ sound }) => sound?.certificate ?? []))].some((certificate) =>
+      this.unstaged.has(certificateFiles(certificate, keyring.project)[0][0]),
+    );
+    const gains = restsOnNewKey || kept.some(({ name }) => !this.committed.has(name));
     const needed = new Set([PROJECT_KEY, ...owed, ...(gains ? [...keyFilesOf(kept), ...rotations] : [])]);
     const left = segments.filter(({ name }) => names.has(name));
     const theirs = new Set(left.length > 0 ? [...keyFilesOf(left), ...rotations] : []);

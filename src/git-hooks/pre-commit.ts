@@ -1,4 +1,7 @@
-/** The pre-commit hook: seal, put back what the commit would lose, and stage what it can take. */
+/**
+ * The pre-commit hook. It seals the journal, puts back what the commit would lose, and adds the trail
+ * files that belong to what is staged. A signature of a file that is not staged waits.
+ */
 import fs from 'node:fs';
 import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
 import type { CheckedTrail } from '../check/check.ts';
@@ -12,7 +15,7 @@ import { type FileState, isDrift } from '../memory/state.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Gate, type Objections } from './added-drift.ts';
-import { Proposal, type StagingChoice } from './choose-staged.ts';
+import { StagedTrail, type StagingChoice } from './choose-staged.ts';
 
 export interface CommitCheck {
   outcome: StagingChoice | Objections;
@@ -28,32 +31,39 @@ export interface CommitCheck {
 /** `indexFile` is the absolute path of the index that git will commit. */
 export async function preCommit(workspace: Workspace, indexFile: string | undefined): Promise<CommitCheck> {
   let unsealed = await sealPending(workspace);
-  const propose = (): Promise<Proposal> =>
-    withFolderLock(workspace, () => new Proposal(new Gate(workspace), indexFile));
-  let proposal = await propose();
+  const readStaged = (): Promise<StagedTrail> =>
+    withFolderLock(workspace, () => new StagedTrail(new Gate(workspace), indexFile));
+  let staged = await readStaged();
 
   const restored: string[] = [];
   const unlogged: string[] = [];
   // A segment that comes back can name parents that are missing too.
-  while (!proposal.hasNoTrail() && (restored.length > 0 || proposal.checked.findings.some(leavesFilesInDoubt))) {
+  while (!staged.hasNoTrail() && (restored.length > 0 || staged.checked.findings.some(leavesFilesInDoubt))) {
     const { putBack } = await import('../maintain/put-back.ts');
-    const { paths, logged } = await putBack(workspace, proposal.checked, proposal.isStaged);
+    const { paths, logged } = await putBack(workspace, staged.checked, staged.isStaged);
     if (paths.length === 0) break;
     restored.push(...paths);
     if (!logged) unlogged.push(...paths);
-    proposal = await propose();
+    staged = await readStaged();
   }
   let logged = false;
   if (restored.length > 0) {
     logged = await (await import('../maintain/repair.ts')).logRepair(workspace, unlogged);
     unsealed = await sealPending(workspace);
-    proposal = await propose();
+    staged = await readStaged();
   }
 
-  const outcome = proposal.choose();
-  if ('add' in outcome) changeIndex(proposal.repository, indexFile, outcome);
+  let outcome = staged.choose();
+  const restatement = staged.restatement(outcome);
+  if (restatement && (await (await import('./restate.ts')).restate(workspace, restatement))) {
+    const waitingFor = 'add' in outcome ? outcome.waitingFor : outcome.drift;
+    staged = await readStaged();
+    outcome = staged.choose(restatement.heldBack);
+    if ('add' in outcome) outcome = { ...outcome, waitingFor };
+  }
+  if ('add' in outcome) changeIndex(staged.repository, indexFile, outcome);
   const drift = 'drift' in outcome ? outcome.drift : outcome.waitingFor;
-  const { basis } = proposal.checked;
+  const { basis } = staged.checked;
   const mendedByAdding = new Set(basis && drift.length > 0 ? soundInFolder(workspace, basis, drift) : []);
   return { outcome, mendedByAdding, unsealed, restored, logged };
 }

@@ -24,7 +24,7 @@ function printChange({ revoked, cut, rotation }: KeyChange): undefined {
   for (const { actor, fingerprint } of revoked) out.say('good', `revoked key ${fingerprint.slice(0, 16)} of ${actor}`);
   if (cut.length > 0) {
     out.problem('warn', {
-      message: `${plural(cut.length, 'segment')} will no longer count`,
+      message: `${plural(cut.length, 'trail file')} that it signed later will no longer count`,
       remedy: 'See the finding, and how to accept it: mnema doctor',
     });
   }
@@ -32,9 +32,16 @@ function printChange({ revoked, cut, rotation }: KeyChange): undefined {
     out.say('good', `rotated the secret: rotation ${rotation.id}`);
     out.line('These keys go on counting. Revoke any that you do not know:');
     out.table(rotation.survivors.map((key) => ['', ...keyRow(key)]));
+    for (const { actor, fingerprint, branches } of rotation.cutOff) {
+      out.problem('warn', {
+        message: `key ${fingerprint.slice(0, 16)} of ${actor} is cut off too: it is only on ${branches.join(', ')}`,
+        remedy:
+          'If you know it, give its holder the new secret. They import it and, on that branch, run: mnema approve',
+      });
+    }
   }
   out.line(
-    `Next: commit and push .mnema${rotation ? ', and give each of the others a new envelope: mnema project secret export' : ''}`,
+    `Next: commit and push .mnema${rotation ? ', and give each of the others the new secret: mnema project secret export' : ''}`,
   );
   return undefined;
 }
@@ -66,7 +73,7 @@ export const revoke = command({
   operands: '<actor-or-fingerprint>',
   options: { after: text('Keep trusting only this segment and those before it') },
   examples: [
-    ['mnema keys revoke ci-bot', 'What it has sealed so far stays trusted'],
+    ['mnema keys revoke ci-bot', 'What it has signed so far stays trusted'],
     ['mnema keys revoke 9f31c2d0 --after 412-77ab01c3e5d2f849', 'The key was stolen after that segment'],
   ],
   run: async (context, flags, [who = '']) => printChange(await revokeKey(context.open(), who, flags.after)),
@@ -74,6 +81,6 @@ export const revoke = command({
 
 export const rotate = command({
   summary: 'Replace the HMAC key and the project key. The project id stays',
-  examples: [['mnema project secret rotate', 'After an envelope has leaked']],
+  examples: [['mnema project secret rotate', 'After an exported secret has leaked']],
   run: async (context) => printChange(await rotateSecret(context.open())),
 });
