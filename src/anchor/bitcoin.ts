@@ -61,7 +61,7 @@ function blockId(header: Buffer): string {
 }
 
 /** The block's time, if this is its Merkle root. A header is a version, the previous id, the root, the time, and more. */
-export function timeIfRoot(headerHex: string, root: Buffer): string | undefined {
+export function timeIfRoot(headerHex: string, root: Uint8Array): string | undefined {
   const header = Buffer.from(headerHex, 'hex');
   return header.subarray(36, 68).equals(root) ? new Date(1000 * header.readUInt32LE(68)).toISOString() : undefined;
 }

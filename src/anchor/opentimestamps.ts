@@ -2,27 +2,22 @@
  * Anchors in Bitcoin, through an OpenTimestamps calendar. Its first reply is only a promise; hours
  * later it has the path to a block. Only the configured calendar is contacted, whatever a proof names.
  */
+import { hex } from '@scure/base';
 import { sha256 } from '#crypto';
 import { compareText, groupBy } from '../base/collections.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
 import { isOutage, outage } from '../git/network.ts';
 import { type ProviderConfig, providerLabel } from '../memory/providers.ts';
+import { judgeReceipts, type ReceiptStanding } from '../proofs/offline.ts';
+import { blocksOf, type Leaf, parseProof, proofFile } from '../proofs/ots-proof.ts';
 import type { Anchor, Reach, Reading } from '../verify/anchors/evidence.ts';
-import {
-  type AnchorReceipt,
-  badReceipt,
-  readReceipts,
-  receiptPath,
-  statementFile,
-} from '../verify/anchors/receipts.ts';
+import { type AnchorReceipt, readReceipts, receiptPath, statementFile } from '../verify/anchors/receipts.ts';
 import { type AnchorStatement, statementDigest, statementId } from '../verify/anchors/statement.ts';
 import { type HeaderSource, headerSource, timeIfRoot } from './bitcoin.ts';
 import { ask, askIfThere, under } from './http.ts';
-import { type Leaf, parseProof, proofFile } from './ots-proof.ts';
 import type { NewFile, Provider, Stamp, Surroundings } from './provider.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'opentimestamps' }>;
-type Judged = Pick<Anchor, 'standing' | 'at'> | { problem: string };
 
 const HEADERS = { accept: 'application/vnd.opentimestamps.v1' };
 const NO_SOURCE = 'no Bitcoin node or Esplora address is named: set MNEMA_BITCOIN_RPC or MNEMA_ESPLORA';
@@ -57,15 +52,13 @@ export class OpenTimestamps implements Provider {
 
   async read(reach: Reach): Promise<Reading> {
     const { anchors, findings }: Reading = { anchors: [], findings: [] };
-    for (const [id, receipts] of this.proofs()) {
-      const found: Anchor[] = [];
-      for (const receipt of receipts) {
-        const judged = await this.judge(receipt.statement, receipt.bytes, reach);
-        if ('problem' in judged) findings.push(badReceipt(receipt, judged.problem));
-        else found.push({ id, statement: receipt.statement, ...judged });
-      }
+    for (const receipts of this.proofs().values()) {
+      const reading = await judgeReceipts(receipts, ({ statement, bytes }) => this.judge(statement, bytes, reach));
+      findings.push(...reading.findings);
       const rank = ({ standing }: Anchor): number => BEST_FIRST.indexOf(standing);
-      anchors.push(...found.sort((a, b) => rank(a) - rank(b) || compareText(a.at ?? '', b.at ?? '')).slice(0, 1));
+      anchors.push(
+        ...reading.anchors.sort((a, b) => rank(a) - rank(b) || compareText(a.at ?? '', b.at ?? '')).slice(0, 1),
+      );
     }
     if (this.noHeaders !== undefined) {
       findings.push({
@@ -93,9 +86,9 @@ export class OpenTimestamps implements Provider {
     return files;
   }
 
-  private async complete(statement: AnchorStatement, promises: readonly Leaf[]): Promise<Buffer | undefined> {
+  private async complete(statement: AnchorStatement, promises: readonly Leaf[]): Promise<Uint8Array | undefined> {
     for (const { message, path } of promises) {
-      const address = under(this.config.url, `timestamp/${message.toString('hex')}`);
+      const address = under(this.config.url, `timestamp/${hex.encode(message)}`);
       const reply = await askIfThere(address, this.around.env, { headers: HEADERS });
       if (!reply) continue;
       const proof = proofFile(statementDigest(statement), path, reply);
@@ -113,13 +106,11 @@ export class OpenTimestamps implements Provider {
     return groupBy(readReceipts(tree, receipts(), '.ots'), ({ statement }) => statementId(statement));
   }
 
-  private async judge(statement: AnchorStatement, proof: Uint8Array, reach: Reach): Promise<Judged> {
-    const parsed = parseProof(proof, statementDigest(statement));
-    if ('problem' in parsed) return parsed;
-    if (parsed.leaves.length === 0) return { problem: 'it leads to no calendar and no Bitcoin block' };
-    const inBlocks = parsed.leaves.flatMap(({ height, message }) => (height === undefined ? [] : { height, message }));
+  private async judge(statement: AnchorStatement, proof: Uint8Array, reach: Reach): Promise<ReceiptStanding> {
+    const inBlocks = blocksOf(proof, statementDigest(statement));
+    if ('problem' in inBlocks) return inBlocks;
     if (inBlocks.length === 0) return { standing: 'pending' };
-    for (const { height, message } of inBlocks.sort((a, b) => a.height - b.height).slice(0, MOST_LEAVES)) {
+    for (const { height, message } of inBlocks.slice(0, MOST_LEAVES)) {
       const at = await this.blockTime(height, message, reach);
       if (at === 'unknown') return { standing: 'unverified' };
       if (at !== undefined) return { standing: 'verified', at };
@@ -128,9 +119,9 @@ export class OpenTimestamps implements Provider {
   }
 
   /** Undefined if the block has another root, and `unknown` if its header cannot be had. */
-  private async blockTime(height: number, root: Buffer, reach: Reach): Promise<string | undefined> {
+  private async blockTime(height: number, root: Uint8Array, reach: Reach): Promise<string | undefined> {
     const { facts, fromScratch } = this.around;
-    const key = sha256(`block ${this.source?.address} ${height} ${root.toString('hex')}`);
+    const key = sha256(`block ${this.source?.address} ${height} ${hex.encode(root)}`);
     const known = facts.get(key);
     if (reach === 'offline' || (known !== undefined && !fromScratch)) return known ?? 'unknown';
     if (!this.source) this.noHeaders = NO_SOURCE;
@@ -147,7 +138,7 @@ export class OpenTimestamps implements Provider {
   }
 }
 
-function fileOf(statement: AnchorStatement, proof: Buffer, place: string): NewFile {
+function fileOf(statement: AnchorStatement, proof: Uint8Array, place: string): NewFile {
   const tag = sha256(`${place} ${sha256(proof)}`).slice(0, NAME_DIGITS);
   return [receiptPath(statementId(statement), `${tag}.ots`), proof];
 }

@@ -1,9 +1,10 @@
 /** Whether a signature is valid, and which trusted publisher made it. */
-import { type KeyObject, verify } from 'node:crypto';
-import type { CertificatePaths, KnownCertificate } from '../anchor/certificate-paths.ts';
+import { type KeyObject, verify, X509Certificate } from 'node:crypto';
 import { once } from '../base/collections.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Publisher } from '../memory/config.ts';
+import type { CertificatePaths } from '../proofs/certificate-paths.ts';
+import type { KnownCertificate } from '../proofs/certificates.ts';
 import { CURVES, hashFor, keyHint, publicKeyIn } from './keys.ts';
 import type { SignatureFile, SignatureProblem } from './signature-file.ts';
 
@@ -55,21 +56,22 @@ export class TrustedPublishers {
 
   /** The certificate library takes longer to load than most commands take to run. */
   private readonly library = once(async () => {
-    const library = await import('../anchor/certificate-paths.ts');
+    const { CertificatePaths } = await import('../proofs/certificate-paths.ts');
     const roots = this.publishers.flatMap(({ name, ca }) =>
-      ca === undefined ? [] : { name, paths: new library.CertificatePaths(ca, undefined) },
+      ca === undefined ? [] : { name, paths: new CertificatePaths(ca, undefined) },
     );
-    return { ...library, roots };
+    return { ...(await import('../proofs/certificates.ts')), roots };
   });
 
   /** `key` is the one that the signature must be valid under, for `check` to hold. */
   private async judgeChain(chain: readonly Buffer[]): Promise<{ key?: KeyObject; check: SignerCheck }> {
     const { roots, parseCertificate, maySignCode, subjectOf } = await this.library();
-    let leaf: KnownCertificate;
+    let leaf: KnownCertificate | undefined;
     let key: KeyObject;
     try {
-      [leaf] = chain.map(parseCertificate) as [KnownCertificate];
-      key = leaf.native.publicKey;
+      [leaf] = chain.map(parseCertificate);
+      if (!leaf) return { check: INVALID };
+      key = new X509Certificate(leaf.der).publicKey;
     } catch (error) {
       return { check: { state: 'bad', problem: `one of its certificates is damaged (${messageOf(error)})` } };
     }

@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { readAnchorCommit, splitCommit } from '../../src/anchor/anchor-commit.ts';
-import { parseProof, proofFile } from '../../src/anchor/ots-proof.ts';
 import { parseConfig } from '../../src/memory/config.ts';
+import { parseProof, proofFile } from '../../src/proofs/ots-proof.ts';
 import { plainProject, VECTORS } from '../support/world.ts';
 import { bareRepository } from './support.ts';
 
@@ -17,7 +17,9 @@ describe.skipIf(!fs.existsSync(OTS))('real OpenTimestamps proofs (skipped withou
     for (const [name, { digestHex, attestations }] of Object.entries(expected)) {
       const proof = fs.readFileSync(join(OTS, `${name}.ots`));
       const { leaves } = parseProof(proof, Buffer.from(digestHex, 'hex'));
-      const found = leaves.map(({ height, message }) => height && [height, message.reverse().toString('hex')]);
+      const found = leaves.map(
+        ({ height, message }) => height && [height, Buffer.from(message).reverse().toString('hex')],
+      );
       const known = attestations.filter(({ type }) => type === 'bitcoin' || type === 'pending');
       expect(found, name).toEqual(known.map(({ height, merkleRoot }) => height && [height, merkleRoot]));
       expect(parseProof(proof, Buffer.alloc(32)).problem).toMatch(/something else/);

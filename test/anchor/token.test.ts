@@ -5,7 +5,7 @@ import * as asn1js from 'asn1js';
 import fc from 'fast-check';
 import * as pkijs from 'pkijs';
 import { describe, expect, test } from 'vitest';
-import { TokenChecker } from '../../src/anchor/token.ts';
+import { TokenChecker } from '../../src/proofs/token.ts';
 import { VECTORS } from '../support/world.ts';
 import { authority, issue } from './support.ts';
 

@@ -1,9 +1,5 @@
-import fs from 'node:fs';
-import { resolve } from 'node:path';
 import { hex } from '@scure/base';
-import { plainText } from '../../../base/bytes.ts';
 import { MnemaError } from '../../../base/errors.ts';
-import { formatBytes, LIMITS } from '../../../base/limits.ts';
 import { plural } from '../../../base/visible.ts';
 import { checkFolder } from '../../../check/check.ts';
 import { findingId } from '../../../findings/finding.ts';
@@ -11,34 +7,14 @@ import { PROVIDER_NAMES, providerLabel } from '../../../memory/providers.ts';
 import { toReport } from '../../../report/report.ts';
 import type { StampResult } from '../../../stamp/stamp.ts';
 import { command, json, text, trust } from '../../command.ts';
-import type { Context } from '../../context.ts';
 import { EXIT, exitFor } from '../../exit.ts';
 import { printAnchors, printFindings, printRecord, printVerdict } from '../../print/report.ts';
+import { readCertificates, readSmallFile } from '../../small-files.ts';
 import { out } from '../../terminal.ts';
+import { gitAddress, witness, witnessesOf } from './witnesses.ts';
 
 const ca = text("A PEM file with the authority's root certificate");
 const chain = text('A PEM file with certificates that its tokens leave out');
-
-function readSmallFile(context: Context, path: string): Buffer {
-  const file = resolve(context.folder, path);
-  const stats = fs.statSync(file, { throwIfNoEntry: false });
-  if (!stats?.isFile()) throw new MnemaError('usage', `there is no file ${path}`, 'Check the path');
-  if (stats.size <= LIMITS.receiptBytes) return fs.readFileSync(file);
-  const problem = `${path} is larger than ${formatBytes(LIMITS.receiptBytes)}`;
-  throw new MnemaError('limit', problem, "Give one token, or only the authority's own certificates");
-}
-
-/** Only the certificates, in one spelling: the file may also hold a private key. */
-async function readPem(context: Context, path: string): Promise<string> {
-  const { certificatesIn } = await import('../../../stamp/timestamp.ts');
-  return certificatesIn(plainText(readSmallFile(context, path)), path).join('');
-}
-
-/** A path that is there is made absolute, since git runs in another folder. */
-function gitAddress(context: Context, given: string): string {
-  const path = resolve(context.folder, given.trim());
-  return /^\.\.?\//.test(given.trim()) || (given.trim() !== '' && fs.existsSync(path)) ? path : given;
-}
 
 export const add = command({
   summary: `Add an anchor provider to the config, and sign that: ${PROVIDER_NAMES.join(', ')}`,
@@ -61,8 +37,8 @@ export const add = command({
     const config = await addProvider(context.open(), {
       provider,
       url: isGit && flags.url ? gitAddress(context, flags.url) : flags.url,
-      ca: flags.ca && (await readPem(context, flags.ca)),
-      chain: flags.chain && (await readPem(context, flags.chain)),
+      ca: flags.ca && (await readCertificates(context, flags.ca)),
+      chain: flags.chain && (await readCertificates(context, flags.chain)),
       esplora: flags.esplora,
     });
     if (flags.json) out.json(config);
@@ -109,7 +85,7 @@ export const anchorVerify = command({
   summary: 'Compare the trail with its anchors: match, ahead, behind or mismatch',
   operands: '[folder]',
   options: {
-    witness: { ...text('Also ask this witness repository, whatever the config says'), array: true },
+    witness,
     confirm: { ...text('Confirm an anchor-unconfirmed finding on this machine, by its id'), array: true },
     trust,
     json,
@@ -119,10 +95,7 @@ export const anchorVerify = command({
     ['mnema anchor-verify --trust <id> --witness <url>', 'In CI, where nothing is pinned'],
   ],
   async run(context, flags, [folder]) {
-    const { checkProvider } = await import('../../../approve/add-provider.ts');
-    const witnesses = flags.witness?.map((url) =>
-      checkProvider({ provider: 'git-signed', url: gitAddress(context, url) }, 'anchor-verify', 'witness'),
-    );
+    const witnesses = await witnessesOf(context, flags.witness);
     const workspace = context.open(folder);
     const options = { trailOnly: true, anchors: { reach: 'online', witnesses } } as const;
     let checked = await checkFolder(workspace, options);
@@ -162,10 +135,10 @@ export const timestamp = command({
     const digits = flags.digest.replace(/[\s:]/g, '');
     if (!/^([0-9a-f]{2})+$/i.test(digits))
       throw new MnemaError('usage', '--digest is not hexadecimal', 'Give what sha256sum prints for the stamped file');
-    const { TokenChecker } = await import('../../../stamp/timestamp.ts');
+    const { TokenChecker } = await import('../../../proofs/token.ts');
     const checker = new TokenChecker(
-      await readPem(context, flags.ca),
-      flags.chain && (await readPem(context, flags.chain)),
+      await readCertificates(context, flags.ca),
+      flags.chain && (await readCertificates(context, flags.chain)),
     );
     const token = await checker.check(readSmallFile(context, file), { digest: hex.decode(digits) });
     if (flags.json) out.json({ valid: 'at' in token, ...token });

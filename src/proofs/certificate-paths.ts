@@ -1,60 +1,18 @@
 /** Paths from a signer's certificate to a configured root (RFC 5280, section 6). Revocation is not checked. */
-import { X509Certificate } from 'node:crypto';
-import * as asn1js from 'asn1js';
 import * as pkijs from 'pkijs';
 import { sha256 } from '#crypto';
-import { certificatesIn } from './pem.ts';
+import {
+  certificatesIn,
+  extensionOf,
+  isSignedWith,
+  type KnownCertificate,
+  parseCertificate,
+  refuseSha1,
+  SignatureFault,
+} from './certificates.ts';
 
 /** pkijs follows issuers without looking out for circles. */
 const MOST_ISSUER_SEARCHES = 32;
-/** `digitalSignature` and `nonRepudiation`, in the first byte of a key usage. */
-const MAY_SIGN = 0xc0;
-const CODE_SIGNING = '1.3.6.1.5.5.7.3.3';
-const ANY_PURPOSE = '2.5.29.37.0';
-
-/** Why a time stamp, or a signer's certificate, is not to be believed. */
-export class SignatureFault extends Error {}
-
-export interface KnownCertificate {
-  /** The SHA-256 of its bytes. */
-  id: string;
-  native: X509Certificate;
-  parsed: pkijs.Certificate;
-}
-
-export function extensionOf({ extensions = [] }: pkijs.Certificate, id: string): pkijs.Extension | undefined {
-  return extensions.find(({ extnID }) => extnID === id);
-}
-
-export function parseCertificate(der: Uint8Array): KnownCertificate {
-  return { id: sha256(der), native: new X509Certificate(der), parsed: pkijs.Certificate.fromBER(new Uint8Array(der)) };
-}
-
-export function subjectOf({ native }: KnownCertificate): string {
-  return (native.subject ?? '').split('\n').join(', ');
-}
-
-/** RFC 5280, section 4.2.1.3. */
-export function maySign(certificate: pkijs.Certificate): boolean {
-  const usage: unknown = extensionOf(certificate, pkijs.id_KeyUsage)?.parsedValue;
-  return !(usage instanceof asn1js.BitString) || ((usage.valueBlock.valueHexView[0] ?? 0) & MAY_SIGN) !== 0;
-}
-
-/** The extended key usages; undefined if the certificate is not limited to any. */
-export function purposesOf(certificate: pkijs.Certificate): string[] | undefined {
-  const extension = extensionOf(certificate, pkijs.id_ExtKeyUsage);
-  return extension && (extension.parsedValue instanceof pkijs.ExtKeyUsage ? extension.parsedValue.keyPurposes : []);
-}
-
-/** RFC 5280, section 4.2.1.12: a web server's certificate from the same root signs no skill. */
-export function maySignCode(certificate: pkijs.Certificate): boolean {
-  const purposes = purposesOf(certificate) ?? [ANY_PURPOSE];
-  return maySign(certificate) && (purposes.includes(CODE_SIGNING) || purposes.includes(ANY_PURPOSE));
-}
-
-export function refuseSha1(hash: string, use: string): void {
-  if (hash === 'SHA-1') throw new SignatureFault(`${use} uses SHA-1, which is refused: collisions can be made for it`);
-}
 
 /** The signatures of one signer repeat the same certificates, so each is parsed once and each path is built once. */
 export class CertificatePaths {
@@ -65,7 +23,7 @@ export class CertificatePaths {
 
   constructor(ca: string, chain: string | undefined) {
     const read = (pem: string, source: string): KnownCertificate[] =>
-      certificatesIn(pem, source).map(({ raw }) => this.certificate(raw));
+      certificatesIn(pem, source).map(({ der }) => this.certificate(der));
     this.roots = read(ca, 'the root');
     this.configured = [...(chain === undefined ? [] : read(chain, 'the chain')), ...this.roots];
   }
@@ -111,13 +69,12 @@ export class CertificatePaths {
       // The engine takes the last for the one to validate.
       certs: [...candidates.filter((it) => !this.roots.includes(it)), signer].map(({ parsed }) => parsed),
       checkDate: time,
-      findIssuer: async (certificate) => {
-        const child = [signer, ...candidates].find(({ parsed }) => parsed === certificate)?.native;
-        if (!child || ++searches > MOST_ISSUER_SEARCHES) return [];
-        const issuers = candidates.filter(
-          ({ parsed, native }) =>
-            isValidAt(parsed, time) && child.checkIssued(native) && child.verify(native.publicKey),
-        );
+      findIssuer: async (child) => {
+        if (++searches > MOST_ISSUER_SEARCHES) return [];
+        const issuers: KnownCertificate[] = [];
+        for (const candidate of candidates) {
+          if (isValidAt(candidate.parsed, time) && (await isIssuedBy(child, candidate.parsed))) issuers.push(candidate);
+        }
         // Once a root has signed it, a certificate that was also signed across to another root leads nowhere.
         const trusted = issuers.filter((it) => this.roots.includes(it));
         return (trusted.length > 0 ? trusted : issuers).map(({ parsed }) => parsed);
@@ -127,6 +84,11 @@ export class CertificatePaths {
     if (result && certificatePath) return certificatePath;
     throw new SignatureFault(`its signer has no valid chain to the root at ${time.toISOString()}: ${resultMessage}`);
   }
+}
+
+async function isIssuedBy(child: pkijs.Certificate, issuer: pkijs.Certificate): Promise<boolean> {
+  const { signatureAlgorithm, tbsView, signatureValue } = child;
+  return child.issuer.isEqual(issuer.subject) && isSignedWith(issuer, signatureAlgorithm, tbsView, signatureValue);
 }
 
 function isValidAt({ notBefore, notAfter }: pkijs.Certificate, time: Date): boolean {

@@ -3,11 +3,14 @@
  * these bytes" and "hash", whose leaves are attestations: a calendar's promise, or a Bitcoin block
  * whose Merkle root is the message that the path has led to.
  */
-import { hash } from 'node:crypto';
-import { ripemd160 } from '@noble/hashes/legacy.js';
+import { ripemd160, sha1 } from '@noble/hashes/legacy.js';
 import { keccak_256 } from '@noble/hashes/sha3.js';
+import { concatBytes } from '@noble/hashes/utils.js';
+import { hex } from '@scure/base';
+import { sha256 } from '#crypto';
+import { sameBytes, utf8 } from '../base/bytes.ts';
 
-const MAGIC = Buffer.from('\0OpenTimestamps\0\0Proof\0\xbf\x89\xe2\xe8\x84\xe8\x92\x94', 'latin1');
+const MAGIC = concatBytes(utf8('\0OpenTimestamps\0\0Proof\0'), hex.decode('bf89e2e884e89294'));
 const VERSION = 1;
 const ATTESTATION = 0x00;
 /** Stands before each branch but the last. */
@@ -21,44 +24,44 @@ const LONGEST_MESSAGE = 4096;
 const LONGEST_PAYLOAD = 8192;
 const DEEPEST = 255;
 
-const UNARY: Readonly<Record<number, (message: Buffer) => Uint8Array>> = {
-  [SHA1]: (message) => hash('sha1', message, 'buffer'),
+const UNARY: Readonly<Record<number, (message: Uint8Array) => Uint8Array>> = {
+  [SHA1]: sha1,
   3: ripemd160,
-  [SHA256]: (message) => hash('sha256', message, 'buffer'),
+  [SHA256]: (message) => hex.decode(sha256(message)),
   103: keccak_256,
-  242: (message) => Buffer.from(message).reverse(),
-  243: (message) => Buffer.from(message.toString('hex')),
+  242: (message) => Uint8Array.from(message).reverse(),
+  243: (message) => utf8(hex.encode(message)),
 };
 
 /** A leaf. Those of other chains, and those behind SHA-1, are passed over. */
 export interface Leaf {
-  message: Buffer;
+  message: Uint8Array;
   /** The block that attests it. Without one, a calendar has promised to get it into a block. */
   height?: number;
   /** The operations that lead to it, as they are written. */
-  path: Buffer[];
+  path: Uint8Array[];
 }
 
-export type Parsed = { leaves: Leaf[] } | { problem: string };
+export type ParsedProof = { leaves: Leaf[] } | { problem: string };
 
 class Malformed extends Error {}
 
 class Reader {
   offset = 0;
-  readonly bytes: Buffer;
+  readonly bytes: Uint8Array;
 
   constructor(bytes: Uint8Array) {
-    this.bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.bytes = bytes;
   }
 
-  take(length: number): Buffer {
+  take(length: number): Uint8Array {
     if (this.offset + length > this.bytes.length) throw new Malformed('it is cut off');
     this.offset += length;
     return this.bytes.subarray(this.offset - length, this.offset);
   }
 
   byte(): number {
-    return this.take(1).readUInt8();
+    return this.take(1)[0] ?? 0;
   }
 
   /** Seven bits to a byte, lowest first. */
@@ -71,32 +74,32 @@ class Reader {
     throw new Malformed('a number in it is too large');
   }
 
-  sized(most: number): Buffer {
+  sized(most: number): Uint8Array {
     const length = this.number();
     if (length === 0 || length > most) throw new Malformed('a field in it is empty or too long');
     return this.take(length);
   }
 }
 
-function fileHeader(digest: Uint8Array): Buffer {
-  return Buffer.concat([MAGIC, Uint8Array.of(VERSION, SHA256), digest]);
+function fileHeader(digest: Uint8Array): Uint8Array {
+  return concatBytes(MAGIC, Uint8Array.of(VERSION, SHA256), digest);
 }
 
 /** A `.ots` file for what has this SHA-256 digest: these operations, then what a calendar made of their result. */
-export function proofFile(digest: Uint8Array, path: readonly Uint8Array[], reply: Uint8Array): Buffer {
-  return Buffer.concat([fileHeader(digest), ...path, reply]);
+export function proofFile(digest: Uint8Array, path: readonly Uint8Array[], reply: Uint8Array): Uint8Array {
+  return concatBytes(fileHeader(digest), ...path, reply);
 }
 
-export function parseProof(file: Uint8Array, digest: Uint8Array): Parsed {
+export function parseProof(file: Uint8Array, digest: Uint8Array): ParsedProof {
   const reader = new Reader(file);
   const header = fileHeader(digest);
   const leaves: Leaf[] = [];
   try {
-    if (!reader.take(MAGIC.length).equals(MAGIC)) throw new Malformed('it is not an OpenTimestamps proof');
-    if (!reader.take(header.length - MAGIC.length).equals(header.subarray(MAGIC.length))) {
+    if (!sameBytes(reader.take(MAGIC.length), MAGIC)) throw new Malformed('it is not an OpenTimestamps proof');
+    if (!sameBytes(reader.take(header.length - MAGIC.length), header.subarray(MAGIC.length))) {
       throw new Malformed('it is the proof of something else');
     }
-    readTree(reader, Buffer.from(digest), [], leaves);
+    readTree(reader, digest, [], leaves);
     if (reader.offset < file.length) throw new Malformed('bytes follow its end');
     return { leaves };
   } catch (error) {
@@ -105,7 +108,19 @@ export function parseProof(file: Uint8Array, digest: Uint8Array): Parsed {
   }
 }
 
-function readTree(reader: Reader, message: Buffer, path: Buffer[], leaves: Leaf[]): void {
+/** The Bitcoin blocks that a proof claims, oldest first. None while it has only a calendar's promise. */
+export function blocksOf(
+  file: Uint8Array,
+  digest: Uint8Array,
+): { height: number; message: Uint8Array }[] | { problem: string } {
+  const parsed = parseProof(file, digest);
+  if ('problem' in parsed) return parsed;
+  if (parsed.leaves.length === 0) return { problem: 'it leads to no calendar and no Bitcoin block' };
+  const blocks = parsed.leaves.flatMap(({ height, message }) => (height === undefined ? [] : { height, message }));
+  return blocks.sort((a, b) => a.height - b.height);
+}
+
+function readTree(reader: Reader, message: Uint8Array, path: Uint8Array[], leaves: Leaf[]): void {
   if (path.length > DEEPEST || message.length > LONGEST_MESSAGE) throw new Malformed('it is too deep or too long');
   for (let more = true; more; ) {
     const first = reader.byte();
@@ -120,16 +135,16 @@ function readTree(reader: Reader, message: Buffer, path: Buffer[], leaves: Leaf[
   }
 }
 
-function operate(tag: number, message: Buffer, reader: Reader): Buffer {
-  if (tag === APPEND) return Buffer.concat([message, reader.sized(LONGEST_MESSAGE)]);
-  if (tag === PREPEND) return Buffer.concat([reader.sized(LONGEST_MESSAGE), message]);
+function operate(tag: number, message: Uint8Array, reader: Reader): Uint8Array {
+  if (tag === APPEND) return concatBytes(message, reader.sized(LONGEST_MESSAGE));
+  if (tag === PREPEND) return concatBytes(reader.sized(LONGEST_MESSAGE), message);
   const operation = UNARY[tag];
   if (!operation) throw new Malformed(`it has an operation, ${tag}, that is not known`);
-  return Buffer.from(operation(message));
+  return operation(message);
 }
 
-function readAttestation(reader: Reader, message: Buffer, path: Buffer[]): Leaf[] {
-  const kind = reader.take(8).toString('hex');
+function readAttestation(reader: Reader, message: Uint8Array, path: Uint8Array[]): Leaf[] {
+  const kind = hex.encode(reader.take(8));
   const length = reader.number();
   if (length > LONGEST_PAYLOAD) throw new Malformed('an attestation in it is too long');
   const payload = new Reader(reader.take(length));

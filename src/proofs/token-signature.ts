@@ -1,16 +1,16 @@
 /** The CMS signature of a time-stamp token (RFC 5652, section 5.6), and the certificate that it commits to. */
-import { constants, hash, verify } from 'node:crypto';
 import * as asn1js from 'asn1js';
 import * as pkijs from 'pkijs';
 import { sameBytes } from '../base/bytes.ts';
 import {
   extensionOf,
+  isSignedWith,
   type KnownCertificate,
   maySign,
   purposesOf,
   refuseSha1,
   SignatureFault,
-} from './certificate-paths.ts';
+} from './certificates.ts';
 
 const CONTENT_TYPE = '1.2.840.113549.1.9.3';
 const MESSAGE_DIGEST = '1.2.840.113549.1.9.4';
@@ -41,25 +41,30 @@ function octets(block: unknown): Uint8Array {
   return block instanceof asn1js.OctetString ? block.valueBlock.valueHexView : new Uint8Array();
 }
 
+async function hash(name: string, bytes: Uint8Array): Promise<Uint8Array> {
+  return new Uint8Array(await crypto.subtle.digest(name, new Uint8Array(bytes)));
+}
+
 /** Checks that a certificate among these signed `content` as a time-stamping authority, and gives it. */
-export function checkSigner(
+export async function checkSigner(
   info: pkijs.SignerInfo,
   content: Uint8Array,
   candidates: readonly KnownCertificate[],
-): KnownCertificate {
+): Promise<KnownCertificate> {
   const digest = strongHash(info.digestAlgorithm.algorithmId, 'its signature');
   const contentType = attribute(info, CONTENT_TYPE);
   if (!(contentType instanceof asn1js.ObjectIdentifier) || contentType.getValue() !== pkijs.id_eContentType_TSTInfo) {
     throw new SignatureFault('what was signed is not marked as a time stamp');
   }
-  if (!sameBytes(octets(attribute(info, MESSAGE_DIGEST)), hash(digest, content, 'buffer'))) {
+  if (!sameBytes(octets(attribute(info, MESSAGE_DIGEST)), await hash(digest, content))) {
     throw new SignatureFault('its content is not the one that was signed');
   }
   const named = candidates.filter(({ parsed }) => isNamedBy(info, parsed));
   if (named.length === 0) throw new SignatureFault("its signer's certificate is neither in it nor given with --chain");
-  const signer = named.find((it) => isCommittedTo(info, it));
+  const committed = await Promise.all(named.map((it) => isCommittedTo(info, it)));
+  const signer = named[committed.indexOf(true)];
   if (!signer) throw new SignatureFault("it has no ESSCertID that names its signer's certificate");
-  if (!hasValidSignature(info, digest, signer)) throw new SignatureFault('its signature is not valid');
+  if (!(await hasValidSignature(info, digest, signer))) throw new SignatureFault('its signature is not valid');
   if (!mayStamp(signer.parsed)) {
     throw new SignatureFault("its signer's certificate does not have time stamping as its one, critical, key usage");
   }
@@ -85,32 +90,26 @@ function isNamedBy({ sid }: pkijs.SignerInfo, certificate: pkijs.Certificate): b
  * The first ESSCertID of each version that is there must hold the certificate's hash (RFC 5035,
  * section 5.4). Version 1 is defined with SHA-1, where it only tells certificates apart.
  */
-function isCommittedTo(info: pkijs.SignerInfo, { native }: KnownCertificate): boolean {
-  const matches = [SIGNING_CERTIFICATE, SIGNING_CERTIFICATE_V2].flatMap((type) => {
-    const value = attribute(info, type);
-    if (!value) return [];
-    const [first, second] = childrenOf(childrenOf(childrenOf(value)[0])[0]);
+async function isCommittedTo(info: pkijs.SignerInfo, { der }: KnownCertificate): Promise<boolean> {
+  const types = [SIGNING_CERTIFICATE, SIGNING_CERTIFICATE_V2].filter((type) => attribute(info, type));
+  for (const type of types) {
+    const [first, second] = childrenOf(childrenOf(childrenOf(attribute(info, type))[0])[0]);
     const [algorithm] = childrenOf(first);
     const usual = type === SIGNING_CERTIFICATE ? 'SHA-1' : 'SHA-256';
     const name = algorithm instanceof asn1js.ObjectIdentifier ? HASHES[algorithm.getValue()] : usual;
-    return !!name && sameBytes(octets(algorithm ? second : first), hash(name, native.raw, 'buffer'));
-  });
-  return matches.length > 0 && matches.every(Boolean);
+    if (!name || !sameBytes(octets(algorithm ? second : first), await hash(name, der))) return false;
+  }
+  return types.length > 0;
 }
 
 /** `encodedValue` is the signed attributes as they arrived, tagged as the SET that was signed. */
-function hasValidSignature(info: pkijs.SignerInfo, digest: string, { native }: KnownCertificate): boolean {
-  const { signatureAlgorithm, signedAttrs, signature } = info;
+function hasValidSignature(info: pkijs.SignerInfo, digest: string, { parsed }: KnownCertificate): Promise<boolean> {
+  const { signatureAlgorithm: algorithm, signedAttrs, signature } = info;
   const signed = new Uint8Array(signedAttrs?.encodedValue ?? new ArrayBuffer(0));
-  const key = native.publicKey;
-  if (signatureAlgorithm.algorithmId !== RSA_PSS) {
-    const named = pkijs.getHashAlgorithm(signatureAlgorithm);
-    refuseSha1(named, 'its signature');
-    return verify(named || digest, signed, key, octets(signature));
-  }
-  const { hashAlgorithm, saltLength } = new pkijs.RSASSAPSSParams({ schema: signatureAlgorithm.algorithmParams });
-  const options = { key, padding: constants.RSA_PKCS1_PSS_PADDING, saltLength };
-  return verify(strongHash(hashAlgorithm.algorithmId, 'its signature'), signed, options, octets(signature));
+  const pss = algorithm.algorithmId === RSA_PSS && new pkijs.RSASSAPSSParams({ schema: algorithm.algorithmParams });
+  const named = pss ? strongHash(pss.hashAlgorithm.algorithmId, 'its signature') : pkijs.getHashAlgorithm(algorithm);
+  refuseSha1(named, 'its signature');
+  return isSignedWith(parsed, algorithm, signed, signature, named || digest);
 }
 
 /** RFC 3161, section 2.3. */

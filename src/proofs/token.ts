@@ -4,7 +4,8 @@ import * as pkijs from 'pkijs';
 import { sameBytes } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { MnemaError, messageOf } from '../base/errors.ts';
-import { CertificatePaths, SignatureFault, subjectOf } from './certificate-paths.ts';
+import { CertificatePaths } from './certificate-paths.ts';
+import { SignatureFault, subjectOf } from './certificates.ts';
 import { checkSigner, childrenOf, strongHash } from './token-signature.ts';
 
 const MOST_CERTIFICATES = 16;
@@ -81,7 +82,7 @@ export class TokenChecker {
     const content = new Uint8Array(eContent.getValue());
     const paths = this.paths();
     const candidates = [...certificates.map((der) => paths.certificate(der)), ...paths.configured];
-    const signer = checkSigner(signerInfo, content, candidates);
+    const signer = await checkSigner(signerInfo, content, candidates);
     const info = new pkijs.TSTInfo({ schema: decode(content) });
     const hash = checkInfo(info, expected);
     await paths.check(signer, candidates, info.genTime);
