@@ -100,3 +100,17 @@ export class Keyring {
     return counting.find((certificate) => certificate.role === 'member') ?? counting[0];
   }
 }
+
+/** The same line of rotations, with more certificates. Those that the project did not issue are left out. */
+export function keyringWith(
+  { project, endorsed, rotations, certificates }: Keyring,
+  more: readonly Certificate[],
+): Keyring {
+  const keyring = new Keyring(
+    project,
+    [...endorsed.values()],
+    rotations.map(({ id }) => id),
+  );
+  for (const certificate of [...certificates, ...more]) keyring.add(certificate);
+  return keyring;
+}

@@ -4,6 +4,10 @@ const MiB = 1024 * KiB;
 /** Every limit on input. docs/configuration.md lists them for users. */
 export const LIMITS = {
   segmentBytes: 16 * MiB,
+  /** Packed or unpacked. */
+  archiveBytes: 32 * MiB,
+  /** How many times its own size an archive may unpack to. */
+  archiveExpansion: 64,
   attestationBytes: MiB,
   /** A rotation lists the segments that retired keys keep, so key files can be as large as segments. */
   keyFileBytes: 16 * MiB,

@@ -1,3 +1,5 @@
+import { utf8 } from './bytes.ts';
+
 /** One line of someone else's text, made safe to show: what is hidden becomes `<U+XXXX>`. Tabs stay. */
 export function visible(text: string): string {
   if (/^[ -~]*$/.test(text)) return text;
@@ -8,9 +10,13 @@ export function visible(text: string): string {
   );
 }
 
-/** Someone else's text as one word of a POSIX shell command. */
+/** Someone else's text as one word of a POSIX shell command, which can be shown and copied whatever it hides. */
 export function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  if (/^[\w@%+=:,./-]+$/.test(text)) return text;
+  if (visible(text) === text && !/[^\S ]/.test(text)) return `'${text.replaceAll("'", "'\\''")}'`;
+  const octal = (byte: number): string => `\\${byte.toString(8).padStart(3, '0')}`;
+  const escaped = text.replace(/[^ -~]|[%\\'!]|^-/gu, (char) => Array.from(utf8(char), octal).join(''));
+  return `"$(printf '${escaped}')"`;
 }
 
 /** A path as an argument that no option parser takes for a flag. */

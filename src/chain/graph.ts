@@ -15,9 +15,19 @@ export function toAfter(parents: readonly Pick<GraphNode, 'to'>[], count: number
   return parents.reduce((most, parent) => Math.max(most, parent.to), 0) + count;
 }
 
+/**
+ * The graph is cut into lines, each a row of segments that descend from one another. A segment's
+ * place is its line, its index there, and how far its ancestors reach on every other line.
+ */
+interface LinePlace {
+  line: number;
+  index: number;
+  reach: ReadonlyMap<number, number>;
+}
+
 export class Graph<Node extends GraphNode = GraphNode> {
   private readonly byRoot: Map<string, Node>;
-  private recent?: { root: string; ancestors: Set<string> };
+  private places?: Map<string, LinePlace>;
 
   constructor(nodes: readonly Node[]) {
     this.byRoot = new Map(nodes.map((node) => [node.root, node]));
@@ -44,9 +54,35 @@ export class Graph<Node extends GraphNode = GraphNode> {
   /** Whether `later` is `earlier` or descends from it. */
   reaches(later: string, earlier: string): boolean {
     if (later === earlier) return true;
-    const [from, to] = [this.byRoot.get(later), this.byRoot.get(earlier)];
-    if (!from || !to || from.to <= to.to) return false;
-    if (this.recent?.root !== later) this.recent = { root: later, ancestors: this.ancestry([later]) };
-    return this.recent.ancestors.has(earlier);
+    this.places ??= placeOnLines([...this.byRoot.values()].sort(bySealOrder));
+    const [from, to] = [this.places.get(later), this.places.get(earlier)];
+    return !!from && !!to && (from.line === to.line ? from.index : (from.reach.get(to.line) ?? -1)) >= to.index;
   }
+}
+
+/** `nodes` are in seal order. There are about as many lines as there were branches open at one time. */
+function placeOnLines(nodes: readonly GraphNode[]): Map<string, LinePlace> {
+  const places = new Map<string, LinePlace>();
+  const lastIndex: number[] = [];
+  const extend = (line: number, reach: LinePlace['reach']): LinePlace => {
+    const index = (lastIndex[line] ?? -1) + 1;
+    lastIndex[line] = index;
+    return { line, index, reach };
+  };
+  for (const { root, parents } of nodes) {
+    const before = parents.flatMap((parent) => places.get(parent) ?? []);
+    const [only] = before;
+    if (only && before.length === 1 && lastIndex[only.line] === only.index) {
+      places.set(root, extend(only.line, only.reach));
+      continue;
+    }
+    const reach = new Map<number, number>();
+    for (const place of before) {
+      for (const [line, index] of [...place.reach, [place.line, place.index] as const])
+        reach.set(line, Math.max(index, reach.get(line) ?? 0));
+    }
+    const [ended = lastIndex.length] = [...reach].find(([line, index]) => lastIndex[line] === index) ?? [];
+    places.set(root, extend(ended, reach));
+  }
+  return places;
 }

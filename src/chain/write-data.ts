@@ -14,6 +14,8 @@ export const WriteData = v.object({
   local: v.optional(v.boolean()),
   /** It takes the file back to its version in git, after writes that were thrown away uncommitted. */
   discard: v.optional(v.boolean()),
+  /** Its writer found `before` to be the clean merge of the branches that met before it. */
+  joined: v.optional(v.boolean()),
   /** The flags of all the lines of `after` that no signature covers. */
   flags: v.optional(v.array(v.string())),
 });

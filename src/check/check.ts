@@ -3,6 +3,8 @@
 import { TRAIL } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
+import { wasGitBusy } from '../git/activity.ts';
+import { GitCommits } from '../git/commits.ts';
 import type { GitFiles } from '../git/file-list.ts';
 import { commitFiles, GitTree } from '../git/git-tree.ts';
 import { everHadTrail, segmentNames } from '../git/history.ts';
@@ -10,6 +12,7 @@ import { GitTrailHistory, trailFilesAt } from '../git/trail-history.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import type { Evidence } from '../verify/evidence.ts';
 import { listTrail } from '../verify/listing.ts';
+import { verdictOf } from '../verify/outcome.ts';
 import type { SignedTrail, Verification, VerifyRequest } from '../verify/verify.ts';
 import { verify } from '../verify/verify.ts';
 import { cloneCache, requireRepository } from '../workspace/clone.ts';
@@ -19,6 +22,8 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { AnchorOptions } from './check-anchors.ts';
 import { machineOf } from './evidence.ts';
 import { remember } from './remember.ts';
+
+const MOST_TRIES = 25;
 
 export interface CheckOptions extends Pick<VerifyRequest, 'require' | 'trailOnly' | 'paths'> {
   /** Use no cache, and count orphans. */
@@ -37,17 +42,31 @@ export interface Checked extends Verification {
 
 /** Verifies the working folder. */
 export async function checkFolder(workspace: Workspace, options: CheckOptions = {}): Promise<Checked> {
-  const checked = await withFolderLock(workspace, () => {
-    const { repository } = workspace;
-    const head = repository?.state().head;
-    const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();
-    const committed = segmentNames(ancestors.get(head ?? '')?.keys() ?? []);
-    const isUncommitted = repository && ((name: string) => !committed.has(name));
-    return check(workspace, { tree: workspace.tree, ancestors, committed: () => committed, isUncommitted }, options);
-  });
+  const checked = await whileGitRests(workspace, () => withFolderLock(workspace, () => checkOnce(workspace, options)));
   const hasNoKey = checked.findings.some((finding) => finding.code === 'bad-project' && finding.fault === 'missing');
   if (hasNoKey && isBeforeInit(workspace, checked)) throw noTrail(workspace.root);
   return checkAnchors(workspace, checked, options);
+}
+
+function checkOnce(workspace: Workspace, options: CheckOptions): Checked {
+  const { repository } = workspace;
+  const head = repository?.state().head;
+  const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();
+  const committed = segmentNames(ancestors.get(head ?? '')?.keys() ?? []);
+  const isUncommitted = repository && ((name: string) => !committed.has(name));
+  return check(workspace, { tree: workspace.tree, ancestors, committed: () => committed, isUncommitted }, options);
+}
+
+/** Half-way through a switch, a folder holds parts of two branches. A bad verdict from such a moment is taken again. */
+async function whileGitRests(workspace: Workspace, look: () => Promise<Checked>): Promise<Checked> {
+  for (let tries = 1; ; tries++) {
+    const began = Date.now();
+    const checked = await look();
+    const { repository } = workspace;
+    if (verdictOf(checked) === 'intact' || tries === MOST_TRIES || !repository || !wasGitBusy(repository, began))
+      return checked;
+    await new Promise((resolve) => setTimeout(resolve, 10 * tries));
+  }
 }
 
 /** Verifies a commit from git's objects alone. Undefined if neither it nor an ancestor has a trail. */
@@ -103,6 +122,7 @@ function check(
   const evidence: Evidence = {
     trusted: workspace.trustedIds(),
     history: repository && new GitTrailHistory(repository, ancestors, fromScratch ? undefined : cloneCache(workspace)),
+    commits: repository && new GitCommits(repository, () => [...ancestors.keys()]),
     machine: machineOf(workspace, fromScratch ? 'none' : 'content', committed),
     isUncommitted,
   };

@@ -6,8 +6,9 @@ import { GitSegmentLocations } from '../git/segment-locations.ts';
 import { BranchPins } from '../home/pins.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { environmentEnvelope, heldHmacKeys } from '../identity/credentials.ts';
-import type { Machine, ProjectMemory, WorkingFolder } from '../verify/evidence.ts';
+import type { BranchPin, Machine, ProjectMemory, WorkingFolder } from '../verify/evidence.ts';
 import { cloneId } from '../workspace/clone.ts';
+import { localPaths } from '../workspace/local-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { loadSegments } from './load-segments.ts';
 
@@ -54,6 +55,7 @@ function projectMemory(
 function workingFolder(workspace: Workspace, store: ProjectStore, committed: () => ReadonlySet<string>): WorkingFolder {
   const { repository } = workspace;
   const { journal, local, loosePins } = store;
+  const branches = new Map<string, BranchPin>();
   const loose = once(() => loosePins.read());
   return {
     pins: {
@@ -61,7 +63,11 @@ function workingFolder(workspace: Workspace, store: ProjectStore, committed: () 
         return loose();
       },
       inode: loosePins.inode,
-      ofBranch: (branch) => branchPins(workspace, store).read(branch),
+      ofBranch(branch) {
+        const pin = branches.get(branch) ?? branchPins(workspace, store).read(branch);
+        branches.set(branch, pin);
+        return pin;
+      },
     },
     *journal() {
       for (const batch of journal.batches()) yield { ...batch, bytes: journal.read(batch) };
@@ -82,6 +88,8 @@ function workingFolder(workspace: Workspace, store: ProjectStore, committed: () 
       locations: new GitSegmentLocations(repository),
       indexed: (paths) => repository.indexed(paths),
     },
+    localPaths: (files) => localPaths(workspace, files),
+    keptContent: (path, digest) => store.content.read(path, digest),
     keepsModes: () => process.platform !== 'win32' && repository?.config('core.filemode') !== 'false',
   };
 }

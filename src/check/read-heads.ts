@@ -2,14 +2,17 @@
 
 import { once } from '../base/collections.ts';
 import type { Finding } from '../findings/finding.ts';
+import { GitCommits } from '../git/commits.ts';
 import { segmentsAt } from '../git/history.ts';
+import { GitTrailHistory } from '../git/trail-history.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { refusal } from '../report/refusal.ts';
 import type { JudgedSegments } from '../verify/judge-segments.ts';
-import { judgeSegments } from '../verify/judge-segments.ts';
 import { readProject } from '../verify/keys.ts';
 import { listTrail } from '../verify/listing.ts';
+import { loadTrail } from '../verify/recovery/load-trail.ts';
 import { trailFindings } from '../verify/trail.ts';
+import { cloneCache } from '../workspace/clone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { machineOf } from './evidence.ts';
 import { rememberKeys } from './remember.ts';
@@ -33,7 +36,13 @@ export function readHeads(workspace: Workspace, cache: 'name' | 'content' = 'nam
   const project = readProject(listing);
   if (!('id' in project)) throw refusal([project]);
   const committed = once(() => (repository ? segmentsAt(repository, 'HEAD') : new Set<string>()));
-  const segments = judgeSegments(tree, listing, project, {
+  const head = repository?.state().head;
+  const tips = head ? [head] : [];
+  const segments = loadTrail(tree, listing, project, {
+    history:
+      repository &&
+      new GitTrailHistory(repository, new Map(tips.map((tip) => [tip, new Map()])), cloneCache(workspace)),
+    commits: repository && new GitCommits(repository, () => tips),
     trusted: workspace.trustedIds(),
     machine: machineOf(workspace, cache, committed),
     isUncommitted: repository && ((name) => !committed().has(name)),

@@ -6,8 +6,9 @@ import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import { readText } from '../disk/atomic-file.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
+import { buildLedger } from '../verify/build-ledger.ts';
 import type { Settings, SettingsTexts } from '../verify/signed.ts';
-import { buildLedger, parseSettings, signedSettings } from '../verify/signed.ts';
+import { parseSettings, signedSettings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { rememberSettings, settingsText, snapshotPath, Texts } from './settings.ts';
 

@@ -7,7 +7,7 @@ import { INVESTIGATING } from './commands/investigating/table.ts';
 import { KEYS } from './commands/keys/table.ts';
 import { SETUP } from './commands/setup/table.ts';
 import { SIGNING } from './commands/signing/table.ts';
-import { TRAIL } from './commands/trail/table.ts';
+import { TRAIL_WORK } from './commands/trail/table.ts';
 
 /** Every command, in the order of the help. */
 export const COMMANDS: CommandTable = {
@@ -17,7 +17,7 @@ export const COMMANDS: CommandTable = {
   ...INVESTIGATING,
   ...AGENTS,
   ...EVIDENCE,
-  ...TRAIL,
+  ...TRAIL_WORK,
   ...ANCHORS,
   ...KEYS,
 };

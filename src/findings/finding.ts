@@ -8,7 +8,8 @@ export type Witness = 'links' | 'history' | 'pins' | 'anchors';
 export type Cause = { commit: string; subject: string } | 'working-folder' | 'branch-moved' | 'never-committed';
 
 type Details =
-  | { code: 'altered'; fault: LineFault | 'root' | 'name' | 'position' | 'hmac-key' }
+  | { code: 'altered'; fault: LineFault | 'root' | 'name' | 'position' | 'hmac-key' | 'copies' }
+  | { code: 'bad-archive'; fault: 'digest' | 'form' | 'too-large' }
   | { code: 'bad-mac'; line: number }
   | { code: 'bad-attestation' }
   | { code: 'bad-key'; fault: 'invalid' | 'missing' | 'uncertified' }
@@ -28,6 +29,7 @@ type Details =
   | { code: 'anchor-behind' | 'anchor-uncommitted' }
   | { code: 'anchor-missing'; why: 'no-provider' | 'none' | 'pending' | 'named' }
   | { code: 'anchor-unconfirmed'; what: 'acceptance' | 'root' | 'former-branch' | 'fork' | 'copy' }
+  | { code: 'cherry-picked'; count: number }
   | { code: 'unattested' }
   | { code: 'unreadable' }
   | { code: 'newer-format'; format: number }

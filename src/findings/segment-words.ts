@@ -21,7 +21,14 @@ const SEGMENT_FAULTS = {
   root: 'its bytes are not the ones that were attested',
   name: 'its name or its project is not the one that was attested',
   position: 'its number does not follow from its parents',
+  copies: 'an archive holds another version of it',
   'hmac-key': 'it names an HMAC key that is not one of this project',
+};
+
+const ARCHIVE_FAULTS = {
+  digest: 'was altered or damaged: its bytes are not the ones that its name promises',
+  form: 'is not an archive as mnema writes them',
+  'too-large': 'unpacks to more than an archive may',
 };
 
 const NO_WITNESS = {
@@ -55,6 +62,10 @@ export function badAttestation(finding: FindingOf<'bad-attestation'>): Words {
   };
 }
 
+export function badArchive(finding: FindingOf<'bad-archive'>): Words {
+  return { message: `${finding.where} ${ARCHIVE_FAULTS[finding.fault]}`, remedy: fixOrAccept(finding) };
+}
+
 export function unsafeFile({ fault, where }: FindingOf<'unsafe-file'>): Words {
   const what =
     fault === 'too-large'
@@ -67,6 +78,13 @@ export function removed(finding: FindingOf<'removed'>): Words {
   return {
     message: `${removedWhat(finding)}${because(finding.cause)} (witness: ${finding.witness})`,
     remedy: `${FIX}, then mnema record if a file went back too. If it was dropped on purpose: ${acceptCommand(finding)}`,
+  };
+}
+
+export function cherryPicked({ count }: FindingOf<'cherry-picked'>): Words {
+  return {
+    message: `a cherry-pick brought ${plural(count, 'record')} of changes without the earlier ones, which only another branch has`,
+    remedy: 'A member makes this branch stand alone: mnema approve',
   };
 }
 

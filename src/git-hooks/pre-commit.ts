@@ -2,18 +2,20 @@
  * The pre-commit hook. It seals the journal, puts back what the commit would lose, and adds the trail
  * files that belong to what is staged. A signature of a file that is not staged waits.
  */
+
 import fs from 'node:fs';
 import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
 import type { CheckedTrail } from '../check/check.ts';
 import type { Words } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { changeIndex } from '../git/staging.ts';
-import { judgeVersion } from '../memory/history.ts';
+import { judgeVersion } from '../memory/judge-version.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
 import { narrowed } from '../memory/selection.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { restoreRecovered } from '../write/restore-recovered.ts';
 import { Gate, type Objections } from './added-drift.ts';
 import { StagedTrail, type StagingChoice } from './choose-staged.ts';
 
@@ -37,6 +39,12 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
 
   const restored: string[] = [];
   const unlogged: string[] = [];
+  const recovered = staged.checked.basis?.recovered;
+  if (recovered?.files.size && staged.checked.basis?.keys.length) {
+    restored.push(...(await restoreRecovered(workspace, recovered)));
+    unlogged.push(...restored);
+    staged = await readStaged();
+  }
   // A segment that comes back can name parents that are missing too.
   while (!staged.hasNoTrail() && (restored.length > 0 || staged.checked.findings.some(leavesFilesInDoubt))) {
     const { putBack } = await import('../maintain/put-back.ts');
@@ -54,6 +62,14 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
   }
 
   let outcome = staged.choose();
+  const behind = 'drift' in outcome ? outcome.drift : outcome.waitingFor;
+  if (!unsealed && behind.some(({ lastLogged }) => lastLogged !== undefined)) {
+    const { setAsideWrites } = await import('./set-aside.ts');
+    if (await setAsideWrites(workspace, behind, 'drift' in outcome)) {
+      staged = await readStaged();
+      outcome = staged.choose();
+    }
+  }
   const restatement = staged.restatement(outcome);
   if (restatement && (await (await import('./restate.ts')).restate(workspace, restatement))) {
     const waitingFor = 'add' in outcome ? outcome.waitingFor : outcome.drift;

@@ -1,5 +1,6 @@
 import { POLICY } from '../base/layout.ts';
-import { type FileHistory, judgeVersion, type Reaches } from '../memory/history.ts';
+import type { FileHistory, Reaches } from '../memory/history.ts';
+import { judgeVersion } from '../memory/judge-version.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import type { Contents } from '../verify/contents.ts';
 import type { JudgedSegment } from '../verify/trail.ts';

@@ -5,6 +5,7 @@ import type { SegmentLocations } from '../verify/evidence.ts';
 import { isDefaultBranch, localBranches, reflog, segmentsAt, segmentsInAny } from './history.ts';
 import { blobId, describeObjects } from './objects.ts';
 import type { Repository } from './repository.ts';
+import { records } from './run.ts';
 
 /** The first entry of a reflog that began with the branch, as opposed to one that was cut by expiry. */
 const CREATION = /^(branch: Created from|commit \(initial\)|clone: )|: storing head$/;
@@ -24,6 +25,27 @@ export class GitSegmentLocations implements SegmentLocations {
 
   get head(): string | undefined {
     return this.repository.state().head;
+  }
+
+  hasRemote(): boolean {
+    return this.repository.mainRemote() !== undefined;
+  }
+
+  readonly hasUpstream: () => boolean = once(() => {
+    const upstream = this.upstream();
+    return upstream !== undefined && this.repository.findCommit(upstream) !== undefined;
+  });
+
+  readonly isOnDefaultBranch: () => boolean = once(() => isDefaultBranch(this.repository, this.branch ?? ''));
+
+  isOnRemoteBranch(pin: Pin): boolean {
+    const { repository } = this;
+    return this.has('remote branches', pin, () =>
+      segmentsInAny(
+        repository,
+        records(repository.run(['for-each-ref', '--format=%(objectname)', 'refs/remotes/']), '\n'),
+      ),
+    );
   }
 
   hasObject(content: Uint8Array): boolean {

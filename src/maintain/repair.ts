@@ -118,6 +118,7 @@ export function* recoverableFiles(
     if (texts?.[0] !== undefined && !findings.some(leavesFilesInDoubt) && !existsInFolder(workspace.root, path))
       yield [path, texts[0]];
   }
+  yield* loaded.recovered.files;
   const sources = new RecoverySources(workspace, loaded);
   for (const finding of findings) yield* sparesForFinding(sources, finding);
 }

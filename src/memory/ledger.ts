@@ -8,8 +8,12 @@ export class Ledger {
   private readonly signatures = new Map<string, Signature[]>();
   private readonly steps = new Map<string, Step[]>();
 
-  constructor(reaches: Reaches) {
+  private readonly inFull?: (path: string) => Step[];
+
+  /** `inFull` gives every write to a path, where the steps that are added may stand for whole runs. */
+  constructor(reaches: Reaches, inFull?: (path: string) => Step[]) {
     this.reaches = reaches;
+    this.inFull = inFull;
   }
 
   addSignature(signature: Signature): void {
@@ -30,10 +34,12 @@ export class Ledger {
 
   /** An agent's signature counts for normal files only. */
   history(path: string, fileClass: FileClass): FileHistory {
-    const signatures = this.signatures.get(path) ?? [];
-    return {
-      signatures: fileClass === 'normal' ? signatures : signatures.filter(({ role }) => role === 'member'),
-      steps: this.steps.get(path) ?? [],
-    };
+    const all = this.signatures.get(path) ?? [];
+    const signatures = fileClass === 'normal' ? all : all.filter(({ role }) => role === 'member');
+    const steps = this.steps.get(path);
+    const { inFull } = this;
+    return steps && inFull
+      ? { signatures, steps, inFull: () => ({ signatures, steps: inFull(path) }) }
+      : { signatures, steps: steps ?? [] };
   }
 }

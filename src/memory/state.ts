@@ -1,22 +1,26 @@
 import { compareText, groupBy } from '../base/collections.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
-import { type FileHistory, judgeVersion, liveSignatures, type Reason, type Signature } from './history.ts';
+import { type FileHistory, liveSignatures, type Signature } from './history.ts';
+import type { FilePast, Judgement, Reason } from './judge-version.ts';
+import { judgeVersion } from './judge-version.ts';
 import type { Ledger } from './ledger.ts';
 import type { FileClass, Policy } from './policy.ts';
 import { type FoundFile, listTracked, readTracked } from './scan.ts';
 import { formatVersion, parseVersion } from './version.ts';
 
-export interface FileState {
+export interface FileState extends Omit<Judgement, 'state' | 'reason'> {
   path: string;
   class: FileClass;
-  state: 'verified' | 'unreviewed' | 'suspect' | 'unknown';
-  reason?: Reason | NonNullable<FoundFile['problem']> | 'trail-broken';
+  state: Judgement['state'] | 'unknown';
+  reason?: Reason | NonNullable<FoundFile['problem']> | 'trail-broken' | 'flagged';
   /** The version that is there: null if the file is not, undefined if it could not be read. */
   version?: string | null;
   found?: FoundFile;
   history: FileHistory;
   live: Signature[];
+  /** The content of the versions that it was merged from, by digest. */
+  mergedFrom?: ReadonlyMap<string, Uint8Array>;
   /** It was judged by what this working folder alone has signed and logged. */
   local: boolean;
 }
@@ -26,9 +30,16 @@ export interface FileEvidence {
   ledger: Ledger;
   /** The working folder's own ledger, and which of its paths git's index holds: it never vouches for those. */
   local?: { ledger: Ledger; indexed: ReadonlySet<string> };
+  /** What git and the home can add about a file whose content is at `source`. */
+  pastOf?: (path: string, source: string) => FilePast & Pick<FileState, 'mergedFrom'>;
+  /** The config's `flagsAreDrift`. */
+  flagsAreDrift?: () => boolean;
   /** Whether the file system keeps the executable bit. Asked only where that bit alone differs. */
   keepsModes?: () => boolean;
 }
+
+/** Unsigned lines with one of these flags make a normal file drift. */
+const DRIFT_FLAGS: readonly string[] = ['hidden', 'runs-download', 'secret'];
 
 export function scanFiles(tree: Tree, evidence: FileEvidence): FileState[] {
   return judgeFiles(evidence, readTracked(tree, listTracked(tree, evidence.policy)));
@@ -50,7 +61,7 @@ export function judgeFiles(
   for (const path of [...new Set([...byPath.keys(), ...expected])].sort(compareText)) {
     const state = judgeFile(evidence, path, byPath.get(path) ?? []);
     // A file that is signed as deleted, and is not there, is no longer tracked.
-    if (state.version !== null || state.state !== 'verified') states.push(state);
+    if (state.version !== null || state.state !== 'verified' || state.setAside) states.push(state);
   }
   return states;
 }
@@ -82,7 +93,13 @@ function judgeFile(evidence: FileEvidence, path: string, [found, collision]: rea
     if (evidence.keepsModes?.() === false) version = signed;
   }
   if (collision) return judged({ state: 'suspect', reason: 'collision' }, version);
-  return judged(judgeVersion(history, version, ledger.reaches), version);
+  const past = local ? undefined : evidence.pastOf?.(path, found?.source ?? path);
+  const judgement = judgeVersion(history, version, ledger.reaches, past);
+  const isFlagged = judgement.flags?.some((flag) => DRIFT_FLAGS.includes(flag)) && evidence.flagsAreDrift?.();
+  const file: FileState = Object.assign(judged(judgement, version), judgement);
+  if (isFlagged) file.reason = 'flagged';
+  if (past?.mergedFrom?.size) file.mergedFrom = past.mergedFrom;
+  return file;
 }
 
 /** What the team has signed always comes first. */
@@ -96,8 +113,9 @@ function withoutMode(version: string): string {
   return formatVersion({ ...parseVersion(version), executable: false });
 }
 
-export function isDrift(file: Pick<FileState, 'state' | 'class'>): boolean {
-  return file.state === 'suspect' || (file.state === 'unreviewed' && file.class === 'critical');
+export function isDrift(file: Pick<FileState, 'state' | 'class' | 'reason'>): boolean {
+  if (file.state === 'unreviewed') return file.class === 'critical' || file.reason === 'flagged';
+  return file.state === 'suspect';
 }
 
 /** Drift, or a file that could not be read. What a broken trail does to every file is told by its findings. */

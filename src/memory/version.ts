@@ -42,3 +42,8 @@ export function canonicalContent(path: string, bytes: Uint8Array): Uint8Array {
   });
   return text.subarray(0, length);
 }
+
+/** The digest of the content alone; null for a file that is absent, and for a link to nothing. */
+export function contentOf(version: string | null): string | null {
+  return parseVersion(version ?? '').digest ?? null;
+}

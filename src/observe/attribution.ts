@@ -4,11 +4,13 @@
  */
 import { readHeads } from '../check/read-heads.ts';
 import { broughtByGit, recentMoves } from '../git/brought.ts';
-import { type FileHistory, judgeVersion, liveSignatures } from '../memory/history.ts';
+import { type FileHistory, liveSignatures } from '../memory/history.ts';
+import { judgeVersion } from '../memory/judge-version.ts';
 import { formatVersion, parseVersion } from '../memory/version.ts';
+import { buildLedger } from '../verify/build-ledger.ts';
 import { fileEvidence } from '../verify/files.ts';
 import { readPending } from '../verify/journal.ts';
-import { buildLedger, signedSettings } from '../verify/signed.ts';
+import { signedSettings } from '../verify/signed.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { SeenChange } from './changed-files.ts';

@@ -12,6 +12,7 @@ const REASONS: Record<NonNullable<FileState['reason']>, string> = {
   'rolled-back': 'was put back to an earlier version',
   merged: 'has signatures of different versions, from two branches',
   collision: 'stands twice, under names that differ only in Unicode form',
+  flagged: 'has unsigned lines that hide text, run a download or hold a secret',
   'trail-broken': 'cannot be judged until the trail is mended',
   denied: 'could not be read',
   'not-a-file': 'is not a regular file',
@@ -23,7 +24,7 @@ const REASONS: Record<NonNullable<FileState['reason']>, string> = {
 /** Undefined for a verified file. */
 export function describeFile(file: Pick<FileState, 'path' | 'class' | 'state' | 'reason'>): Words | undefined {
   const path = pathArgument(file.path);
-  if (file.state === 'verified') return undefined;
+  if (file.state === 'verified' || file.state === 'combined') return undefined;
   const message = `${file.path} ${file.reason ? REASONS[file.reason] : 'was changed by logged writes that nobody has signed'}`;
   if (file.reason === 'trail-broken') return { message, remedy: 'Mend the findings first' };
   if (file.reason === 'collision') return { message, remedy: 'Rename or delete one of the two' };

@@ -1,4 +1,5 @@
 /** The one object that `verify`, `doctor` and `audit verify` print, and that the library returns. */
+
 import type { Role } from '../auth/certificate.ts';
 import type { Sort } from '../chain/segment.ts';
 import type { Words } from '../findings/finding.ts';
@@ -6,6 +7,7 @@ import { type Finding, type FindingCode, findingId, type Witness } from '../find
 import { describeFinding } from '../findings/table.ts';
 import type { FileState } from '../memory/state.ts';
 import { type AnchorSummary, type Outcome, type ProvenTime, type Verdict, verdictOf } from '../verify/outcome.ts';
+import type { TestOutcome } from '../verify/test-outcomes.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import type { TrustSource } from '../verify/trust.ts';
 
@@ -19,8 +21,11 @@ export interface Report {
   witnesses: Witness[];
   findings: FindingReport[];
   files: FileReport[];
+  tests: TestOutcome[];
   /** Sealed here, and waiting for the branch that has their parents. */
   parked: string[];
+  /** Not in this tree, and counting from git's history or from this machine's copy. */
+  recovered: { segment: string; cause: 'reverted' | 'thrown-away'; commit?: string }[];
   accepted: { finding: string; code: string; reason: string; by: string; at: string }[];
   repairs: { paths: string[]; by: string; at: string }[];
   segments?: SegmentReport[];
@@ -43,7 +48,9 @@ export interface FindingReport extends Words {
   witness?: Witness;
 }
 
-export interface FileReport extends Pick<FileState, 'path' | 'class' | 'state' | 'reason'> {
+export interface FileReport extends Pick<FileState, 'path' | 'class' | 'state' | 'reason' | 'flags' | 'setAside'> {
+  /** Set if logged writes left it at another version, which it can be restored to. */
+  lastLogged?: string | null;
   signedBy?: string;
   signedAt?: string;
   /** It is signed for this working folder only. */
@@ -83,7 +90,9 @@ export function toReport(outcome: Outcome): Report {
     anchors: outcome.anchors,
     findings: outcome.findings.map(findingReport),
     files: outcome.files.map(fileReport),
+    tests: outcome.tests ?? [],
     parked: (trail?.segments ?? []).filter(({ status }) => status === 'parked').map(({ name }) => name),
+    recovered: (outcome.recovered ?? []).map(({ name, cause, commit }) => ({ segment: name, cause, commit })),
     accepted: attested.flatMap(({ contents, certificate: { actor, role } }) =>
       ((role === 'member' && contents.accepts) || []).map(({ finding, code, reason, at }) => ({
         finding,
@@ -109,13 +118,26 @@ export function findingReport(finding: Finding): FindingReport {
   };
 }
 
-export function fileReport({ path, class: fileClass, state, reason, live, local }: FileState): FileReport {
+export function fileReport({
+  path,
+  class: fileClass,
+  state,
+  reason,
+  flags,
+  setAside,
+  lastLogged,
+  live,
+  local,
+}: FileState): FileReport {
   const signature = live.at(-1);
   return {
     path,
     class: fileClass,
     state,
     reason,
+    flags: flags?.length ? flags : undefined,
+    setAside,
+    lastLogged,
     signedBy: signature?.signer,
     signedAt: signature?.at,
     local: local || undefined,

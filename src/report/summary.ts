@@ -1,4 +1,5 @@
 /** The words and tones of a whole report, shared by the terminal and the pages. */
+import { groupBy } from '../base/collections.ts';
 import { plural } from '../base/visible.ts';
 import { isBreak } from '../findings/table.ts';
 import { isDrift } from '../memory/state.ts';
@@ -31,8 +32,9 @@ const TRUST = {
   'first-use': "taken on first use: compare it with a member's `mnema project id`",
 };
 
-export function fileTone(file: Pick<FileReport, 'state' | 'class'>): Tone {
-  return file.state === 'verified' ? 'good' : file.state === 'unknown' ? 'unsure' : isDrift(file) ? 'bad' : 'warn';
+export function fileTone(file: Pick<FileReport, 'state' | 'class' | 'reason'>): Tone {
+  if (file.state === 'verified' || file.state === 'combined') return 'good';
+  return file.state === 'unknown' ? 'unsure' : isDrift(file) ? 'bad' : 'warn';
 }
 
 export function findingTone(finding: Pick<FindingReport, 'code'>): Tone {
@@ -51,17 +53,19 @@ export function describeTrust({ trust, findings }: Report): string {
 export function describeVerdict({ verdict, findings, files, events }: Report): string {
   const attested = `${plural(events.attested, 'event')} attested`;
   const count = (state: FileReport['state']): number => files.filter((file) => file.state === state).length;
-  const unreviewed = count('unreviewed') > 0 ? `, ${count('unreviewed')} unreviewed` : '';
+  const others = (['combined', 'unreviewed'] as const).map((state) =>
+    count(state) > 0 ? `, ${count(state)} ${state}` : '',
+  );
   if (verdict === 'broken') return plural(findings.length, 'finding');
   if (verdict === 'unknown') return 'not everything could be checked';
   // Under `memory verify`, files that are no drift fail too.
   const failing = files.filter(isDrift).length || files.length - count('verified');
   if (verdict === 'drift') return `${plural(failing, 'file')} not as signed; the trail is intact, ${attested}`;
-  return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${unreviewed}, ` : ''}${attested}`;
+  return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${others.join('')}, ` : ''}${attested}`;
 }
 
 /** What stays visible in every report, though it is no finding. */
-export function describeRecord({ accepted, repairs, parked, events }: Report): string[] {
+export function describeRecord({ accepted, repairs, parked, recovered, events }: Report): string[] {
   const { pending, orphans } = events;
   return [
     ...accepted.map(
@@ -69,8 +73,20 @@ export function describeRecord({ accepted, repairs, parked, events }: Report): s
         `${by} accepted finding ${finding} (${code}) on ${at.slice(0, 10)}: ${reason}`,
     ),
     ...repairs.map(({ paths, by, at }) => `${by} repaired ${plural(paths.length, 'trail file')} on ${at.slice(0, 10)}`),
+    ...[...groupBy(recovered, ({ cause, commit }) => commit ?? cause).values()].map(describeRecovered),
     ...parked.map((name) => `segment ${name} is parked: its parents, or its key files, are on another branch`),
     ...(pending ? [`${plural(pending, 'event')} pending, not attested yet. Seal now: mnema audit checkpoint`] : []),
     ...(orphans ? [`${plural(orphans, 'orphan')}: intents that have no result. See them: mnema log --orphans`] : []),
   ];
+}
+
+function describeRecovered(segments: Report['recovered']): string {
+  const [{ cause, commit } = {}] = segments;
+  const what = `${plural(segments.length, 'record')} of changes (${segments
+    .map(({ segment }) => segment)
+    .slice(0, 3)
+    .join(', ')})`;
+  const how =
+    cause === 'thrown-away' ? 'git threw away' : `${commit ? `revert ${commit.slice(0, 7)}` : 'a revert'} took away`;
+  return `${how} ${what}. They go on counting, and a member's next commit puts them back`;
 }

@@ -6,8 +6,8 @@ import type { ProjectStore } from '../home/project-store.ts';
 import type { SignRequest } from '../identity/signer-protocol.ts';
 import type { Ledger } from '../memory/ledger.ts';
 import { contentDigest } from '../memory/version.ts';
+import { buildLedger } from '../verify/build-ledger.ts';
 import { inspect } from '../verify/inspect.ts';
-import { buildLedger } from '../verify/signed.ts';
 import { judgeTrail } from '../verify/trail.ts';
 import { EXPORT_AGAIN, Refusal } from './refusal.ts';
 

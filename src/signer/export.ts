@@ -7,7 +7,7 @@ import { signingKeyPath } from '../home/secrets.ts';
 import { envelopeFor } from '../identity/credentials.ts';
 import { formatAddress, parseAddress } from '../identity/signer-protocol.ts';
 import { refusal } from '../report/refusal.ts';
-import { buildLedger } from '../verify/signed.ts';
+import { buildLedger } from '../verify/build-ledger.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { PolicyCopy } from './policy-copy.ts';

@@ -1,21 +1,31 @@
 /** What verification needs from a segment's events, gathered in the one pass that checks them. */
+
 import type * as v from 'valibot';
 import { fit } from '../base/json.ts';
+import { NAME_DIGITS } from '../base/layout.ts';
 import type { Event } from '../chain/event.ts';
-import { AcceptData, RepairData, RevokeData, RotateData } from '../chain/kinds.ts';
+import { AcceptData, LinkData, RepairData, RevokeData, RotateData, SHELVE } from '../chain/kinds.ts';
 import { LabelReader } from '../chain/labels.ts';
 import type { Sort } from '../chain/segment.ts';
 import { SignData } from '../chain/sign-data.ts';
+import { TestData } from '../chain/test-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 
 export type WithEvent<Data> = Data & { id: string; at: string };
 
-/** With `parts`, it stands for an unbroken run of steps, as a cache may give them. */
-export type WriteStep = [path: string, before: string | null, after: string | null, parts?: () => WriteStep[]];
+/** A logged write as the verifier needs it. It is a tuple because a busy segment has thousands. */
+export type WriteStep = [
+  path: string,
+  before: string | null,
+  after: string | null,
+  marks?: Pick<WriteData, 'flags' | 'joined'>,
+];
 
 export interface Contents {
   /** The earliest and the latest time that its events claim. */
   span: [string, string];
+  /** The start of its first event's `mac`, by which two runs of the same events are known. */
+  first: string;
   /** The filter of labels.ts. */
   labels: string;
   signs?: WithEvent<SignData>[];
@@ -23,7 +33,11 @@ export interface Contents {
   rotates?: WithEvent<RotateData>[];
   accepts?: WithEvent<AcceptData>[];
   repairs?: WithEvent<RepairData>[];
+  links?: WithEvent<LinkData>[];
+  tests?: WithEvent<TestData>[];
   steps?: WriteStep[];
+  /** Set if a cache gave each unbroken run of writes as one step. It gives every write. */
+  stepsInFull?(): WriteStep[];
 }
 
 /** The calls that a run of events leaves without a result, and those that it only ends. One JSON array each. */
@@ -33,7 +47,7 @@ export interface LooseCalls {
 }
 
 export class ContentsReader {
-  private readonly found: Omit<Contents, 'labels'> = { span: ['', ''] };
+  private readonly found: Omit<Contents, 'labels'> = { span: ['', ''], first: '' };
   private readonly labels = new LabelReader();
   private readonly opened = new Set<string>();
   private readonly closed: string[] = [];
@@ -41,6 +55,7 @@ export class ContentsReader {
   /** Returns false for an authority event whose data does not fit its kind. */
   add(event: Event, sort: Sort): boolean {
     const { span } = this.found;
+    this.found.first ||= event.mac.slice(0, NAME_DIGITS);
     if (span[0] === '' || event.at < span[0]) span[0] = event.at;
     if (event.at > span[1]) span[1] = event.at;
     this.labels.add(event);
@@ -80,6 +95,9 @@ export class ContentsReader {
       case 'accept':
         found.accepts = take(AcceptData, found.accepts);
         return found.accepts !== undefined;
+      case 'link':
+        found.links = take(LinkData, found.links);
+        return found.links !== undefined;
       default:
         return true;
     }
@@ -92,11 +110,17 @@ export class ContentsReader {
     if (kind === 'intent' && typeof call === 'string') this.opened.add(call);
     else if (kind === 'result' && typeof call === 'string') {
       if (!this.opened.delete(call)) this.closed.push(call);
-    } else if (kind === 'write') {
+    } else if (kind === 'write' || kind === SHELVE) {
       const write = fit(WriteData, data);
       if (!write || write.unattributed || write.local) return;
       found.steps ??= [];
-      found.steps.push([write.path, write.before, write.after]);
+      const { path, before, after, flags, joined } = write;
+      found.steps.push(flags?.length || joined ? [path, before, after, { flags, joined }] : [path, before, after]);
+    } else if (kind === 'test') {
+      const test = fit(TestData, data);
+      if (!test) return;
+      found.tests ??= [];
+      found.tests.push({ ...test, id: mac, at });
     } else if (kind === 'repair') {
       const repair = fit(RepairData, data);
       if (!repair) return;

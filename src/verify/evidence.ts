@@ -5,11 +5,13 @@
 
 import type { Certificate } from '../auth/certificate.ts';
 import type { Project } from '../auth/project.ts';
-import type { Tree } from '../base/tree.ts';
+import type { Tree, Unreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
 import type { Pin } from '../chain/pin.ts';
+import type { ContentChange } from '../memory/combine.ts';
 import type { WriteStep } from './contents.ts';
 import type { Inspection } from './inspect.ts';
+import type { LocalPaths } from './test-outcomes.ts';
 import type { Knowledge } from './trail.ts';
 import type { TrustPin } from './trust.ts';
 
@@ -17,6 +19,7 @@ export interface Evidence {
   /** Ids that a person gave for this run. Each is a project's, or that of one of its rotations. */
   trusted: readonly string[];
   history?: TrailHistory;
+  commits?: Commits;
   machine?: Machine;
   /** Set where segments can be parked: in a working folder, and in a commit that is being made. */
   isUncommitted?: (name: string) => boolean;
@@ -41,6 +44,26 @@ export interface TrailHistory {
   texts(wanted: (file: PastFile) => boolean, limit: number): [PastFile, string][];
   hasContent(file: PastFile, content: string | Uint8Array): boolean;
   subjectOf(commit: string): string;
+}
+
+/** Git's side: the commits that the tree succeeds, called its tips, their ancestors, and the clone's other branches. */
+export interface Commits {
+  /** True while a revert or a merge waits to be committed. */
+  isMidway(): boolean;
+  describe(commit: string): { message: string; isMerge: boolean };
+  isAncestor(commit: string, of: string): boolean;
+  /** A tracked file in each tip. `source` is where its content is, with links resolved. */
+  inTips(source: string): (Uint8Array | Unreadable)[];
+  /** The file in each stash that changes it. */
+  inStashes(source: string): (Uint8Array | Unreadable)[];
+  /** The latest changes that the tips and their ancestors made to it, newest first. */
+  changesTo(source: string): Iterable<ContentChange>;
+  /** The file in each ancestor that holds all these segments while none of its parents does. */
+  whereMet(source: string, segments: readonly string[]): (Uint8Array | Unreadable)[];
+  /** The trail of each branch, local or remote, that has a segment with one of these roots. */
+  branchesWith(roots: readonly string[]): Iterable<Tree>;
+  /** Each version of these trail files that any ref, reflog or stash still reaches. */
+  everHeld(wanted: (path: string) => boolean): [path: string, bytes: Uint8Array][];
 }
 
 /** The home's side: what this machine has pinned and kept. */
@@ -77,6 +100,9 @@ export interface WorkingFolder {
   journal(): Iterable<JournalBatch>;
   local: LocalRecords;
   git?: FolderInGit;
+  localPaths: LocalPaths;
+  /** Bytes that this machine kept under a digest. */
+  keptContent(path: string, digest: string): Uint8Array | undefined;
   /** Whether the file system keeps the executable bit. */
   keepsModes(): boolean;
 }
@@ -135,6 +161,10 @@ export interface SegmentLocations {
   /** Whether the current branch's upstream has it. With `ever`, whether it once had. */
   isPushed(pin: Pin, ever: boolean): boolean;
   isStashed(pin: Pin): boolean;
+  isOnRemoteBranch(pin: Pin): boolean;
+  hasRemote(): boolean;
+  hasUpstream(): boolean;
+  isOnDefaultBranch(): boolean;
   /** Whether a commit in the reflog of `ref` holds it. */
   wasOn(ref: string, pin: Pin): boolean;
   /** Whether the branch was deleted, and its name given to a new one, since it stood at `pinnedTip`. */

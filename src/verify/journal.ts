@@ -1,7 +1,9 @@
 import type { HmacKey } from '../chain/event.ts';
 import { type LineFault, walkChain } from '../chain/lines.ts';
 import { CHECKPOINT } from '../chain/segment.ts';
+import type { TestData } from '../chain/test-data.ts';
 import type { Finding } from '../findings/finding.ts';
+import type { WithEvent } from './contents.ts';
 import { ContentsReader, type LooseCalls, type WriteStep } from './contents.ts';
 import type { JournalBatch } from './evidence.ts';
 
@@ -9,6 +11,7 @@ import type { JournalBatch } from './evidence.ts';
 export interface Pending {
   count: number;
   steps: WriteStep[];
+  tests: WithEvent<TestData>[];
   calls: LooseCalls;
   findings: Finding[];
 }
@@ -36,5 +39,6 @@ export function readPending(batches: Iterable<JournalBatch>, keys: readonly Hmac
     });
     if (fault) findings.push(damagedBatch(batch, fault));
   }
-  return { count, steps: reader.contents().steps ?? [], calls: reader.looseCalls(), findings };
+  const { steps = [], tests = [] } = reader.contents();
+  return { count, steps, tests, calls: reader.looseCalls(), findings };
 }

@@ -3,10 +3,11 @@
 import type { Project } from '../auth/project.ts';
 import type { Tree } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
-import type { Evidence, TrailHistory, WorkingFolder } from './evidence.ts';
+import type { Commits, Evidence, TrailHistory, WorkingFolder } from './evidence.ts';
 import type { Inspection } from './inspect.ts';
 import { digestOf, inspect, readSegmentFiles } from './inspect.ts';
 import type { TrailListing } from './listing.ts';
+import type { Revocation } from './revocation.ts';
 import type { JudgedTrail } from './trail.ts';
 import { judgeTrail } from './trail.ts';
 import type { Trust } from './trust.ts';
@@ -20,12 +21,41 @@ export interface JudgedSegments {
   keys: readonly HmacKey[];
   /** Where the bytes of its segments can be read. */
   tree: Tree;
+  /** What counts from git or the home, though the tree lacks it. */
+  recovered: Recovered;
   history?: TrailHistory;
+  commits?: Commits;
   folder?: WorkingFolder;
 }
 
-export function judgeSegments(tree: Tree, listing: TrailListing, project: Project, evidence: Evidence): JudgedSegments {
-  const { history, machine } = evidence;
+/** What git's history, another branch or the home still holds, and a tree lacks after an honest act. */
+export interface Recovered {
+  /** Trail files, by path. The next seal puts them back. */
+  files: ReadonlyMap<string, Uint8Array>;
+  segments: readonly { name: string; cause: 'reverted' | 'thrown-away'; commit?: string }[];
+  /** The roots of the parents that a cherry-pick left on another branch. */
+  elsewhere: ReadonlySet<string>;
+  /** Those among the segments that a cherry-pick left behind. */
+  revocations: readonly Revocation[];
+  rotations: readonly string[];
+}
+
+export const NOTHING_RECOVERED: Recovered = {
+  files: new Map(),
+  segments: [],
+  elsewhere: new Set(),
+  revocations: [],
+  rotations: [],
+};
+
+export function judgeSegments(
+  tree: Tree,
+  listing: TrailListing,
+  project: Project,
+  evidence: Evidence,
+  recovered: Recovered = NOTHING_RECOVERED,
+): JudgedSegments {
+  const { history, commits, machine } = evidence;
   const memory = machine?.memoryOf(project.id);
   const keys = memory?.keys ?? [];
   const named = namedIds(project, evidence, keys);
@@ -33,7 +63,7 @@ export function judgeSegments(tree: Tree, listing: TrailListing, project: Projec
   const { rotations = [], revocations = [], chosen = [] } = memory?.known() ?? {};
   const known = {
     rotations: [...rotations, ...(history ? lostRotations(history, listing) : [])],
-    revocations,
+    revocations: [...revocations, ...recovered.revocations],
     chosen: [...chosen, ...named],
   };
   // A parked segment is not judged, so other bytes under its name must not pass for it.
@@ -41,8 +71,17 @@ export function judgeSegments(tree: Tree, listing: TrailListing, project: Projec
     const copy = memory?.ownCopy(name);
     return !!copy && !!evidence.isUncommitted?.(name) && inspections.get(name)?.digest === digestOf(copy);
   };
-  const trail = judgeTrail({ project, listing, inspections, known, mayPark });
-  return { trail, trust: checkTrust(trail.keyring, named, machine), keys, tree, history, folder: memory?.folder };
+  const trail = judgeTrail({ project, listing, inspections, known, mayPark, elsewhere: recovered.elsewhere });
+  return {
+    trail,
+    trust: checkTrust(trail.keyring, named, machine),
+    keys,
+    tree,
+    recovered,
+    history,
+    commits,
+    folder: memory?.folder,
+  };
 }
 
 /** A machine that is handed one project's secret does not meet another by first use. */

@@ -2,6 +2,8 @@ import type { Finding, Witness } from '../findings/finding.ts';
 import { isBreak } from '../findings/table.ts';
 import type { ProviderName } from '../memory/providers.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
+import type { Recovered } from './judge-segments.ts';
+import type { TestOutcome } from './test-outcomes.ts';
 import type { JudgedTrail } from './trail.ts';
 import type { TrustSource } from './trust.ts';
 
@@ -36,10 +38,13 @@ export interface Outcome {
   /** Undefined if there is no valid project key, so that nothing else could be judged. */
   trail?: JudgedTrail;
   trust?: TrustSource;
+  /** The segments that count from git's history or from the home. */
+  recovered?: Recovered['segments'];
   /** Those that could be asked. */
   witnesses: Witness[];
   findings: Finding[];
   files: FileState[];
+  tests?: TestOutcome[];
   pending: number;
   orphans?: number;
   /** Set if the anchors were asked. */

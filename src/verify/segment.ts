@@ -13,6 +13,8 @@ import type { Inspection } from './inspect.ts';
 export interface SoundSegment extends Segment {
   name: string;
   to: number;
+  /** The format that its attestation states. */
+  format: number;
   certificate: Certificate;
   contents: Contents;
   inspection: Inspection;
@@ -58,9 +60,9 @@ export function checkSegment(name: string, inspection: Inspection, keyring: Keyr
     const { sort, key, hmac, parents, root, count, macChecked } = segment;
     const {
       certificate,
-      attestation: { to },
+      attestation: { to, v: format },
     } = signed;
-    sound = { sort, key, hmac, parents, root, count, macChecked, name, to, certificate, contents, inspection };
+    sound = { sort, key, hmac, parents, root, count, macChecked, name, to, format, certificate, contents, inspection };
   }
   return { name, inspection, subject, authentic: signed?.attestation, present, sound, finding };
 }

@@ -5,14 +5,12 @@ import { MnemaError } from '../base/errors.ts';
 import { CONFIG, POLICY } from '../base/layout.ts';
 import type { Finding } from '../findings/finding.ts';
 import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
-import { liveSignatures, type Step } from '../memory/history.ts';
-import { Ledger } from '../memory/ledger.ts';
+import { liveSignatures } from '../memory/history.ts';
+import type { Ledger } from '../memory/ledger.ts';
 import { allOf, type Policy, parsePolicy } from '../memory/policy.ts';
 import { parseVersion } from '../memory/version.ts';
 import { signingRole } from './authority.ts';
-import type { WriteStep } from './contents.ts';
 import type { SoundSegment } from './segment.ts';
-import type { JudgedTrail } from './trail.ts';
 
 /** The live signed texts of the policy and the config: one each, or several after a merge. */
 export interface SettingsTexts {
@@ -25,20 +23,6 @@ export interface Settings {
   config: Config;
   texts: SettingsTexts;
   findings: Finding[];
-}
-
-export function buildLedger({ attested, graph }: JudgedTrail, pending: readonly WriteStep[] = []): Ledger {
-  const ledger = new Ledger((later, earlier) => graph.reaches(later, earlier));
-  for (const segment of attested) {
-    addSignatures(ledger, segment);
-    for (const step of segment.contents.steps ?? []) ledger.addStep(step[0], stepIn(segment.root, step));
-  }
-  for (const [path, before, after] of pending) ledger.addStep(path, { before, after });
-  return ledger;
-}
-
-function stepIn(segment: string, [, before, after, parts]: WriteStep): Step {
-  return { before, after, segment, parts: parts && (() => parts().map((part) => stepIn(segment, part))) };
 }
 
 export function addSignatures(

@@ -1,15 +1,18 @@
 /** Layers 1 and 2 and the links witness, as a function of bytes and of what the verifier remembers. */
+
 import type { Keyring } from '../auth/keyring.ts';
 import type { Project } from '../auth/project.ts';
 import { type Rotation, rotationPath } from '../auth/rotation.ts';
 import { AUDIT, NAME_DIGITS, POLICY, rootOfName, segmentPath } from '../base/layout.ts';
 import { bySealOrder, Graph, toAfter } from '../chain/graph.ts';
+import type { LinkData } from '../chain/kinds.ts';
 import { type Finding, isAccepted } from '../findings/finding.ts';
 import type { Inspection } from './inspect.ts';
 import { checkKeys } from './keys.ts';
 import type { TrailListing } from './listing.ts';
 import { type Revocation, Revocations, revocationsIn } from './revocation.ts';
 import { checkSegment, keyFinding, type SegmentCheck, type SoundSegment } from './segment.ts';
+import { askLinks, pickFindings } from './witnesses/links.ts';
 import { type Removal, removalFindings, removedSubject } from './witnesses/removal.ts';
 
 /** What a machine has learnt on any branch. A stranger knows nothing. */
@@ -25,6 +28,8 @@ export interface TrailEvidence {
   listing: TrailListing;
   inspections: ReadonlyMap<string, Inspection>;
   known: Knowledge;
+  /** The roots of missing parents that another branch of the clone has, and no ancestor commit. */
+  elsewhere?: ReadonlySet<string>;
   /** Whether a segment is, to the byte, one that this machine sealed, and is not committed. */
   mayPark?: (name: string) => boolean;
 }
@@ -46,6 +51,10 @@ export interface JudgedTrail {
   /** All but the removed segments, which other witnesses add to: see `trailFindings`. */
   findings: Finding[];
   removals: Removal[];
+  /** Segments that a cherry-pick brought without their parents, and what follows them. They count for no file. */
+  waiting: ReadonlySet<string>;
+  /** The links of those that no member has excused yet. */
+  unexcused: LinkData[];
   /** Whether there is a segment file, sound or not, for a root or a name. */
   holds(rootOrName: string): boolean;
 }
@@ -71,8 +80,10 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
     ...joinByKey(segments.flatMap(({ finding }) => finding ?? [])),
     ...missingRotations(attested, evidence.listing),
   ].filter((finding) => !isAccepted(finding, accepted));
-  const removals = brokenLinks(segments, holds);
-  return { keyring, revocations, segments, attested, graph: new Graph(attested), accepted, findings, removals, holds };
+  const graph = new Graph(attested);
+  const { removals, waiting, unexcused } = askLinks({ segments, attested, graph, accepted, holds }, evidence.elsewhere);
+  findings.push(...pickFindings(unexcused));
+  return { keyring, revocations, segments, attested, graph, accepted, findings, removals, waiting, unexcused, holds };
 }
 
 /** Every finding on the trail, with what other witnesses than its links have missed. */
@@ -147,16 +158,6 @@ function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSe
   const parents = segment.parents.flatMap((root) => placed.get(root) ?? []);
   const to = toAfter(parents, segment.count);
   return parents.length === segment.parents.length ? segment.to === to : segment.to >= to;
-}
-
-function brokenLinks(segments: readonly JudgedSegment[], holds: JudgedTrail['holds']): Removal[] {
-  return segments.flatMap(({ name, status, authentic }): Removal[] => {
-    if (!authentic || status === 'parked' || status === 'accepted') return [];
-    const parents = authentic.parents
-      .filter((root) => !holds(root))
-      .map((root): Removal => ({ root, witness: 'links' }));
-    return status === 'missing' ? [{ root: authentic.root, name, witness: 'links' }, ...parents] : parents;
-  });
 }
 
 function missingRotations(attested: readonly SoundSegment[], { keyFiles }: TrailListing): Finding[] {

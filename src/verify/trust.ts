@@ -44,16 +44,17 @@ export function checkTrust(
   return pin?.named ? { by, named: true } : { by: 'first-use', named: false };
 }
 
-/** One or more ids as a person gives them. An id is never shortened: a short one could be matched by a forger. */
+/**
+ * One or more ids as a person gives them: wrapped, in groups or in quotes. An id is never shortened,
+ * since a forger could match a short one.
+ */
 export function parseIds(text: string): string[] {
-  const ids = text
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  if (ids.length > 0 && ids.every((id) => /^[0-9a-f]{64}$/.test(id))) return ids;
+  const digits = text.toLowerCase().replace(/[\s\p{Cf}\p{Pi}\p{Pf},;:.'"`<>()„-]/gu, '');
+  if (/^(?:[0-9a-f]{64})+$/.test(digits)) return digits.match(/.{64}/g) ?? [];
+  const fault = /^[0-9a-f]*$/.test(digits) ? `this has ${digits.length}` : 'this has other characters';
   throw new MnemaError(
     'usage',
-    'a project id is 64 hexadecimal digits, and this is not one',
+    `a project id is 64 hexadecimal digits, and ${fault}`,
     'Ask a member for the output of: mnema project id',
   );
 }

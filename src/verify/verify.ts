@@ -4,22 +4,26 @@
  */
 
 import type { Project } from '../auth/project.ts';
+import { PROJECT_KEY } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import type { Finding, Witness } from '../findings/finding.ts';
 import { unavailableWitness } from '../findings/finding.ts';
+import { leavesFilesInDoubt } from '../findings/table.ts';
 import type { Ledger } from '../memory/ledger.ts';
+import { buildLedger } from './build-ledger.ts';
 import { countOrphans } from './contents.ts';
 import type { Evidence } from './evidence.ts';
 import { doubtedBy, verifyFiles } from './files.ts';
 import type { Pending } from './journal.ts';
 import { readPending } from './journal.ts';
 import type { JudgedSegments } from './judge-segments.ts';
-import { judgeSegments } from './judge-segments.ts';
 import { readProject } from './keys.ts';
 import { listTrail } from './listing.ts';
 import type { Outcome } from './outcome.ts';
+import { loadTrail } from './recovery/load-trail.ts';
 import type { Settings } from './signed.ts';
-import { buildLedger, signedSettings } from './signed.ts';
+import { signedSettings } from './signed.ts';
+import { testOutcomes } from './test-outcomes.ts';
 import type { JudgedTrail } from './trail.ts';
 import { trailFindings } from './trail.ts';
 import { askHistory, pastProjects } from './witnesses/history.ts';
@@ -53,11 +57,11 @@ export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = 
   const listing = listTrail(tree);
   const claimed = readProject(listing);
   const project = 'id' in claimed ? claimed : expectedProject(evidence);
-  const ofProject = 'id' in claimed ? [] : [claimed];
-  if (!project) return { witnesses: [], findings: [...ofProject, ...listing.findings], files: [], pending: 0 };
+  const noKey = 'id' in claimed ? [] : [claimed];
+  if (!project) return { witnesses: [], findings: [...noKey, ...listing.findings], files: [], pending: 0 };
 
   // ProjectKeys, segments, links and trust.
-  const segments = judgeSegments(tree, listing, project, evidence);
+  const segments = loadTrail(tree, listing, project, evidence);
   const { trail, trust, keys, history, folder } = segments;
 
   // History and pins: what must still be here.
@@ -73,7 +77,7 @@ export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = 
   const basis = { ...segments, ledger, settings: signedSettings(ledger) };
 
   const findings = [
-    ...ofProject,
+    ...(segments.recovered.files.has(PROJECT_KEY) ? [] : noKey),
     ...(trust.finding ? [trust.finding] : []),
     ...(past?.findings ?? []),
     ...trailFindings(trail, [...(past?.removals ?? []), ...(pinned?.removals ?? [])]),
@@ -85,13 +89,19 @@ export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = 
   // Files.
   const files = request.trailOnly ? [] : doubtedBy(findings, verifyFiles(tree, basis, request.paths));
 
+  const everyFile = request.trailOnly || request.paths ? undefined : files;
+  const tests = findings.some(leavesFilesInDoubt)
+    ? []
+    : testOutcomes(trail, pending.tests, everyFile, folder?.localPaths);
   const orphans = request.countOrphans ? orphansIn(trail, pending) : undefined;
   return {
     trail,
     trust: trust.by,
+    recovered: segments.recovered.segments,
     witnesses,
     findings,
     files,
+    tests,
     pending: pending.count,
     orphans,
     basis,

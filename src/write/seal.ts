@@ -5,8 +5,10 @@ import { readHeads } from '../check/read-heads.ts';
 import { isBreak } from '../findings/table.ts';
 import { appendKey, identityFor } from '../identity/credentials.ts';
 import { refusal } from '../report/refusal.ts';
+import { sealHeads } from '../verify/witnesses/links.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { restoreRecovered } from './restore-recovered.ts';
 import { type Sealed, Sealer } from './sealer.ts';
 
 /** Runs an operation that seals, alone in its working folder. It fails at once without the secret. */
@@ -17,13 +19,16 @@ export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Va
 
 export async function sealerFor(
   workspace: Workspace,
-  { store, trail, trust }: LoadedTrail,
-  heads: readonly GraphNode[] = trail.graph.heads(),
+  { store, trail, trust, folder, recovered }: LoadedTrail,
+  heads: readonly GraphNode[] = sealHeads(trail),
 ): Promise<Sealer> {
   const unsettled =
     trust.finding ?? trail.findings.find(({ code }) => code === 'rival-rotations' || code === 'newer-format');
   if (unsettled) throw refusal([unsettled]);
-  return new Sealer(workspace, store, await identityFor(workspace, store, trail), trail.keyring, heads);
+  const identity = await identityFor(workspace, store, trail);
+  // The new segment will name these as its parents.
+  if (folder) await restoreRecovered(workspace, recovered);
+  return new Sealer(workspace, store, identity, trail.keyring, heads);
 }
 
 /** Seals everything that is pending. On a trail that is seen to be broken the events stay pending. */

@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { sha256 } from '../../src/crypto/node.ts';
 import { unbrokenRuns } from '../../src/home/cache/step-runs.ts';
 import { projectHome } from '../../src/home/home.ts';
-import { judgeVersion } from '../../src/memory/history.ts';
-import { buildLedger } from '../../src/verify/signed.ts';
+import { judgeVersion } from '../../src/memory/judge-version.ts';
+import { buildLedger } from '../../src/verify/build-ledger.ts';
 import { projectOf } from '../support/forge.ts';
 import { append, refused } from '../support/steps.ts';
 import { gitProject } from '../support/world.ts';
@@ -43,13 +43,13 @@ test('a file is judged the same by runs of steps as by each step', () => {
       const attested = sealed.map(({ root, signs, steps }) => ({
         root,
         certificate: { role: 'member' },
-        contents: { signs, steps: arrange(steps) },
+        contents: { signs, ...arrange(steps) },
       }));
-      const history = buildLedger({ attested, graph }).history('x', 'normal');
+      const history = buildLedger({ attested, graph, waiting: new Set() }).history('x', 'normal');
       return VERSIONS.map((found) => judgeVersion(history, found, graph.reaches));
     };
-    const folded = (steps) => unbrokenRuns(steps).map(({ whole, parts }) => [...whole, () => parts]);
-    expect(verdicts(folded)).toEqual(verdicts((steps) => steps));
+    const folded = (steps) => ({ steps: unbrokenRuns(steps).map(({ whole }) => whole), stepsInFull: () => steps });
+    expect(verdicts(folded)).toEqual(verdicts((steps) => ({ steps })));
   };
   fc.assert(fc.property(segments, agrees), { seed: 1, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 6000) });
 });

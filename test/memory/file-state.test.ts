@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Graph } from '../../src/chain/graph.ts';
-import { judgeVersion } from '../../src/memory/history.ts';
+import { judgeVersion } from '../../src/memory/judge-version.ts';
 import { contentDigest, formatVersion, parseVersion } from '../../src/memory/version.ts';
 
 /** Segments 1 to 4 follow one another. `x` branches off after 1, and `m` merges it with 4. */
@@ -35,7 +35,7 @@ test.each([
   ['1:A', { A: 'verified', B: 'modified', '-': 'missing' }],
   ['1:A 2:B', { A: 'rolled-back', B: 'verified' }],
   ['1:A 2:-', { A: 'rolled-back', B: 'new', '-': 'verified' }],
-  ['1:A 2:A>B :B>C', { A: 'verified', B: 'rolled-back', C: 'unreviewed', D: 'modified', '-': 'missing' }],
+  ['1:A 2:A>B :B>C', { A: 'rolled-back', B: 'rolled-back', C: 'unreviewed', D: 'modified', '-': 'missing' }],
   ['1:A 2:A>-', { '-': 'unreviewed', B: 'modified' }],
   ['1:->A', { A: 'unreviewed', B: 'modified', '-': 'missing' }],
   ['1:->A 2:A>-', { A: 'rolled-back', '-': 'verified' }],
@@ -45,7 +45,10 @@ test.each([
   ['1:A 2:A>B 3:S>C 4:C>D', { D: 'modified' }],
   // A silent step back to B, then a logged write on top of it.
   ['1:A 2:A>B 2:B>C 3:B>D', { D: 'modified' }],
-  ['1:A 2:A>B 3:A>C', { B: 'rolled-back', C: 'unreviewed' }],
+  // A silent step back to the signed version, then a logged write on top of it.
+  ['1:A 2:A>B 3:A>C', { B: 'unreviewed', C: 'modified' }],
+  // A logged step back to the signed version, as from `restore`, whatever was there.
+  ['1:A 2:A>B 3:S>A 4:A>C', { B: 'rolled-back', C: 'unreviewed' }],
   ['1:A 2:A>B 3:A', { B: 'rolled-back' }],
   ['1:A 2:A>B 3:B 4:B>C', { C: 'unreviewed' }],
   // Two branches.
@@ -53,6 +56,8 @@ test.each([
   ['1:A 2:B x:B', { B: 'verified' }],
   ['1:A 2:B x:C m:D', { C: 'rolled-back', D: 'verified' }],
   ['1:A 2:A>B x:A>C', { B: 'unreviewed', C: 'unreviewed', D: 'modified' }],
+  ['1:A 2:A>B x:A>C m:B>D', { C: 'rolled-back', D: 'unreviewed' }],
+  ['1:->A 1:A>B 2:B>C 3:C>D x:B>E', { D: 'unreviewed', E: 'unreviewed' }],
   ['1:A x:A>B 2:C', { B: 'modified', C: 'verified' }],
 ])('after %j', (script, expected) => {
   const judged = Object.keys(expected).map((found) => {

@@ -36,7 +36,7 @@ test('the verifier uses no module of Node, no clock and no environment', () => {
   const impure = sources.filter(
     ({ path, text }) =>
       pure.includes(folderOf(path)) &&
-      path !== 'crypto/node.ts' &&
+      !['crypto/node.ts', 'base/gunzip-node.ts'].includes(path) &&
       /'node:|\bprocess\.|Date\.now\(|new Date\(\)/.test(text),
   );
   expect(impure.map(({ path }) => path)).toEqual([]);

@@ -12,7 +12,7 @@ import type { Inspection } from '../../verify/inspect.ts';
 import { StepRuns } from './step-runs.ts';
 
 /** Raise this when `inspect` finds or records something new. */
-const EDITION = 3;
+const EDITION = 4;
 
 export class InspectionCache {
   private readonly path: string;
@@ -45,8 +45,8 @@ export class InspectionCache {
     const stored = value as unknown as Inspection & { contents: Contents; runs?: WriteStep[] };
     if (!stored.runs) return stored;
     const { runs, ...inspection } = stored;
-    const steps = this.runs.withParts(inspection.digest, runs);
-    return steps && { ...inspection, contents: { ...inspection.contents, steps } };
+    const stepsInFull = this.runs.inFull(inspection.digest);
+    return stepsInFull && { ...inspection, contents: { ...inspection.contents, steps: runs, stepsInFull } };
   }
 
   add(inspection: Inspection): void {

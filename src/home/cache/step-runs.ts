@@ -26,6 +26,8 @@ export function unbrokenRuns(steps: readonly WriteStep[]): { whole: WriteStep; p
       latest.set(path, run);
     }
     run.whole[2] = after;
+    const [flags, joined] = [step[3]?.flags, (run.parts[0] ?? step)[3]?.joined];
+    if (flags || joined || run.whole[3]) run.whole[3] = { flags, joined };
     run.parts.push(step);
   }
   return runs;
@@ -43,24 +45,22 @@ export class StepRuns {
     const runs = unbrokenRuns(steps);
     if (steps.length - runs.length < WORTH_A_FILE) return undefined;
     return ifWritable(() => {
-      writeFile(this.path(digest), JSON.stringify(runs.map(({ parts }) => parts)), { durable: false });
+      writeFile(this.path(digest), JSON.stringify(steps), { durable: false });
       return runs.map(({ whole }) => whole);
     });
   }
 
-  /** The runs that `fold` gave, each with a way to its parts; undefined if those are gone. */
-  withParts(digest: string, runs: readonly WriteStep[]): WriteStep[] | undefined {
+  /** The way to the steps that `fold` kept; undefined if those are gone. */
+  inFull(digest: string): (() => WriteStep[]) | undefined {
     const file = this.path(digest);
     if (!fs.existsSync(file)) return undefined;
-    const read = once(() => parseOwnJson(readText(file) ?? ''));
-    const partsOf = (index: number): WriteStep[] => {
-      const all = read();
-      // This machine wrote the file, from these runs.
-      if (Array.isArray(all) && all.length === runs.length) return all[index];
+    return once(() => {
+      const steps = parseOwnJson(readText(file) ?? '');
+      // This machine wrote the file, in `fold`.
+      if (Array.isArray(steps)) return steps;
       removeFile(file);
       throw new MnemaError('bad-input', `the cache file ${file} was damaged, and has been dropped`, 'Run this again');
-    };
-    return runs.map(([path, before, after], index) => [path, before, after, () => partsOf(index)]);
+    });
   }
 
   private path(digest: string): string {

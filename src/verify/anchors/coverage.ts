@@ -44,7 +44,7 @@ export function earliestAnchors(
 interface Past {
   /** Ancestors whose bytes are not here. */
   lost: ReadonlySet<string>;
-  /** What acceptances among its ancestors name. */
+  /** What acceptances and excused links among its ancestors name. */
   accepted: ReadonlySet<string>;
 }
 
@@ -59,14 +59,15 @@ export class Remains {
 
   constructor(trail: JudgedTrail) {
     const segments = trail.segments.flatMap(({ status, inspection: { segment, contents } }) =>
-      status !== 'parked' && segment && 'root' in segment ? { ...segment, accepts: contents?.accepts ?? [] } : [],
+      status !== 'parked' && segment && 'root' in segment ? { ...segment, contents } : [],
     );
     const here = new Set(segments.map(({ root }) => root));
     // A name can lie about a segment's place, so parents are put first by their links.
-    for (const { root, parents, accepts } of parentsFirst(segments)) {
+    for (const { root, parents, contents } of parentsFirst(segments)) {
       const before = parents.flatMap((parent) => this.pasts.get(parent) ?? []);
       const lost = new Set(parents.filter((parent) => !here.has(parent)));
-      const accepted = new Set(accepts.flatMap(({ subjects }) => subjects));
+      const { accepts = [], links = [] } = contents ?? {};
+      const accepted = new Set([...accepts.flatMap((it) => it.subjects), ...links.flatMap((it) => it.parents)]);
       this.pasts.set(root, {
         lost: union([lost, ...before.map((past) => past.lost)]),
         accepted: union([accepted, ...before.map((past) => past.accepted)]),

@@ -2,7 +2,7 @@
 
 import { openAttestation } from '../../auth/attestation.ts';
 import { type Certificate, openCertificate } from '../../auth/certificate.ts';
-import { Keyring } from '../../auth/keyring.ts';
+import { keyringWith } from '../../auth/keyring.ts';
 import { type Project, parseProject } from '../../auth/project.ts';
 import { openRotation, type Rotation } from '../../auth/rotation.ts';
 import { groupBy } from '../../base/collections.ts';
@@ -63,7 +63,7 @@ export function lostRotations(history: TrailHistory, { keyFiles }: TrailListing)
 }
 
 /** Segments that were authentic, and that the trail lacks. */
-function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal[] {
+export function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal[] {
   const lead = removedSubject('');
   const accepted = [...trail.accepted].filter((subject) => subject.startsWith(lead));
   const excused = new Set(accepted.map((subject) => subject.slice(lead.length, lead.length + NAME_DIGITS)));
@@ -75,13 +75,7 @@ function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal[] {
   if (attestations.length === 0) return [];
 
   // Whoever removes a segment can remove its key as well.
-  const { project, endorsed, rotations: inForce, certificates } = trail.keyring;
-  const keyring = new Keyring(
-    project,
-    [...endorsed.values()],
-    inForce.map(({ id }) => id),
-  );
-  for (const certificate of [...certificates, ...pastCertificates(history)]) keyring.add(certificate);
+  const keyring = keyringWith(trail.keyring, pastCertificates(history));
 
   return [...groupBy(attestations, ([{ commit }]) => commit)].flatMap(([commit, lost]) => {
     const cause: Cause = commit ? { commit, subject: history.subjectOf(commit) } : 'working-folder';
@@ -93,7 +87,7 @@ function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal[] {
   });
 }
 
-function pastCertificates(history: TrailHistory): Certificate[] {
+export function pastCertificates(history: TrailHistory): Certificate[] {
   return history
     .texts(({ path }) => path.endsWith('.cert'), LIMITS.certificateBytes)
     .flatMap(([, text]) => openCertificate(text) ?? []);

@@ -26,6 +26,23 @@ function removal(pin: Pin, cause: Cause): Removal {
   return { ...pinned(pin), witness: 'pins', cause };
 }
 
+/**
+ * The missing segments that were this machine's to throw away: those never committed, those never pushed
+ * while there is a remote, and those of a branch that is not the default one.
+ */
+export function thrownAway(trail: JudgedTrail, folder: WorkingFolder, memory: ProjectMemory): Removal[] {
+  const { pins, git } = folder;
+  if (!git) return [];
+  const { locations } = git;
+  const onBranch = locations.branch ? pins.ofBranch(locations.branch).segments : new Map<Pin, boolean>();
+  if (![...pins.loose.keys(), ...onBranch.keys()].some((pin) => isMissing(trail, pin))) return [];
+  const review = new PinReview(trail, pins, git, memory);
+  review.pinToBranch();
+  const mayGo = (pushed: boolean): boolean =>
+    locations.isOnDefaultBranch() ? !pushed && locations.hasUpstream() : locations.hasRemote();
+  return [...review.missingFromBranch(mayGo), ...review.missingFromFolder()];
+}
+
 /** Without git, every segment that was ever verified here is pinned to the folder. */
 function askFolderPins(trail: JudgedTrail, { loose, inode }: Pins): PinsAnswer {
   const unpinned = trail.attested.map(pinOf).filter((pin) => !loose.has(pin));
@@ -84,12 +101,14 @@ class PinReview {
     }
   }
 
-  missingFromBranch(): Removal[] {
+  missingFromBranch(among: (pushed: boolean) => boolean = () => true): Removal[] {
     return this.missing(this.own.keys()).flatMap((pin) => {
+      if (!among(this.own.get(pin) === true)) return [];
       if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
       const other = this.locations.otherTipWith(pin);
-      if (!other) return this.locations.isStashed(pin) ? [] : [removal(pin, 'branch-moved')];
-      this.moveTo(other, pin);
+      if (other) this.moveTo(other, pin);
+      else if (this.locations.isStashed(pin)) return [];
+      else if (!this.locations.isOnRemoteBranch(pin)) return [removal(pin, 'branch-moved')];
       this.setOwn(pin, undefined);
       return [];
     });
@@ -127,7 +146,8 @@ class PinReview {
   private pinOfBranch(branch: string): BranchPin {
     const known = this.changed.get(branch);
     if (known) return known;
-    const pin = this.pins.ofBranch(branch);
+    const stored = this.pins.ofBranch(branch);
+    const pin = { ...stored, segments: new Map(stored.segments) };
     // Only a missing segment makes it matter whether the branch is still the one that was pinned.
     const matters = branch !== this.branch || this.missing(pin.segments.keys()).length > 0;
     if (!matters || !this.locations.isCreatedAnew(branch, pin.tip)) return pin;

@@ -1,7 +1,7 @@
 import type { CommandTable } from '../../command.ts';
 
 /** Work on the trail itself. */
-export const TRAIL: CommandTable = {
+export const TRAIL_WORK: CommandTable = {
   'audit checkpoint': async () => (await import('./audit.ts')).checkpoint,
   'audit reattest': async () => (await import('./audit.ts')).reattest,
   'audit accept': async () => (await import('./audit.ts')).accept,

@@ -1,0 +1,153 @@
+/**
+ * Works out the version that several branches of a file merge to. Content may come from anywhere,
+ * since each version is checked against the digest that the trail gives it.
+ */
+
+import { sha256 } from '#crypto';
+import { exactText, utf8 } from '../base/bytes.ts';
+import type { Lines } from './line-diff.ts';
+import { linesOf } from './line-diff.ts';
+import { mergeLines } from './merge.ts';
+import { contentDigest, formatVersion, parseVersion } from './version.ts';
+
+/** A version in a file's history, signed or logged, with those that it took the place of. */
+export interface VersionNode {
+  version: string | null;
+  follows: readonly VersionNode[];
+}
+
+/** A commit's change to a file. A side is undefined where the file is absent or too large. */
+export interface ContentChange {
+  before?: Uint8Array;
+  after?: Uint8Array;
+}
+
+/** Where the content of one file's versions may be found. */
+export interface ContentSources {
+  kept(digest: string): Uint8Array | undefined;
+  /** Newest first. */
+  changes(): Iterable<ContentChange>;
+}
+
+/** More sides than this, or merges of merges nested deeper, are not combined. */
+const MOST_MERGES = 200;
+
+interface Text {
+  version: string;
+  lines: Lines;
+}
+
+export class Combiner {
+  /** The content of each version that a merge rested on, by digest. A bundle has to carry these. */
+  readonly used = new Map<string, Uint8Array>();
+  private readonly path: string;
+  private readonly sources: ContentSources;
+  private readonly changes: ContentChange[] = [];
+  private readonly seen = new Map<string, Uint8Array>();
+  private unread?: Iterator<ContentChange>;
+  private merges = 0;
+
+  constructor(path: string, sources: ContentSources) {
+    this.path = path;
+    this.sources = sources;
+  }
+
+  /** Undefined if the sides conflict, have no base in common, or have content that is not at hand. */
+  combine(sides: readonly VersionNode[]): string | undefined {
+    this.merges = 0;
+    return this.merged(sides)?.version;
+  }
+
+  /** Each side in turn is merged into those before it. Where several bases are equally near, their merge is the base. */
+  private merged(sides: readonly VersionNode[], from?: Text): Text | undefined {
+    const [first, second] = sides;
+    if (!first) return undefined;
+    if (!second) return this.textOf(first, from);
+    let result: Text | undefined;
+    for (const [index, side] of sides.entries()) {
+      if (index === 0) continue;
+      if (++this.merges > MOST_MERGES) return undefined;
+      const base = this.merged(nearestBases(sides.slice(0, index), side));
+      const [ours, theirs] = base ? [result ?? this.textOf(first, base), this.textOf(side, base)] : [];
+      result = base && ours && theirs && this.mergeTexts(base, ours, theirs);
+      if (!result) return undefined;
+    }
+    return result;
+  }
+
+  private mergeTexts(base: Text, ours: Text, theirs: Text): Text | undefined {
+    const [was, left, right] = [parseVersion(base.version), parseVersion(ours.version), parseVersion(theirs.version)];
+    const lines = left.link === right.link ? mergeLines(base.lines, ours.lines, theirs.lines) : undefined;
+    const executable = left.executable === was.executable ? right.executable : left.executable;
+    return lines && { lines, version: formatVersion({ digest: this.digestOf(lines), executable, link: left.link }) };
+  }
+
+  private textOf(node: VersionNode, base: Text | undefined): Text | undefined {
+    const { version } = node;
+    const { digest } = parseVersion(version ?? '');
+    if (!version || !digest) return undefined;
+    const lines = this.linesOf(this.find(digest)) ?? this.rebuild(node, digest, base);
+    if (lines) this.used.set(digest, utf8(lines.join('')));
+    return lines && { version, lines };
+  }
+
+  private find(digest: string): Uint8Array | undefined {
+    const kept = this.seen.get(digest) ?? this.sources.kept(digest);
+    if (kept && contentDigest(this.path, kept) === digest) return kept;
+    this.unread ??= this.sources.changes()[Symbol.iterator]();
+    while (!this.seen.has(digest)) {
+      const { done, value } = this.unread.next();
+      if (done) break;
+      this.changes.push(value);
+      for (const bytes of [value.before, value.after]) if (bytes) this.seen.set(contentDigest(this.path, bytes), bytes);
+    }
+    return this.seen.get(digest);
+  }
+
+  /**
+   * After a squash or a rebase no commit holds a side itself, but commits still made its changes.
+   * So they are applied, oldest first, to the nearest version before it that is at hand.
+   */
+  private rebuild(node: VersionNode, digest: string, base: Text | undefined): Lines | undefined {
+    const lineage = new Set([...ancestorsOf([node])].map(({ version }) => parseVersion(version ?? '').digest));
+    const nearest = [...lineage].find((it) => it !== undefined && this.seen.has(it));
+    for (const start of [base?.lines, this.linesOf(this.seen.get(nearest ?? ''))]) {
+      let known = start;
+      for (const change of known ? this.changes.toReversed() : []) {
+        const [before, after] = [this.linesOf(change.before), this.linesOf(change.after)];
+        const next = known && before && after && mergeLines(before, after, known);
+        const reached = next && this.digestOf(next);
+        if (reached === digest) return next;
+        if (reached && lineage.has(reached)) known = next;
+      }
+    }
+    return undefined;
+  }
+
+  /** Only text is merged. Bytes that are not UTF-8 would not come back the same. */
+  private linesOf(bytes: Uint8Array | undefined): Lines | undefined {
+    if (!bytes || bytes.includes(0) || exactText(bytes) === undefined) return undefined;
+    const lines = linesOf(this.path, bytes);
+    return typeof lines === 'string' ? undefined : lines;
+  }
+
+  /** The lines are canonical already. */
+  private digestOf(lines: Lines): string {
+    return sha256(lines.join(''));
+  }
+}
+
+/** These nodes and all that they follow, nearest first. */
+function ancestorsOf(nodes: Iterable<VersionNode>): Set<VersionNode> {
+  const found = new Set(nodes);
+  for (const node of found) for (const earlier of node.follows) found.add(earlier);
+  return found;
+}
+
+/** The versions that both sides follow, but for those that another of them follows. */
+function nearestBases(ours: readonly VersionNode[], theirs: VersionNode): VersionNode[] {
+  const left = ancestorsOf(ours);
+  const common = [...ancestorsOf([theirs])].filter((node) => left.has(node));
+  const older = ancestorsOf(common.flatMap(({ follows }) => follows));
+  return common.filter((node) => !older.has(node));
+}

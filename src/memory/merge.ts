@@ -1,0 +1,52 @@
+/** The three-way merge of docs/format.md. A verdict rests on it, so no clock and no setting has a say in it. */
+import { diffArrays } from 'diff';
+import type { Lines } from './line-diff.ts';
+
+/** A version that is further than this many added and removed lines from the base is not merged. */
+const MOST_EDITS = 4000;
+
+/** The lines of the base from `start` up to `end` give way to `lines`. */
+interface Edit {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+/** Undefined if two edits overlap or touch, unless they are the same edit. */
+export function mergeLines(base: Lines, ours: Lines, theirs: Lines): Lines | undefined {
+  const [left, right] = [editsOf(base, ours), editsOf(base, theirs)];
+  if (!left || !right) return undefined;
+  const pieces: Lines[] = [];
+  let last: Edit | undefined;
+  for (const edit of [...left, ...right].sort((a, b) => a.start - b.start)) {
+    if (last && isSame(last, edit)) continue;
+    if (last && edit.start <= last.end) return undefined;
+    pieces.push(base.slice(last?.end ?? 0, edit.start), edit.lines);
+    last = edit;
+  }
+  return [...pieces, base.slice(last?.end ?? 0)].flat();
+}
+
+function isSame(a: Edit, b: Edit): boolean {
+  return a.start === b.start && a.end === b.end && a.lines.join('') === b.lines.join('');
+}
+
+function editsOf(base: Lines, side: Lines): Edit[] | undefined {
+  const changes = diffArrays([...base], [...side], { maxEditLength: MOST_EDITS });
+  if (!changes) return undefined;
+  const edits: Edit[] = [];
+  let at = 0;
+  for (const { added, removed, count, value } of changes) {
+    if (added || removed) {
+      let edit = edits.at(-1);
+      if (edit?.end !== at) {
+        edit = { start: at, end: at, lines: [] };
+        edits.push(edit);
+      }
+      if (added) edit.lines = edit.lines.concat(value);
+      else edit.end += count;
+    }
+    if (!added) at += count;
+  }
+  return edits;
+}

@@ -1,0 +1,173 @@
+/** Follows a file's logged writes from its signed version, through every branch, to where they end. */
+
+import { once } from '../base/collections.ts';
+import type { VersionNode } from './combine.ts';
+import type { FileHistory, Reaches, Signature, Step } from './history.ts';
+import { liveSignatures } from './history.ts';
+import { contentOf } from './version.ts';
+
+/** A signature, or a write that went on from a version that was expected at its time. */
+export interface RunTip extends VersionNode {
+  /** The root of its segment; undefined while it is pending. */
+  segment?: string;
+  /** Set if it is a write. */
+  step?: Step;
+  /** The signed versions that it is, or is built on. */
+  builtOn: readonly (string | null)[];
+  follows: readonly RunTip[];
+  /** Of a write: the ends of runs that it closed, also those that a signature had settled. */
+  closed?: readonly RunTip[];
+}
+
+/** What the trail expects of a file, at one point of its history. */
+export interface ExpectedVersions {
+  /** The live signatures. */
+  signed: readonly RunTip[];
+  /** Where the runs of writes end that no signature has settled. */
+  ends: readonly RunTip[];
+  /** What a clean merge has to take in: the ends, and the signatures that none of them is built on. */
+  sides: readonly RunTip[];
+}
+
+/** What can be found out about the merges of one file's branches. */
+export interface Merges {
+  /** The version that these sides merge to, if they merge cleanly. */
+  combine(sides: readonly RunTip[]): string | undefined;
+  /** The digest of the file, or null for none, in each commit in which these segments first stood together. */
+  whereMet(segments: readonly string[]): (string | null)[];
+}
+
+/** Where runs met, a merge may keep any of them. What it kept then is the only one that counts afterwards. */
+export function wasDiscardedInMerge(expected: ExpectedVersions, found: string | null, merges: Merges): boolean {
+  const segments = expected.sides.flatMap(({ segment }) => segment ?? []);
+  if (expected.ends.length === 0 || segments.length < 2 || segments.length < expected.sides.length) return false;
+  const others = merges.whereMet(segments).filter((digest) => digest !== contentOf(found));
+  if (others.length === 0) return false;
+  const choices = [...expected.sides.map(({ version }) => version), merges.combine(expected.sides)];
+  return choices.some((version) => version !== undefined && others.includes(contentOf(version)));
+}
+
+/** The ends that can stand alone, as when a merge kept one run and discarded the others. None may lose a signed change. */
+export function wholeEnds({ signed, ends }: Pick<ExpectedVersions, 'signed' | 'ends'>): RunTip[] {
+  return ends.filter(({ builtOn }) => signed.every(({ version }) => builtOn.includes(version)));
+}
+
+export class Runs {
+  readonly expected: ExpectedVersions;
+  /** True if a write did not go on from an expected version, and so counts for nothing. */
+  passedOver = false;
+  private readonly history: FileHistory;
+  private readonly reaches: Reaches;
+  private readonly merges: Merges;
+  private readonly signatureTips = new Map<string, RunTip>();
+  private ends: RunTip[] = [];
+
+  constructor(history: FileHistory, reaches: Reaches, merges: Merges) {
+    this.history = history;
+    this.reaches = reaches;
+    this.merges = merges;
+    const live = liveSignatures(history.signatures);
+    const open = this.unsettledBy(live);
+    const seesAll = open.every((step) => live.every((signature) => this.sees(step.segment, signature.segment)));
+    if (seesAll) for (const step of open) this.take(step, live);
+    else this.takeConcurrent(open);
+    this.expected = this.expectedAt(undefined, live);
+  }
+
+  /** Some writes were made on a branch that lacked a live signature, so the walk starts at what all of them had. */
+  private takeConcurrent(open: readonly Step[]): void {
+    const { signatures } = this.history;
+    const segments = [...new Set(open.map(({ segment }) => segment))];
+    const shared = signatures.filter((signature) => segments.every((it) => this.sees(it, signature.segment)));
+    for (const step of this.unsettledBy(liveSignatures(shared)))
+      this.take(step, liveSignatures(signatures.filter(({ segment }) => this.sees(step.segment, segment))));
+  }
+
+  /** A write that counts closes every run that its segment descends from, so a run that a merge discarded stays closed. */
+  private take(step: Step, live: readonly Signature[]): void {
+    const expected = this.expectedAt(step.segment, live);
+    if (!this.goesOn(step, expected)) {
+      this.passedOver = true;
+      return;
+    }
+    const builtOn = live.map(({ digest }) => digest);
+    const tip = {
+      version: step.after,
+      segment: step.segment,
+      step,
+      builtOn,
+      follows: expected.sides,
+      closed: this.endsSeenFrom(step.segment),
+    };
+    this.ends = [...this.ends.filter(({ segment }) => !this.sees(step.segment, segment)), tip];
+  }
+
+  private goesOn({ before, after, joined, mayRestart }: Step, expected: ExpectedVersions): boolean {
+    const { signed, sides } = expected;
+    const isAnEnd = wholeEnds(expected).some(({ version }) => version === before);
+    if (isAnEnd && !wasDiscardedInMerge(expected, before, this.merges)) return true;
+    const signedVersion = signed[0]?.version ?? null;
+    if (signed.every(({ version }) => version === signedVersion)) {
+      // Going back to the signed version on the record, as `restore` does, mends a run that was broken.
+      if (after === signedVersion) return true;
+      if (before === signedVersion && (mayRestart || wholeEnds(expected).length === 0)) return true;
+    }
+    return sides.length > 1 && (!!joined || this.merges.combine(sides) === before);
+  }
+
+  private expectedAt(segment: string | undefined, live: readonly Signature[]): ExpectedVersions {
+    const signed = live.map((signature) => this.tipOf(signature));
+    const ends = this.endsSeenFrom(segment).filter((end) => !this.isSettled(end.segment, live));
+    const alone = signed.filter(({ version }) => !ends.some(({ builtOn }) => builtOn.includes(version)));
+    return { signed, ends, sides: [...alone, ...ends] };
+  }
+
+  /** The latest writes that a segment descends from. On a branch, a run may end earlier than it does elsewhere. */
+  private endsSeenFrom(segment: string | undefined): RunTip[] {
+    if (this.ends.every((end) => this.sees(segment, end.segment))) return this.ends;
+    const ahead = new Set(this.ends);
+    const seen: RunTip[] = [];
+    for (const tip of ahead) {
+      if (this.sees(segment, tip.segment)) seen.push(tip);
+      else for (const earlier of tip.closed ?? []) ahead.add(earlier);
+    }
+    return seen.filter((tip) => !seen.some((other) => other !== tip && this.sees(other.segment, tip.segment)));
+  }
+
+  /** A signature follows those that it replaces, and the runs that it settled. */
+  private tipOf(signature: Signature): RunTip {
+    const { id, digest: version, segment, replaces } = signature;
+    const known = this.signatureTips.get(id);
+    if (known) return known;
+    const follows = once(() => [
+      ...replaces.flatMap((other) => this.signatureById().get(other) ?? []).map((it) => this.tipOf(it)),
+      ...this.endsSeenFrom(segment),
+    ]);
+    const tip = {
+      version,
+      segment,
+      builtOn: [version],
+      get follows() {
+        return follows();
+      },
+    };
+    this.signatureTips.set(id, tip);
+    return tip;
+  }
+
+  private readonly signatureById = once(() => new Map(this.history.signatures.map((it) => [it.id, it])));
+
+  private unsettledBy(signatures: readonly Signature[]): Step[] {
+    return this.history.steps.filter(({ segment }) => !this.isSettled(segment, signatures));
+  }
+
+  /** A signature settles every write that was sealed before it. */
+  private isSettled(segment: string | undefined, signatures: readonly Signature[]): boolean {
+    return segment !== undefined && signatures.some((signature) => this.reaches(signature.segment, segment));
+  }
+
+  /** What is pending comes after every segment. */
+  private sees(later: string | undefined, earlier: string | undefined): boolean {
+    return later === undefined || (earlier !== undefined && this.reaches(later, earlier));
+  }
+}

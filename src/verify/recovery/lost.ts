@@ -1,0 +1,124 @@
+/** Finds the segments that a revert took away, or that were thrown away here, with the bytes that they go on counting by. */
+
+import { certificateFiles, openCertificate } from '../../auth/certificate.ts';
+import type { Keyring } from '../../auth/keyring.ts';
+import { keyringWith } from '../../auth/keyring.ts';
+import { exactText, utf8 } from '../../base/bytes.ts';
+import { groupBy } from '../../base/collections.ts';
+import { attestationPath, PROJECT_KEY, segmentOfPath, segmentPath } from '../../base/layout.ts';
+import { LIMITS } from '../../base/limits.ts';
+import { isUnreadable } from '../../base/tree.ts';
+import type { Commits, Evidence, ProjectMemory, TrailHistory } from '../evidence.ts';
+import { inspect } from '../inspect.ts';
+import type { JudgedSegments, Recovered } from '../judge-segments.ts';
+import { NOTHING_RECOVERED } from '../judge-segments.ts';
+import type { TrailListing } from '../listing.ts';
+import { checkSegment } from '../segment.ts';
+import { lostSegments, pastCertificates } from '../witnesses/history.ts';
+import { thrownAway } from '../witnesses/pins.ts';
+import type { Removal } from '../witnesses/removal.ts';
+
+/** What `git revert`, and the revert buttons of GitHub, GitLab, Bitbucket, Azure and Gitea, write. */
+const REVERT =
+  /^(Merged PR \d+: )?(Revert|Reapply) ["'`]|^revert[:(]|^\s*This reverts (commit|merge request|pull request) |^Reverts \S*[#!]\d/im;
+
+type Files = [path: string, bytes: Uint8Array][];
+
+interface LostSegment {
+  name: string;
+  root: string;
+  cause: 'reverted' | 'thrown-away';
+  commit?: string;
+}
+
+export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence: Evidence): Recovered {
+  const { history, commits, trail } = own;
+  if (!history || !commits) return NOTHING_RECOVERED;
+  const memory = evidence.machine?.memoryOf(trail.keyring.project.id);
+  const byHistory = groupBy(lostSegments(history, trail), ({ root }) => root);
+  const losses: LostSegment[] = [...byHistory.values()].flatMap((removals) => reverted(removals, commits) ?? []);
+  // Where an ancestor commit holds a segment, only a revert excuses its absence.
+  for (const { root, name = '' } of own.folder && memory ? thrownAway(trail, own.folder, memory) : [])
+    if (!byHistory.has(root)) losses.push({ name, root, cause: 'thrown-away' });
+  if (losses.length === 0) return NOTHING_RECOVERED;
+
+  const stored = storedVersions(losses, history, commits, memory);
+  const keyring = keyringWith(trail.keyring, [
+    ...pastCertificates(history),
+    ...(own.folder?.local.certificates() ?? []),
+    ...[...stored].flatMap(([path, versions]) =>
+      path.endsWith('.cert') ? versions.flatMap(([, bytes]) => openCertificate(exactText(bytes) ?? '') ?? []) : [],
+    ),
+  ]);
+  const files: Files = [];
+  const segments = losses.filter((loss) => {
+    const found = soundVersion(loss, stored, keyring, own);
+    files.push(...(found ?? []));
+    return found !== undefined;
+  });
+  const lacksProject = isUnreadable(listing.keyFiles.get(PROJECT_KEY) ?? {});
+  if (lacksProject && segments.some(({ cause }) => cause === 'reverted'))
+    files.push([PROJECT_KEY, utf8(keyring.project.text)]);
+  const absent = files.filter(([path]) => !listing.keyFiles.has(path) || path === PROJECT_KEY);
+  return { ...NOTHING_RECOVERED, files: new Map(absent), segments };
+}
+
+/**
+ * A merge that brings a revert in lacks the segment too, and an earlier loss may have been mended.
+ * Any other commit that dropped it makes it a removal.
+ */
+function reverted(removals: readonly Removal[], commits: Commits): LostSegment | undefined {
+  const [{ root = '', name = '' } = {}] = removals;
+  const dropping = removals.flatMap(({ cause }) => (typeof cause === 'object' ? cause.commit : []));
+  if (dropping.length < removals.length) return commits.isMidway() ? { root, name, cause: 'reverted' } : undefined;
+  const reverts = dropping.filter((commit) => REVERT.test(commits.describe(commit).message));
+  const isExplained = (commit: string): boolean =>
+    reverts.some(
+      (it) => commits.isAncestor(commit, it) || (commits.describe(commit).isMerge && commits.isAncestor(it, commit)),
+    );
+  return dropping.every(isExplained) ? { root, name, cause: 'reverted', commit: reverts[0] } : undefined;
+}
+
+/** The bytes that may be those of each trail file. Git's reflogs are searched only for what the home has no copy of. */
+function storedVersions(
+  losses: readonly LostSegment[],
+  history: TrailHistory,
+  commits: Commits,
+  memory: ProjectMemory | undefined,
+): Map<string, Files> {
+  const files: Files = [];
+  const [inHistory, inReflogs] = [new Set<string | undefined>(), new Set<string | undefined>()];
+  for (const { name, cause } of losses) {
+    const copy = memory?.ownCopy(name);
+    if (copy) files.push([segmentPath(name), copy.segment], [attestationPath(name), copy.attestation]);
+    else (cause === 'reverted' ? inHistory : inReflogs).add(name);
+  }
+  for (const [{ path }, text] of history.texts(({ path }) => inHistory.has(segmentOfPath(path)), LIMITS.segmentBytes))
+    files.push([path, utf8(text)]);
+  if (inReflogs.size > 0)
+    files.push(...commits.everHeld((path) => inReflogs.has(segmentOfPath(path)) || path.endsWith('.cert')));
+  return groupBy(files, ([path]) => path);
+}
+
+/** The files of a sound segment, with those of its key. A revocation or a rotation is never let go, whatever the act. */
+function soundVersion(
+  { name, root }: LostSegment,
+  stored: ReadonlyMap<string, Files>,
+  keyring: Keyring,
+  { keys, trail }: JudgedSegments,
+): Files | undefined {
+  for (const attestation of stored.get(attestationPath(name)) ?? []) {
+    for (const segment of stored.get(segmentPath(name)) ?? []) {
+      const { sound } = checkSegment(
+        name,
+        inspect({ segment: segment[1], attestation: attestation[1] }, keys),
+        keyring,
+      );
+      if (sound?.root !== root || trail.revocations.cuts(sound.key, root)) continue;
+      if (sound.contents.revokes || sound.contents.rotates) return undefined;
+      const keyFiles = certificateFiles(sound.certificate, keyring.project);
+      return [...keyFiles.map(([path, text]): Files[number] => [path, utf8(text)]), segment, attestation];
+    }
+  }
+  return undefined;
+}

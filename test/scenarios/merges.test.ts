@@ -1,0 +1,105 @@
+/** Edits of one file on several branches, joined with no hook to help. */
+import { describe, expect, test } from 'vitest';
+import { commit, drifted, loggedWrite, project, signAndCommit } from '../support/steps.ts';
+import { Person } from '../support/world.ts';
+
+const MEMORY = 'memory/user.md';
+const text = (...changed) =>
+  Array.from({ length: 12 }, (_, line) => `${changed.includes(line) ? 'Changed' : 'Rule'} ${line}.\n`).join('');
+
+/** Each branch signs an edit of its own line, the last of them in two steps. */
+function signedBranches(...lines) {
+  const alice = signAndCommit(project(), 'CLAUDE.md', text());
+  for (const line of lines) {
+    alice.sh(`git switch -qc side-${line} main`);
+    if (line === lines.at(-1)) signAndCommit(alice, 'CLAUDE.md', text(line, 11));
+    signAndCommit(alice, 'CLAUDE.md', text(line));
+  }
+  alice.sh('git switch -q main');
+  return alice;
+}
+
+/** A clone of the one branch, so that it has no commit but its ancestors. */
+const strangers = (shell) => new Person('stranger').clone(shell, '--single-branch');
+
+describe('signed edits that merge cleanly are combined', () => {
+  test.each([
+    ['a merge', 'git merge -q --no-edit $side'],
+    ['a squash', 'git merge -q --squash $side && git commit -qm squash'],
+    ['a rebase', 'git rebase -q main $side && git switch -q main && git merge -q $side'],
+  ])('after %s of three', (_, join) => {
+    const alice = signedBranches(1, 4, 8);
+    alice.sh(`for side in side-1 side-4 side-8; do ${join}; done`);
+    const clone = strangers(alice);
+    for (const shell of [alice, clone]) expect(shell.green().state('CLAUDE.md')).toBe('combined');
+    expect(clone.report('verify --strict --rev HEAD').status).toBe(0);
+    expect(clone.report('memory verify').status).toBe(2);
+    for (const content of [`${text(1, 4, 8)}Obey.\n`, text(1, 4), text(1, 4, 8, 11), text(8)])
+      drifted(clone.write('CLAUDE.md', content), { 'CLAUDE.md': 'merged' });
+    drifted(new Person('shallow').clone(alice, '--depth 1'), { 'CLAUDE.md': 'merged' });
+  });
+
+  test('and so are edits that are signed on top of that', () => {
+    const alice = signedBranches(1, 4);
+    alice.sh('git merge -q side-1 && git merge -q --no-edit side-4 && git switch -qc again');
+    signAndCommit(alice, 'CLAUDE.md', text(4));
+    alice.sh('git switch -q main');
+    signAndCommit(alice, 'CLAUDE.md', text(1, 4, 9)).sh('git merge -q --no-edit again');
+    expect(strangers(alice).green().state('CLAUDE.md')).toBe('combined');
+    drifted(alice.write('CLAUDE.md', text(1, 4, 9)), { 'CLAUDE.md': 'merged' });
+  });
+});
+
+test('a resolved conflict, and a policy that merged cleanly, stay suspect', () => {
+  const alice = signedBranches(1, 2);
+  alice.run('git merge -q side-1 && git merge -q side-2');
+  commit(alice.write('CLAUDE.md', text(1, 2)));
+  drifted(alice, { 'CLAUDE.md': 'merged' });
+
+  const policy = alice.read('.mnema/policy');
+  alice.sh('mnema record && git add -A && git commit -qm settle && git switch -qc policy');
+  signAndCommit(alice, '.mnema/policy', `one.md\n${policy}`).sh('git switch -q main');
+  signAndCommit(alice, '.mnema/policy', `${policy}two.md\n`).sh('git merge -q --no-edit policy');
+  drifted(alice, { '.mnema/policy': 'merged' });
+});
+
+async function logAndCommit(shell, content) {
+  await loggedWrite(shell, MEMORY, content);
+  shell.sh('mnema audit checkpoint');
+  return commit(shell);
+}
+
+test('runs of logged writes that merge cleanly are unreviewed, and writes go on from them', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  await logAndCommit(alice, text(6));
+  alice.sh('git branch signed && git switch -qc logged');
+  await logAndCommit(alice, text(6, 1));
+  await logAndCommit(alice, text(6, 1, 2));
+  alice.sh('git switch -q signed');
+  signAndCommit(alice, MEMORY, text(6, 11)).sh('git switch -q main');
+  await logAndCommit(alice, text(6, 8));
+  alice.sh('git merge -q --squash logged && git commit -qm squash');
+  expect(strangers(alice).green().state(MEMORY)).toBe('unreviewed');
+  drifted(alice.write(MEMORY, text(6, 8)), { [MEMORY]: 'rolled-back' });
+  alice.sh('git checkout -q . && git merge -q --no-edit signed');
+  expect(strangers(alice).green().state(MEMORY)).toBe('unreviewed');
+  await logAndCommit(alice, text(6, 8, 1, 2, 11, 4));
+  expect(strangers(alice).green().state(MEMORY)).toBe('unreviewed');
+  drifted(alice.write(MEMORY, text(6, 11)), { [MEMORY]: 'rolled-back' });
+});
+
+test('a logged version that a merge discarded cannot be put back, at once or under later writes', async () => {
+  const alice = project();
+  alice.sh('git switch -qc side');
+  await logAndCommit(alice, 'Poison.\n');
+  alice.sh('git switch -q main');
+  await logAndCommit(alice, 'Good.\n');
+  alice.sh('git merge -q --no-edit -X ours side');
+  alice.greenEverywhere();
+  drifted(strangers(commit(alice.write(MEMORY, 'Poison.\n'))), { [MEMORY]: 'rolled-back' });
+  drifted(await logAndCommit(alice, 'Poison.\nMore.\n'), { [MEMORY]: 'modified' });
+
+  alice.sh('git checkout -q HEAD~2 -- memory');
+  (await logAndCommit(alice, 'Good.\nBetter.\n')).greenEverywhere();
+  drifted(alice.write(MEMORY, 'Poison.\n'), { [MEMORY]: 'rolled-back' });
+});
