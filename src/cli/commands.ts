@@ -7,6 +7,7 @@ import { INVESTIGATING } from './commands/investigating/table.ts';
 import { KEYS } from './commands/keys/table.ts';
 import { SETUP } from './commands/setup/table.ts';
 import { SIGNING } from './commands/signing/table.ts';
+import { SKILLS } from './commands/skills/table.ts';
 import { TRAIL_WORK } from './commands/trail/table.ts';
 
 /** Every command, in the order of the help. */
@@ -15,6 +16,7 @@ export const COMMANDS: CommandTable = {
   ...SIGNING,
   ...CHECKING,
   ...INVESTIGATING,
+  ...SKILLS,
   ...AGENTS,
   ...EVIDENCE,
   ...TRAIL_WORK,
@@ -28,6 +30,7 @@ export const GROUPS: Readonly<Record<string, string>> = {
   audit: 'Work on the trail itself',
   project: "The project's id and secret",
   'project secret': 'Hand on, take in or replace the secret',
+  skill: 'List skills, and check who published them',
   keys: 'Who may sign',
   hooks: 'The git hooks',
   agent: 'Set an agent host up',

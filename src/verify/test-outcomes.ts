@@ -40,8 +40,6 @@ interface LoggedTest {
   segment?: SoundSegment;
 }
 
-const testsIn = (contents: { labels: string; tests?: WithEvent<TestData>[] }) => contents.tests ?? [];
-
 /** `files` is undefined if not all tracked files were looked at. */
 export function testOutcomes(
   trail: JudgedTrail,
@@ -50,7 +48,7 @@ export function testOutcomes(
   localPaths?: LocalPaths,
 ): TestOutcome[] {
   const logged: LoggedTest[] = [
-    ...trail.attested.flatMap((segment) => testsIn(segment.contents).map((test) => ({ test, segment }))),
+    ...trail.attested.flatMap((segment) => (segment.contents.tests ?? []).map((test) => ({ test, segment }))),
     ...pending.map((test) => ({ test })),
   ];
   const today = once(() => {

@@ -1,0 +1,36 @@
+import { revisions } from '../../../query/file-history.ts';
+import { inquire } from '../../../query/inquiry.ts';
+import { stateOf } from '../../../report/summary.ts';
+import { type ListedSkill, listSkills } from '../../../skills/list.ts';
+import { command, json, trust } from '../../command.ts';
+import { printDoubts } from '../../print/doubts.ts';
+import { out } from '../../terminal.ts';
+
+const NO_PUBLISHER = { bad: 'signature fails', untrusted: 'not trusted', unknown: 'cannot be judged', published: '' };
+
+function row(skill: ListedSkill): string[] {
+  const { path, publisher, signature, lastChange, origin } = skill;
+  const from = origin && [origin.source, origin.ref].filter(Boolean).join('@');
+  const by = publisher ?? (signature && NO_PUBLISHER[signature.state]);
+  return [path, stateOf(skill), by ?? '-', lastChange?.slice(0, 10) ?? '-', from ?? '-'];
+}
+
+export const list = command({
+  summary: 'Show each skill with its state, publisher, last change and origin',
+  operands: '[folder]',
+  options: { trust, json },
+  examples: [['mnema skill list', 'See which skills are as their publishers shipped them']],
+  async run(context, flags, [folder]) {
+    const inquiry = await inquire(context.open(folder));
+    const skills = await listSkills(inquiry.basis, inquiry.files, revisions(inquiry.log));
+    if (flags.json) out.json({ skills: skills.map(({ tone, ...skill }) => skill) });
+    else if (skills.length === 0) out.say('note', 'no tracked folder has a SKILL.md');
+    else {
+      const head = ['skill', 'state', 'publisher', 'last change', 'origin'];
+      out.table([head, ...skills.map(row)], (index) => skills[index - 1]?.tone ?? 'note');
+      for (const { path, signature, publisher } of skills)
+        if (signature && !publisher) out.line(`${path}: ${signature.text}`);
+    }
+    return printDoubts(inquiry.findings);
+  },
+});
