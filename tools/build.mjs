@@ -19,6 +19,7 @@ const BUNDLED = [
   'valibot',
   'picomatch',
   'diff',
+  'fossil-delta',
   '@scure/base',
   '@noble/ed25519',
   '@noble/hashes',

@@ -19,6 +19,13 @@ const lazyPicomatch = {
       : null,
 };
 
+/** The lock's JavaScript goes into the bundle, and runs at the first lock. */
+const bundledLocks = {
+  name: 'bundled-locks',
+  load: (id) =>
+    id.endsWith('lock-addon.ts') ? "export const loadLockAddon = () => require('fs-native-extensions');" : null,
+};
+
 /** The lock's prebuilt binary is at a known place in its package; its own search for it loads twenty files. */
 const directAddon = {
   name: 'direct-addon',
@@ -39,4 +46,4 @@ const sharedFs = {
   load: (id) => (id === FS ? "export default process.getBuiltinModule('node:fs');" : null),
 };
 
-export const fastStart = [lazyPicomatch, directAddon, sharedFs];
+export const fastStart = [lazyPicomatch, bundledLocks, directAddon, sharedFs];

@@ -14,6 +14,7 @@ import { readHeads } from '../check/read-heads.ts';
 import { pinProject } from '../check/remember.ts';
 import { ensureSigningKey, readSigningKey, type StoredIdentity } from '../home/secrets.ts';
 import {
+  certifiableActor,
   certifyMachine,
   heldProjectKey,
   identityFor,
@@ -84,7 +85,7 @@ export async function exportSecret(workspace: Workspace, agent?: string): Promis
     return encodeEnvelope({ ...common, role: 'member', projectKey: hex.encode(projectKey) });
   }
 
-  const actor = agent.trim();
+  const actor = certifiableActor(agent.trim());
   if (actor === '' || actor.length > 256)
     throw new MnemaError('usage', "an agent's name has 1 to 256 characters", 'For instance: --agent ci-bot');
   const seed = random(32);

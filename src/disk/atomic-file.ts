@@ -8,6 +8,12 @@ import { parseAs } from '../base/json.ts';
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
 
+const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOSPC', 'EDQUOT', 'ENOTDIR', 'ENOENT'];
+/** What Windows answers while another process, such as a reader or a virus scanner, has the file open. */
+const IN_USE = ['EPERM', 'EACCES', 'EBUSY'];
+/** The pauses before the last try add up to about four seconds. */
+const LONGEST_RENAME_PAUSE_MS = 2048;
+
 export function ifPresent<Value>(read: () => Value): Value | undefined {
   try {
     return read();
@@ -17,13 +23,15 @@ export function ifPresent<Value>(read: () => Value): Value | undefined {
   }
 }
 
-/** For what a reading command likes to note down: a home that is full or read-only must not stop it. */
+/** Thrown for a lock where the addon that takes them has no build. */
+export class NoLocksError extends MnemaError {}
+
+/** For what a reading command likes to note down: a home that is full, read-only or cannot be locked must not stop it. */
 export function ifWritable<Value>(write: () => Value): Value | undefined {
   try {
     return write();
   } catch (error) {
-    if (['EACCES', 'EPERM', 'EROFS', 'ENOSPC', 'EDQUOT', 'ENOTDIR', 'ENOENT'].includes(systemCode(error) ?? ''))
-      return undefined;
+    if (UNWRITABLE.includes(systemCode(error) ?? '') || error instanceof NoLocksError) return undefined;
     throw error;
   }
 }
@@ -102,7 +110,7 @@ export function writeFile(path: string, data: Uint8Array | string, options: Writ
   if (fs.lstatSync(temporary, { throwIfNoEntry: false })) fs.unlinkSync(temporary);
   try {
     withFile(temporary, 'wx', write, mode);
-    fs.renameSync(temporary, path);
+    rename(temporary, path);
   } catch (error) {
     removeFile(temporary);
     throw error;
@@ -112,4 +120,18 @@ export function writeFile(path: string, data: Uint8Array | string, options: Writ
 
 export function removeFile(path: string): void {
   ifPresent(() => fs.unlinkSync(path));
+}
+
+/** On Windows it waits for other processes to close either file. */
+export function rename(from: string, to: string): void {
+  for (let pause = 1; ; pause *= 2) {
+    try {
+      fs.renameSync(from, to);
+      return;
+    } catch (error) {
+      const mayPass = process.platform === 'win32' && IN_USE.includes(systemCode(error) ?? '');
+      if (!mayPass || pause > LONGEST_RENAME_PAUSE_MS) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+    }
+  }
 }

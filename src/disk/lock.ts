@@ -1,9 +1,11 @@
 /** Kernel file locks. One dies with its process, so a crash never leaves a stale lock behind. */
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { tryLock, unlock } from 'fs-native-extensions';
+import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
-import { ifPresent, makeFolder, PRIVATE_FILE } from './atomic-file.ts';
+import { ifPresent, makeFolder, NoLocksError, PRIVATE_FILE } from './atomic-file.ts';
+import { KEEP_OUT_OF_BUNDLE } from './dependencies.ts';
+import { type LockAddon, loadLockAddon } from './lock-addon.ts';
 
 const PATIENCE_MS = 10 * 60_000;
 const LONGEST_PAUSE_MS = 20;
@@ -11,12 +13,36 @@ const LONGEST_PAUSE_MS = 20;
 /** The locks that this process holds, by path. */
 const held = new Map<string, Lock>();
 
+/** Windows refuses to lock a file that was opened only for appending. */
+const OPEN_FLAGS = fs.constants.O_RDWR | fs.constants.O_CREAT;
+
+/** Loaded at the first lock, so that whatever only reads runs where the addon has no build. */
+const loadedAddon = once((): LockAddon | NoLocksError => {
+  try {
+    return loadLockAddon();
+  } catch (error) {
+    return new NoLocksError(
+      'not-allowed',
+      `mnema can read here but not write: its addon for file locks, fs-native-extensions, does not load on this ${process.platform}-${process.arch}`,
+      `Write from a system that the addon is built for: on Linux that takes glibc, so use an image such as node:22-slim in place of Alpine. ${KEEP_OUT_OF_BUNDLE}`,
+      error,
+    );
+  }
+});
+
+export function requireLocks(): LockAddon {
+  const addon = loadedAddon();
+  if (addon instanceof NoLocksError) throw addon;
+  return addon;
+}
+
 export class Lock {
+  private readonly addon = requireLocks();
   private readonly fd: number;
   private readonly path: string;
 
   constructor(path: string) {
-    const open = (): number => fs.openSync(path, 'a', PRIVATE_FILE);
+    const open = (): number => fs.openSync(path, OPEN_FLAGS, PRIVATE_FILE);
     let fd = ifPresent(open);
     if (fd === undefined) {
       makeFolder(dirname(path));
@@ -39,7 +65,7 @@ export class Lock {
 
   /** Does the work only if nobody else holds the lock. */
   async holdIfFree<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
-    if (tryLock(this.fd)) return this.hold(work);
+    if (this.addon.tryLock(this.fd)) return this.hold(work);
     fs.closeSync(this.fd);
     return undefined;
   }
@@ -49,7 +75,7 @@ export class Lock {
     const lock = held.get(path);
     if (!lock) throw new Error(`${path} is not held`);
     held.delete(path);
-    unlock(lock.fd);
+    lock.addon.unlock(lock.fd);
     try {
       return await wait();
     } finally {
@@ -58,6 +84,7 @@ export class Lock {
   }
 
   private async take(): Promise<void> {
+    const { tryLock } = this.addon;
     for (let waited = 0, pause = 1; !tryLock(this.fd); waited += pause, pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       if (waited > PATIENCE_MS) {
         throw new MnemaError(

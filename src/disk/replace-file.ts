@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
-import { ifPresent, removeFile, syncFolder, writeFile } from './atomic-file.ts';
+import { ifPresent, removeFile, rename, syncFolder, writeFile } from './atomic-file.ts';
 import { makeParents } from './safe-write.ts';
 
 export type Replacement = { bytes: Uint8Array; executable: boolean } | { link: string } | null;
@@ -43,7 +43,7 @@ export function replaceFile(root: string, path: string, replacement: Replacement
   }
   if (replacement) {
     fs.symlinkSync(replacement.link, temporary);
-    fs.renameSync(temporary, file);
+    rename(temporary, file);
   } else removeFile(file);
   syncFolder(dirname(file));
 }

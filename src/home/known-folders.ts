@@ -31,15 +31,19 @@ export function knownPlace(home: string, path: string): Place | undefined {
   return readState(placeFile(home, path), Place);
 }
 
+export function knownPlaces(home: string): Place[] {
+  return listFolder(join(home, 'places'))
+    .filter((name) => name.endsWith('.json'))
+    .flatMap((name) => parseAs(Place, readText(join(home, 'places', name)) ?? '') ?? []);
+}
+
 /** The place at a real path. A new one is not saved, and its id is the same for all who meet it at once. */
 export function findPlace(home: string, path: string, stampFile: string): Place {
   const { dev, ino, birthtimeNs } = fs.statSync(path, { bigint: true });
   const inode = `${dev}:${ino}:${birthtimeNs}`;
   const stamp = String(ifPresent(() => fs.lstatSync(join(path, stampFile), { bigint: true }).mtimeMs) ?? '');
   const moved = (): Place | undefined => {
-    const others = listFolder(join(home, 'places'))
-      .filter((name) => name.endsWith('.json'))
-      .flatMap((name) => parseAs(Place, readText(join(home, 'places', name)) ?? '') ?? []);
+    const others = knownPlaces(home);
     return (
       others.find((other) => birthtimeNs > 0n && other.inode === inode) ??
       others.find((other) => stamp !== '' && other.stamp === stamp && !fs.existsSync(other.path))

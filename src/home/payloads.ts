@@ -18,6 +18,7 @@ const Label = v.object({
   actor: v.string(),
   path: v.optional(v.string()),
   call: v.optional(v.string()),
+  tenant: v.optional(v.string()),
   /** In place of a path that was redacted: see `hiddenNames`. */
   hidden: v.optional(v.array(v.string())),
 });
@@ -32,11 +33,12 @@ export interface KeptPayload {
   json: string;
 }
 
-export function labelOf({ actor, data: { path, call_id: call } }: Pick<Draft, 'actor' | 'data'>): PayloadLabel {
+export function labelOf({ actor, data: { path, call_id: call, tenant } }: Pick<Draft, 'actor' | 'data'>): PayloadLabel {
   return {
     actor,
     path: typeof path === 'string' ? path : undefined,
     call: typeof call === 'string' ? call : undefined,
+    tenant: typeof tenant === 'string' ? tenant : undefined,
   };
 }
 

@@ -6,6 +6,7 @@ import { decodeEnvelope, type Envelope, type SignerLink } from '../auth/envelope
 import type { PublicKey } from '../auth/public-key.ts';
 import { type Signer, seedSigner } from '../auth/signer.ts';
 import { MnemaError } from '../base/errors.ts';
+import { secretsIn } from '../base/secret-shapes.ts';
 import { type HmacKey, hmacKey } from '../chain/event.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { ensureSigningKey, MACHINE_KEY, readSigningKey, type StoredIdentity, signingKeyPath } from '../home/secrets.ts';
@@ -47,6 +48,23 @@ export function envelopeFor(workspace: Workspace, store: ProjectStore): Envelope
 export function heldHmacKeys(workspace: Workspace, store: ProjectStore): HmacKey[] {
   const given = envelopeFor(workspace, store)?.hmac.map((key) => hex.decode(key)) ?? [];
   return [...store.secrets.hmacKeys(), ...given].map(hmacKey);
+}
+
+/** The project's first HMAC key. Digests that must stay the same through a rotation are keyed with it. */
+export function foundingKey(workspace: Workspace, store: ProjectStore): HmacKey {
+  const [key] = heldHmacKeys(workspace, store);
+  if (!key) throw noSecret(workspace, store);
+  return key;
+}
+
+/** A certificate shows its actor to everyone, and in a file's name, so no digest can stand in for it. */
+export function certifiableActor(actor: string): string {
+  if (secretsIn(actor).length === 0) return actor;
+  throw new MnemaError(
+    'bad-input',
+    "the name for this key looks like it holds a password or a token, and a key's name is committed for good",
+    'Give a plain name, such as an email address: in --agent, --actor or MNEMA_ACTOR',
+  );
 }
 
 export function otherProject(envelope: Envelope, project: string): MnemaError {
@@ -128,7 +146,8 @@ export async function certifyMachine(
   sshKey?: PublicKey,
 ): Promise<Certified> {
   const certify = async (signer: Signer, key: StoredIdentity['key']): Promise<Certified> => {
-    const grant = { project: keyring.project.id, key: signer.key, actor: workspace.actor(), role: 'member' } as const;
+    const actor = certifiableActor(workspace.actor());
+    const grant = { project: keyring.project.id, key: signer.key, actor, role: 'member' } as const;
     return { certificate: await issueCertificate(seedSigner(projectKey), grant), signer, key };
   };
   if (sshKey) {

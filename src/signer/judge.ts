@@ -52,7 +52,7 @@ function judgeSegment(request: SignRequest, served: Served, entry: SignerEntry):
   const { store, signer } = served;
   const hmacs = store.secrets.hmacKeys().map(hmacKey);
   const segment = checkSegment(request, store.project, signer.key.fingerprint, hmacs);
-  const { signs = [], revokes, accepts } = segment.contents;
+  const { signs = [], revokes, accepts, links } = segment.contents;
   Object.assign(entry, { root: segment.root, events: segment.count });
   if (segment.sort === 'activity') return { signer };
   entry.paths = signs.map(({ path }) => path);
@@ -64,7 +64,7 @@ function judgeSegment(request: SignRequest, served: Served, entry: SignerEntry):
   const policy = copy.inForce();
   const isRoutine = ({ path, unattended }: SignData): boolean => !!unattended && policy.classOf(path) === 'normal';
   const others = signs.filter((sign) => !isRoutine(sign));
-  if (others.length === 0 && !revokes && !accepts) return { signer };
+  if (others.length === 0 && !revokes && !accepts && !links) return { signer };
   if (!proof) return 'wants-evidence';
   return {
     signer,

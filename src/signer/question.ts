@@ -12,6 +12,9 @@ import type { Proof } from './check-evidence.ts';
 import { ELSEWHERE, Refusal } from './refusal.ts';
 import type { CheckedSegment } from './segment.ts';
 
+const NOT_COMPARED =
+  'the signer cannot show the change: it has no one text that a member signed before. All of it is shown, and lines may have been taken out';
+
 /** `#` marks the signer's own words. Every `text` may hold the caller's, and is not yet safe to show. */
 export interface QuestionLine {
   mark: DiffLine['mark'] | '#';
@@ -73,6 +76,12 @@ export function segmentQuestion(
     for (const subject of subjects) question.show('-', subject);
     question.show('#', `the caller's reason: [${code}] ${reason}`);
   }
+  for (const { segment, parents } of contents.links ?? []) {
+    question.approves(
+      `count the cherry-picked segment ${segment.slice(0, 16)} on a branch that lacks what it followed`,
+    );
+    for (const parent of parents) question.show('#', `stays on the other branch: ${parent.slice(0, 16)}`);
+  }
   const others = (contents.signs?.length ?? 0) - signs.length;
   if (others > 0) question.approves(`sign ${plural(others, 'normal file')}, as the signer would by itself`);
   return question;
@@ -96,10 +105,14 @@ function showFile(question: Question, sign: SignData, local: boolean, proof: Pro
   const before: Lines = typeof known === 'string' ? [] : known;
   const hunks = hunksOf(before, after);
   const count = (mark: string): number => hunks.flatMap(({ lines }) => lines).filter((it) => it.mark === mark).length;
-  const change = version === null ? 'as deleted' : `+${count('+')} -${count('-')}`;
-  question.approves(`sign, ${change}${local ? ', for one folder only' : ''}: ${path}`);
   const isDiff = base && before === known;
-  question.show('#', isDiff ? `compared with what ${base.signer} signed at ${base.at}` : 'all of it is shown');
+  // Against no earlier text every line reads as added, and nothing shows what was taken out.
+  const isBlind = !isDiff && sign.replaces.length > 0;
+  const counted = isBlind ? `all ${plural(after.length, 'line')}, not compared` : `+${count('+')} -${count('-')}`;
+  const change = version === null ? 'as deleted' : counted;
+  question.approves(`sign, ${change}${local ? ', for one folder only' : ''}: ${path}`);
+  if (isDiff) question.show('#', `compared with what ${base.signer} signed at ${base.at}`);
+  else question.show('#', isBlind ? NOT_COMPARED : 'all of it is shown');
   for (const note of diffNotes({ before: isDiff ? base.digest : null, after: version, hidden: false, hunks }))
     question.show('#', note);
   for (const { header, lines } of hunks) {

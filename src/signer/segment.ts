@@ -10,7 +10,7 @@ import { Count, parseAs } from '../base/json.ts';
 import { isSettings } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import type { Event, HmacKey } from '../chain/event.ts';
-import { AcceptData, RevokeData } from '../chain/kinds.ts';
+import { AcceptData, LinkData, RevokeData } from '../chain/kinds.ts';
 import { readSegment, type Segment, type Sort } from '../chain/segment.ts';
 import { SignData } from '../chain/sign-data.ts';
 import type { SignRequest } from '../identity/signer-protocol.ts';
@@ -31,6 +31,7 @@ const SHOWN = {
     sign,
     v.strictObject({ kind: v.literal('revoke'), data: v.strictObject(RevokeData.entries) }),
     v.strictObject({ kind: v.literal('accept'), data: v.strictObject(AcceptData.entries) }),
+    v.strictObject({ kind: v.literal('link'), data: v.strictObject(LinkData.entries) }),
   ]),
 };
 

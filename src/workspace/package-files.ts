@@ -1,9 +1,24 @@
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { once } from '../base/collections.ts';
+import { ownLocation } from '../disk/dependencies.ts';
 
-/** A file that ships in the package. The source and both builds stand two folders below its root. */
+/** The source and both builds stand two folders below the package's root. A service's bundle stands anywhere. */
+const packageRoot = once((): string => {
+  const location = ownLocation();
+  const folder = dirname(location.startsWith('file:') ? fileURLToPath(location) : location);
+  const root = join(folder, '../..');
+  if (fs.existsSync(join(root, 'dist/cli/mnema.cjs'))) return root;
+  const folders = createRequire(location).resolve.paths('mnema-audit') ?? [];
+  const installed = folders.map((it) => join(it, 'mnema-audit')).find((it) => fs.existsSync(it));
+  return installed ?? join(folder, 'node_modules/mnema-audit');
+});
+
+/** A file that ships in the package. It is absent for a bundle that has no installed package beside it. */
 export function packageFile(path: string): string {
-  return fileURLToPath(new URL(`../../${path}`, import.meta.url));
+  return join(packageRoot(), path);
 }
 
 export function packageVersion(): string {

@@ -1,45 +1,16 @@
-/** Finds secrets in text. The built-in patterns cannot backtrack far, and the user's own run on RE2, which never does. */
-import { createRequire } from 'node:module';
+/** Takes secrets out of text: those of a known shape, and what the user's patterns match. These run on RE2, which never backtracks. */
 import type { RE2JS } from 're2js';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { CONFIG } from '../base/layout.ts';
+import { secretsIn, type TextRange } from '../base/secret-shapes.ts';
+import { requireDependency } from '../disk/dependencies.ts';
 
 export const REDACTED = '[redacted]';
-
-/** A match starts only where a run of token characters does, or after an escape, so each run is tried once. */
-const TOKENS = [
-  /(?:sk|m0)-[\w-]{20,}/, // Anthropic, OpenAI, Letta, Mem0
-  /[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}/, // Stripe
-  /(?:gh[pousr]|github_pat|npm|hf|gsk|lsv2)_\w{20,}/, // GitHub, npm, Hugging Face, Groq, LangSmith
-  /(?:glpat|pypi|xai|pplx|xox[a-z]|xapp)-[\w-]{16,}/, // GitLab, PyPI, xAI, Perplexity, Slack
-  /(?:AKIA|ASIA)[0-9A-Z]{16}/, // AWS
-  /AIza[\w-]{30,}|ya29\.[\w-]{20,}/, // Google
-  /SG\.[\w-]{16,}\.[\w-]{16,}/, // SendGrid
-  /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/, // JSON web tokens
-  /(?:AGE-SECRET-KEY|MNEMA-SECRET|mnema-secret)-1\w{20,}/,
-];
-const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/;
-const KEY_FORMAT = new RegExp(
-  `(?<!(?<!\\\\)[\\w-])(?:${TOKENS.map(({ source }) => source).join('|')})|${PRIVATE_KEY.source}`,
-  'g',
-);
-
-const LABEL =
-  '(?:pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_-]?key|(?:access|api|auth|bearer|id|refresh|session|_)[_-]?token)';
-/** What stands before the secret is the first group, and stays. */
-const LABELLED = new RegExp(
-  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6,}` +
-    `|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
-  'gi',
-);
-const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
 
 /** Searching on after a match can take as long as the first search, so past this many the rest is hidden unread. */
 const MOST_MATCHES = 500;
 /** How far past a cut a secret that starts before it is still recognised. */
 const LOOKAHEAD = 4096;
-
-type Range = [start: number, end: number];
 
 export class Redactor {
   private readonly own: readonly RE2JS[];
@@ -47,11 +18,6 @@ export class Redactor {
   /** Throws for a pattern that RE2 does not take. */
   constructor(patterns: readonly string[]) {
     this.own = patterns.map(compile);
-  }
-
-  /** Whether a member of that name holds a secret, whatever its value looks like. */
-  namesSecret(name: string): boolean {
-    return SECRET_NAME.test(name);
   }
 
   /** The first `length` characters of a text, without its secrets. */
@@ -67,19 +33,15 @@ export class Redactor {
   }
 
   /** By their start. They can overlap. */
-  private secretsIn(text: string): Range[] {
-    const ranges: Range[] = [];
-    for (const pattern of [KEY_FORMAT, LABELLED]) {
-      for (let match = pattern.exec(text); match; match = pattern.exec(text))
-        ranges.push([match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex]);
-    }
+  private secretsIn(text: string): TextRange[] {
+    const ranges = secretsIn(text);
     for (const pattern of this.own) ranges.push(...matchesOf(pattern, text));
     return ranges.sort((a, b) => a[0] - b[0]);
   }
 }
 
-function matchesOf(pattern: RE2JS, text: string): Range[] {
-  const ranges: Range[] = [];
+function matchesOf(pattern: RE2JS, text: string): TextRange[] {
+  const ranges: TextRange[] = [];
   for (const matcher = pattern.matcher(text); matcher.find(); ) {
     if (ranges.length === MOST_MATCHES) return [...ranges, [matcher.start(), text.length]];
     ranges.push([matcher.start(), matcher.end()]);
@@ -96,7 +58,7 @@ function compile(source: string): RE2JS {
     );
   };
   // Loaded here, because few projects have patterns of their own and every hook starts a writer.
-  const engine: typeof import('re2js') = createRequire(import.meta.url)('re2js');
+  const engine = requireDependency<typeof import('re2js')>('re2js');
   let pattern: RE2JS;
   try {
     pattern = engine.RE2JS.compile(source);

@@ -1,5 +1,6 @@
 /** Turns any value into what may be kept of it: plain JSON, with no secrets, and no larger than the cap. */
 import { LIMITS } from '../base/limits.ts';
+import { isSecretMember } from '../base/secret-shapes.ts';
 import { REDACTED, type Redactor } from './redact.ts';
 
 const CUT = '[cut]';
@@ -32,8 +33,7 @@ export function scrub(payload: unknown, redactor: Redactor): unknown {
     const kept: Record<string, unknown> = {};
     for (const [name, member] of Object.entries(members)) {
       if (room <= 0) return { ...kept, [CUT]: CUT };
-      const hidden = (typeof member === 'string' || typeof member === 'number') && redactor.namesSecret(name);
-      kept[name === '__proto__' ? '[__proto__]' : text(name)] = value(hidden ? REDACTED : member);
+      kept[name === '__proto__' ? '[__proto__]' : text(name)] = value(isSecretMember(name, member) ? REDACTED : member);
     }
     return kept;
   };

@@ -2,9 +2,11 @@ import type { GraphNode } from '../chain/graph.ts';
 import { cachedHeads, cacheHeads } from '../check/cached-heads.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
 import { readHeads } from '../check/read-heads.ts';
+import { settingsInForce } from '../check/settings-in-force.ts';
 import { isBreak } from '../findings/table.ts';
 import { appendKey, identityFor } from '../identity/credentials.ts';
 import { refusal } from '../report/refusal.ts';
+import type { Settings } from '../verify/signed.ts';
 import { sealHeads } from '../verify/witnesses/links.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -19,16 +21,18 @@ export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Va
 
 export async function sealerFor(
   workspace: Workspace,
-  { store, trail, trust, folder, recovered }: LoadedTrail,
-  heads: readonly GraphNode[] = sealHeads(trail),
+  loaded: LoadedTrail & { settings?: Settings },
+  heads: readonly GraphNode[] = sealHeads(loaded.trail),
 ): Promise<Sealer> {
+  const { store, trail, trust, folder, recovered } = loaded;
   const unsettled =
     trust.finding ?? trail.findings.find(({ code }) => code === 'rival-rotations' || code === 'newer-format');
   if (unsettled) throw refusal([unsettled]);
   const identity = await identityFor(workspace, store, trail);
   // The new segment will name these as its parents.
   if (folder) await restoreRecovered(workspace, recovered);
-  return new Sealer(workspace, store, identity, trail.keyring, heads);
+  const { config } = loaded.settings ?? (await settingsInForce(workspace));
+  return new Sealer(workspace, store, identity, trail.keyring, heads, { redact: config.redact });
 }
 
 /** Seals everything that is pending. On a trail that is seen to be broken the events stay pending. */
@@ -60,7 +64,9 @@ async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => vo
   const sealer =
     'findings' in seen
       ? await sealerFor(workspace, seen)
-      : new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads);
+      : new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads, {
+          redact: (await settingsInForce(workspace)).config.redact,
+        });
   const { sealed, findings } = await sealer.journal(betweenBatches);
   if (findings.length > 0) throw refusal(findings);
   if (found.length === 0) cacheHeads(workspace, sealer.heads);

@@ -6,8 +6,9 @@ import { rotationPath } from '../auth/rotation.ts';
 import type { Grounds } from '../auth/signer.ts';
 import { utf8 } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
-import { segmentName } from '../base/layout.ts';
+import { attestationPath, CONFIG, segmentName, segmentPath } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
+import type { Tree } from '../base/tree.ts';
 import { chainLine, type Draft, encodeDraft, type HmacKey, newChain, type Tip } from '../chain/event.ts';
 import { type GraphNode, toAfter } from '../chain/graph.ts';
 import { type LineFault, lastLine, readEvent } from '../chain/lines.ts';
@@ -18,17 +19,21 @@ import { existsInFolder } from '../disk/safe-write.ts';
 import type { Finding } from '../findings/finding.ts';
 import { type Delivery, finishDelivery, postDelivery } from '../home/outbox.ts';
 import type { ProjectStore } from '../home/project-store.ts';
-import { heldHmacKeys, type Identity } from '../identity/credentials.ts';
+import { foundingKey, heldHmacKeys, type Identity } from '../identity/credentials.ts';
+import { parseConfig } from '../memory/config.ts';
 import { type Contents, ContentsReader } from '../verify/contents.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { damagedBatch, keyOfBatch } from '../verify/journal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { EventRedactor } from './redact-event.ts';
 
 export interface Sealed {
   name: string;
   root: string;
   events: number;
 }
+
+export type TrailFile = [path: string, data: Uint8Array | string];
 
 export type AuthorityEvent = Pick<Draft, 'kind' | 'data'>;
 
@@ -47,9 +52,15 @@ interface Attested extends Sealed, GraphNode {
   inspection: Inspection;
 }
 
-export function groundsOf(workspace: Workspace, segment: Uint8Array, contents: Contents | undefined): Grounds {
+export interface SealerOptions {
+  /** The `redact` patterns in force. */
+  redact?: readonly string[];
+}
+
+/** `tree` is that of the branch for which the segment is made, where it is not the working folder. */
+export function groundsOf(workspace: Workspace, segment: Uint8Array, contents?: Contents, tree?: Tree): Grounds {
   const evidence: Grounds['evidence'] = async () =>
-    (await import('./signer-evidence.ts')).gatherEvidence(workspace, contents?.signs ?? []);
+    (await import('./signer-evidence.ts')).gatherEvidence(workspace, contents?.signs ?? [], tree);
   return { segment, evidence };
 }
 
@@ -59,6 +70,8 @@ export class Sealer {
   private readonly workspace: Workspace;
   private readonly store: ProjectStore;
   private readonly keyring: Keyring;
+  private readonly options: SealerOptions;
+  private redactor?: EventRedactor;
   /** What the next segment will follow. */
   heads: readonly GraphNode[];
 
@@ -68,12 +81,14 @@ export class Sealer {
     identity: Identity,
     keyring: Keyring,
     heads: readonly GraphNode[],
+    options: SealerOptions = {},
   ) {
     this.workspace = workspace;
     this.store = store;
     this.identity = identity;
     this.keyring = keyring;
     this.heads = heads;
+    this.options = options;
   }
 
   /** Seals the journal's closed batches. A damaged one is left as it is, and comes back as a finding. */
@@ -107,6 +122,16 @@ export class Sealer {
     return this.deliver(segment, { files: options.files ?? [] }, options.onCommitted);
   }
 
+  /** Signs for another branch, whose files are in `tree`. The caller adds the files to it; the working folder gets none. */
+  async apart(statements: readonly AuthorityEvent[], tree: Tree): Promise<{ sealed: Sealed; files: TrailFile[] }> {
+    const segment = await this.attestStatements('authority', statements, this.identity.hmac, this.heads, tree);
+    const { name, root, events, bytes, attestation, to, parents } = segment;
+    this.store.copies.add(name, bytes, attestation);
+    this.heads = [{ root, to, parents }];
+    const files: TrailFile[] = [...this.keyFiles(), [segmentPath(name), bytes], [attestationPath(name), attestation]];
+    return { sealed: { name, root, events }, files };
+  }
+
   /** Signs for this working folder only. */
   async local(statements: readonly AuthorityEvent[]): Promise<void> {
     const { name, bytes, attestation } = await this.attestStatements('local', statements, this.identity.hmac, []);
@@ -119,15 +144,19 @@ export class Sealer {
     statements: readonly AuthorityEvent[],
     key: HmacKey,
     parents: readonly GraphNode[],
+    tree?: Tree,
   ): Promise<Attested> {
+    // Patterns apply to the message of the very signature that brings them into force.
+    const redactor = this.redactorWith(statements.flatMap(patternsSignedBy));
+    this.redactor = redactor;
     const by = this.byline();
     let tip = newChain(toAfter(parents, 1));
     const lines = statements.map((statement) => {
-      const next = chainLine(tip, encodeDraft({ ...by, ...statement }), key);
+      const next = chainLine(tip, encodeDraft({ ...by, ...statement, data: redactor.authority(statement.data) }), key);
       tip = next;
       return next.line;
     });
-    const segment = await this.attest(sort, utf8(lines.join('')), tip, key, parents);
+    const segment = await this.attest(sort, utf8(lines.join('')), tip, key, parents, tree);
     if ('fault' in segment)
       throw new Error(`line ${segment.line} of a new ${sort} segment is faulty: ${segment.fault}`);
     return segment;
@@ -140,6 +169,7 @@ export class Sealer {
     tip: Tip,
     key: HmacKey,
     parents: readonly GraphNode[],
+    tree?: Tree,
   ): Promise<Attested | LineFault> {
     const { signer } = this.identity;
     const checkpoint = {
@@ -161,7 +191,7 @@ export class Sealer {
     if ('fault' in segment) return segment;
     const body = attestationBody(this.store.project, toAfter(parents, segment.count), segment);
     const contents = reader.contents();
-    const attestation = await signAttestation(signer, body, groundsOf(this.workspace, bytes, contents));
+    const attestation = await signAttestation(signer, body, groundsOf(this.workspace, bytes, contents, tree));
     const digest = `${sha256(bytes)}:${sha256(attestation)}`;
     const inspection = { digest, attestation: { ...body, key: segment.key }, segment, contents };
     return { ...body, name: segmentName(body.to, body.root), events: body.count, bytes, attestation, inspection };
@@ -187,12 +217,21 @@ export class Sealer {
   }
 
   /** What a stranger needs to verify this machine's segments, on whatever branch they are sealed. */
-  private keyFiles(): KeyFile[] {
+  keyFiles(): KeyFile[] {
     const rotations = this.keyring.rotations.map(({ id, text }): KeyFile => [rotationPath(id), text]);
     return [...rotations, ...certificateFiles(this.identity.certificate, this.keyring.project)];
   }
 
   private byline(): Pick<Draft, 'at' | 'actor'> {
-    return { at: new Date().toISOString(), actor: this.workspace.actor() };
+    this.redactor ??= this.redactorWith([]);
+    return { at: new Date().toISOString(), actor: this.redactor.id(this.workspace.actor()) };
   }
+
+  private redactorWith(patterns: readonly string[]): EventRedactor {
+    return new EventRedactor([...(this.options.redact ?? []), ...patterns], foundingKey(this.workspace, this.store));
+  }
+}
+
+function patternsSignedBy({ kind, data: { path, text } }: AuthorityEvent): readonly string[] {
+  return kind === 'sign' && path === CONFIG && typeof text === 'string' ? parseConfig(text).redact : [];
 }

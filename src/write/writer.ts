@@ -9,7 +9,7 @@ import { CHECKPOINT } from '../chain/segment.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import type { KeptPayload } from '../home/payloads.ts';
-import { appendKey } from '../identity/credentials.ts';
+import { appendKey, foundingKey } from '../identity/credentials.ts';
 import type { Config } from '../memory/config.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Capture } from './capture.ts';
@@ -17,7 +17,7 @@ import type { Sealed } from './sealer.ts';
 
 export interface EventInput {
   kind: string;
-  /** It goes into the repository as it is, so it must hold nothing private. */
+  /** It goes into the repository, less the secrets that redaction knows, so it must hold nothing private. */
   data?: Record<string, unknown>;
   /** What a call carried. The trail gets its keyed digest, and `capture` says where it goes, redacted and capped. */
   payload?: unknown;
@@ -111,13 +111,14 @@ export class Writer {
     if (typeof (agent ?? '') !== 'string' || typeof (session ?? '') !== 'string')
       refuse('has an agent or a session that is not text');
     if (!isRecord(data) || typeof data.toJSON === 'function') refuse('has data that is not a plain object');
-    const event = { at: this.now(), kind, actor, agent: agent ?? undefined, session: session ?? undefined, data };
-    this.capture ??= new Capture(this.config, this.key);
-    const { data: logged, kept } = this.capture.split(event, payload);
-    event.data = logged;
+    const given = { at: this.now(), kind, actor, agent: agent ?? undefined, session: session ?? undefined, data };
+    this.capture ??= new Capture(this.config, this.key, foundingKey(this.workspace, this.workspace.store()));
     let draft = '';
+    let kept: KeptPayload | undefined;
     try {
-      draft = encodeDraft(event);
+      const split = this.capture.split(given, payload);
+      draft = encodeDraft(split.event);
+      kept = split.kept;
     } catch (error) {
       refuse(`has data that is not JSON: ${messageOf(error)}`);
     }

@@ -1,0 +1,46 @@
+/** Knows secrets by their shape. No pattern here can backtrack far, so a search takes linear time on any text. */
+
+export type TextRange = [start: number, end: number];
+
+/** A match starts only where a run of token characters does, or after an escape, so each run is tried once. */
+const TOKENS = [
+  /(?:sk|m0)-[\w-]{20,}/, // Anthropic, OpenAI, Letta, Mem0
+  /[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}/, // Stripe
+  /(?:gh[pousr]|github_pat|npm|hf|gsk|lsv2)_\w{20,}/, // GitHub, npm, Hugging Face, Groq, LangSmith
+  /(?:glpat|pypi|xai|pplx|xox[a-z]|xapp)-[\w-]{16,}/, // GitLab, PyPI, xAI, Perplexity, Slack
+  /(?:AKIA|ASIA)[0-9A-Z]{16}/, // AWS
+  /AIza[\w-]{30,}|ya29\.[\w-]{20,}/, // Google
+  /SG\.[\w-]{16,}\.[\w-]{16,}/, // SendGrid
+  /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/, // JSON web tokens
+  /(?:AGE-SECRET-KEY|MNEMA-SECRET|mnema-secret)-1\w{20,}/,
+];
+const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/;
+const KEY_FORMAT = new RegExp(
+  `(?<!(?<!\\\\)[\\w-])(?:${TOKENS.map(({ source }) => source).join('|')})|${PRIVATE_KEY.source}`,
+  'g',
+);
+
+const LABEL =
+  '(?:pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_-]?key|(?:access|api|auth|bearer|id|refresh|session|_)[_-]?token)';
+/** What stands before the secret is the first group, and stays. */
+const LABELLED = new RegExp(
+  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6,}` +
+    `|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
+  'gi',
+);
+const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
+
+/** Where the secrets in a text are, in no order. They can overlap. */
+export function secretsIn(text: string): TextRange[] {
+  const ranges: TextRange[] = [];
+  for (const pattern of [KEY_FORMAT, LABELLED]) {
+    for (let match = pattern.exec(text); match; match = pattern.exec(text))
+      ranges.push([match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex]);
+  }
+  return ranges;
+}
+
+/** Whether a member of this name holds a secret, whatever its value looks like. */
+export function isSecretMember(name: string, value: unknown): boolean {
+  return (typeof value === 'string' || typeof value === 'number') && SECRET_NAME.test(name);
+}
