@@ -13,7 +13,7 @@ import { NAME_DIGITS } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { listFolder, makeFolder } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
-import { fetchLimited, isOutage, type NetworkRun, networkGit, outage } from '../git/network.ts';
+import { fetchLimited, isOutage, type NetworkRun, networkGit, outage, WITNESS_PROTOCOLS } from '../git/network.ts';
 import { records, spawnGit } from '../git/run.ts';
 import type { Reading } from '../verify/anchors/evidence.ts';
 import { type AnchorStatement, statementText } from '../verify/anchors/statement.ts';
@@ -54,7 +54,7 @@ export class GitSigned implements Provider {
         ...Object.fromEntries(env),
         GIT_DIR: this.gitdir,
         GIT_WORK_TREE: surroundings.folder,
-        GIT_ALLOW_PROTOCOL: 'file:http:https:ssh',
+        GIT_ALLOW_PROTOCOL: WITNESS_PROTOCOLS,
       },
     };
   }

@@ -25,6 +25,11 @@ const NO_SOURCE = 'no Bitcoin node or Esplora address is named: set MNEMA_BITCOI
 const MOST_LEAVES = 4;
 const BEST_FIRST: readonly Anchor['standing'][] = ['verified', 'unverified', 'pending'];
 
+/** The calendar's promise for a digest, as a proof that is not checked yet. */
+export async function requestProof(url: string, digest: Uint8Array, env: NodeJS.ProcessEnv): Promise<Uint8Array> {
+  return proofFile(digest, [], await ask(under(url, 'digest'), env, { body: digest, headers: HEADERS }));
+}
+
 export class OpenTimestamps implements Provider {
   private readonly config: Config;
   private readonly around: Surroundings;
@@ -39,9 +44,7 @@ export class OpenTimestamps implements Provider {
   }
 
   async stamp(statement: AnchorStatement): Promise<Stamp> {
-    const digest = statementDigest(statement);
-    const reply = await ask(under(this.config.url, 'digest'), this.around.env, { body: digest, headers: HEADERS });
-    const proof = proofFile(digest, [], reply);
+    const proof = await requestProof(this.config.url, statementDigest(statement), this.around.env);
     const judged = await this.judge(statement, proof, 'online');
     if ('problem' in judged) throw outage(`its reply was refused: ${judged.problem}`);
     return {

@@ -13,6 +13,22 @@ import type { Provider, Stamp, Surroundings } from './provider.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'rfc3161' }>;
 
+/** A reply that has been checked, and the time that it gives. */
+export async function requestToken(
+  url: string,
+  checker: TokenChecker,
+  digest: Uint8Array,
+  env: NodeJS.ProcessEnv,
+): Promise<{ reply: Uint8Array; at: string }> {
+  const { asReply, timestampRequest } = await import('../proofs/token.ts');
+  const expected = { digest, nonce: BigInt(`0x${hex.encode(random(8))}`) };
+  const headers = { 'content-type': 'application/timestamp-query', accept: 'application/timestamp-reply' };
+  const reply = await ask(url, env, { body: timestampRequest(expected), headers });
+  const token = await checker.check(reply, expected);
+  if ('problem' in token) throw outage(`its reply was refused: ${token.problem}`);
+  return { reply: asReply(reply), at: token.at };
+}
+
 export class Rfc3161 implements Provider {
   private readonly config: Config;
   private readonly around: Surroundings;
@@ -27,16 +43,16 @@ export class Rfc3161 implements Provider {
   }
 
   async stamp(statement: AnchorStatement): Promise<Stamp> {
-    const { asReply, timestampRequest } = await import('../proofs/token.ts');
-    const expected = { digest: statementDigest(statement), nonce: BigInt(`0x${hex.encode(random(8))}`) };
-    const headers = { 'content-type': 'application/timestamp-query', accept: 'application/timestamp-reply' };
-    const reply = await ask(this.config.url, this.around.env, { body: timestampRequest(expected), headers });
-    const token = await (await this.checker()).check(reply, expected);
-    if ('problem' in token) throw outage(`its reply was refused: ${token.problem}`);
+    const { reply, at } = await requestToken(
+      this.config.url,
+      await this.checker(),
+      statementDigest(statement),
+      this.around.env,
+    );
     const id = statementId(statement);
     return {
-      anchor: { id, statement, standing: 'verified', at: token.at },
-      files: [statementFile(statement), [receiptPath(id, 'tsr'), asReply(reply)]],
+      anchor: { id, statement, standing: 'verified', at },
+      files: [statementFile(statement), [receiptPath(id, 'tsr'), reply]],
     };
   }
 

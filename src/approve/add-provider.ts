@@ -1,6 +1,8 @@
 import * as v from 'valibot';
 import { createGist } from '../anchor/gist.ts';
+import { tryAddress } from '../anchor/try-address.ts';
 import { MnemaError } from '../base/errors.ts';
+import { isOutage } from '../git/network.ts';
 import { AnchorPins } from '../home/anchor-pins.ts';
 import { ProviderConfig, providerId } from '../memory/providers.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -27,7 +29,11 @@ export function checkProvider(input: ProviderInput, command = 'anchor-add', urlO
 }
 
 /** Adds a provider to the config, or replaces the one at its address, and signs that change and nothing else. */
-export async function addProvider(workspace: Workspace, input: ProviderInput): Promise<ProviderConfig> {
+export async function addProvider(
+  workspace: Workspace,
+  input: ProviderInput,
+  { offline = false } = {},
+): Promise<ProviderConfig> {
   // The stand-in lets a gist's other options be checked before one is created.
   const creates = input.provider === 'gist' && input.url === undefined;
   const checked = checkProvider(creates ? { ...input, url: '/gist' } : input);
@@ -36,8 +42,20 @@ export async function addProvider(workspace: Workspace, input: ProviderInput): P
 
   const url = creates ? await createGist(store.project, workspace.root, workspace.env) : checked.url;
   const config = checkProvider({ ...checked, url });
+  if (!creates && !offline) await requireAnswer(workspace, config);
   const others = settings.config.anchors.filter((other) => providerId(other) !== providerId(config));
   await changeConfig(workspace, basis, { anchors: [...others, config] }, `Anchor with ${config.provider}`);
   await new AnchorPins(store).addProviders([config], 'named');
   return config;
+}
+
+/** Every machine that sees a provider goes on asking it, so a mistyped address must not get into the config. */
+async function requireAnswer({ home, env }: Workspace, config: ProviderConfig): Promise<void> {
+  try {
+    await tryAddress(config, home, env);
+  } catch (error) {
+    if (!isOutage(error)) throw error;
+    const remedy = 'Check the address and the network. To add it without trying it, give --offline';
+    throw new MnemaError('unchecked', `${config.url} was not added: ${error.message}`, remedy, error);
+  }
 }

@@ -11,6 +11,9 @@ const OUTPUT_BYTES = 8 * 1024 * 1024;
 const WATCH_MS = 50;
 const ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+/** For `GIT_ALLOW_PROTOCOL`: no address from a config runs a remote helper. */
+export const WITNESS_PROTOCOLS = 'file:http:https:ssh';
+
 export interface NetworkRun {
   cwd: string;
   env: NodeJS.ProcessEnv;

@@ -1,5 +1,6 @@
-/** The process that `anchor-schedule.ts` starts. Nobody reads its output: what fails stays in the queue. */
+/** The process that `startStamping` starts. Nobody reads its output: what fails stays in the queue. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { arrivedBranches, endPushStamp } from '../anchor/push-stamp.ts';
 import { MnemaError } from '../base/errors.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
@@ -20,30 +21,33 @@ const LONGEST_PAUSE_MS = 5000;
 /** `updates` are those of a push that is under way, as `<commit>:<remote>/<name>`; none after a seal. */
 export async function stampInBackground(workspace: Workspace, updates: readonly string[]): Promise<void> {
   const store = workspace.store();
-  let pushed = await awaitPush(workspace, updates);
-  if (updates.length > 0 && pushed.length === 0) return;
-  do {
-    await stampLock(store).hold(() => stampOnce(workspace.fresh(), pushed));
-    pushed = [];
-  } while (isDue(store, (await settingsInForce(workspace.fresh())).config));
+  const stamp = (pushed: readonly string[]) => stampLock(store).hold(() => stampOnce(workspace.fresh(), pushed));
+  try {
+    const pushed = await awaitPush(workspace, updates);
+    if (updates.length > 0 && pushed.length === 0) return;
+    await stamp(pushed);
+  } finally {
+    endPushStamp(store, updates);
+  }
+  while (isDue(store, (await settingsInForce(workspace.fresh())).config)) await stamp([]);
 }
 
-/** The pre-push hook runs before the push, which may yet fail. Git moves a remote-tracking branch only if it did not. */
+/** The pre-push hook runs before the push, which may yet fail. */
 async function awaitPush(workspace: Workspace, updates: readonly string[]): Promise<string[]> {
   const deadline = Date.now() + PUSH_PATIENCE_MS;
   for (let pause = 100; ; pause = Math.min(1.5 * pause, LONGEST_PAUSE_MS)) {
     const { repository, env } = workspace.fresh();
     if (!repository || updates.length === 0) return [];
-    const { remote, tracked } = new Branches(repository, env);
+    const branches = new Branches(repository, env);
     // What goes to another remote, such as a fork, is not what the team has.
-    const awaited = updates.filter((update) => update.includes(`:${remote}/`));
-    const arrived = [...tracked()].flatMap(([name, tip]) => (awaited.includes(`${tip}:${remote}/${name}`) ? name : []));
+    const awaited = updates.filter((update) => update.includes(`:${branches.remote}/`));
+    const arrived = arrivedBranches(branches, awaited);
     if (arrived.length === awaited.length || Date.now() > deadline) return arrived;
     await sleep(pause);
   }
 }
 
-/** A glance holds writers up far less than a verification, and a stamp of a trail with a finding clears nothing. */
+/** Reading only the heads holds writers up far less than a verification, and a stamp of a trail with a finding clears nothing. */
 async function stampOnce(workspace: Workspace, pushed: readonly string[]): Promise<void> {
   writeTally(workspace.store());
   const { config } = await settingsInForce(workspace);

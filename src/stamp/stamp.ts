@@ -47,20 +47,20 @@ export interface Stamped {
 /** Stamps now, along with whatever waits in the queue. It refuses on a broken trail. */
 export async function stampNow(workspace: Workspace): Promise<Stamped> {
   appendKey(workspace);
-  const look = async (): Promise<StoredTrail & { configs: ProviderConfig[] }> => {
+  const load = async (): Promise<StoredTrail & { configs: ProviderConfig[] }> => {
     const basis = requireSound(await checkFolder(workspace, { trailOnly: true }));
     return { ...basis, configs: basis.settings.config.anchors };
   };
-  let seen = await look();
-  if (seen.configs.length === 0) {
+  let loaded = await load();
+  if (loaded.configs.length === 0) {
     throw new MnemaError('unchecked', 'no anchor provider is set up', 'Set one up: mnema anchor-add --help');
   }
-  if ((await sealJournal(workspace)).length > 0) seen = await look();
-  const position = currentPosition(workspace, seen.trail);
-  const results = await stampLock(seen.store).hold(async () =>
-    (await Stamper.open(workspace, seen, seen.configs)).run([position], 'again'),
+  if ((await sealJournal(workspace)).length > 0) loaded = await load();
+  const position = currentPosition(workspace, loaded.trail);
+  const results = await stampLock(loaded.store).hold(async () =>
+    (await Stamper.open(workspace, loaded, loaded.configs)).run([position], 'again'),
   );
-  return { results, unpushed: uncoveredEvents(seen.trail, [{ statement: position }]) };
+  return { results, unpushed: uncoveredEvents(loaded.trail, [{ statement: position }]) };
 }
 
 /** The pushed heads where the branch is on the remote, since only those can be had by everyone. Else the folder's. */
@@ -108,24 +108,29 @@ function headsOf({ graph }: JudgedTrail): string[] {
 /** Whoever uses one holds the folder's stamp lock. */
 export class Stamper {
   private readonly workspace: Workspace;
-  private readonly seen: StoredTrail;
+  private readonly loaded: StoredTrail;
   private readonly identity: Identity;
   private readonly providers: Providers;
   private readonly active: KnownProvider[];
   private readonly queue: StampQueue;
 
-  private constructor(workspace: Workspace, seen: StoredTrail, identity: Identity, configs: readonly ProviderConfig[]) {
+  private constructor(
+    workspace: Workspace,
+    loaded: StoredTrail,
+    identity: Identity,
+    configs: readonly ProviderConfig[],
+  ) {
     this.workspace = workspace;
-    this.seen = seen;
+    this.loaded = loaded;
     this.identity = identity;
-    this.providers = new Providers(workspace, seen);
+    this.providers = new Providers(workspace, loaded);
     this.active = this.providers.known.filter(({ id }) => configs.some((config) => providerId(config) === id));
-    this.queue = new StampQueue(seen.store);
+    this.queue = new StampQueue(loaded.store);
   }
 
-  static async open(workspace: Workspace, seen: StoredTrail, configs: readonly ProviderConfig[]): Promise<Stamper> {
-    await pinProviders(seen);
-    return new Stamper(workspace, seen, await identityFor(workspace, seen.store, seen.trail), configs);
+  static async open(workspace: Workspace, loaded: StoredTrail, configs: readonly ProviderConfig[]): Promise<Stamper> {
+    await pinProviders(loaded);
+    return new Stamper(workspace, loaded, await identityFor(workspace, loaded.store, loaded.trail), configs);
   }
 
   /** `once` leaves out heads that this machine knows to be stamped already. */
@@ -171,7 +176,7 @@ export class Stamper {
   }
 
   private async stamp(known: KnownProvider, stamp: Waiting): Promise<Pick<StampResult, 'outcome' | 'at' | 'files'>> {
-    const { store, trail } = this.seen;
+    const { store, trail } = this.loaded;
     const nonce = hex.encode(random(16));
     const statement = {
       v: RECORD_VERSION,
@@ -204,9 +209,9 @@ export class Stamper {
 
   /** Nothing is written on a branch that was checked out meanwhile and has no trail. */
   private write(files: readonly NewFile[]): Promise<string[]> {
-    const { workspace, seen } = this;
-    return seen.store.folderLock().hold(() => {
-      if (files.length > 0 && workspace.claimedProject()?.id !== seen.store.project) {
+    const { workspace, loaded } = this;
+    return loaded.store.folderLock().hold(() => {
+      if (files.length > 0 && workspace.claimedProject()?.id !== loaded.store.project) {
         throw new MnemaError('unchecked', 'the trail has left the folder meanwhile', 'Go back to its branch');
       }
       const added = files.filter(([path]) => !existsInFolder(workspace.root, path));

@@ -1,6 +1,7 @@
 /** Tells the address in the signed config of drift, in the form of Standard Webhooks. No file content is sent. */
 import { createHmac, randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { request } from '../anchor/request.ts';
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { LIMITS } from '../base/limits.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
@@ -79,7 +80,7 @@ async function callWebhook(url: string, key: Buffer, message: object, stop: Abor
 }
 
 /** A redirect is not followed, and the body of the answer is not read. */
-async function post(url: string, key: Buffer, id: string, body: string, stop: AbortSignal): Promise<number> {
+function post(url: string, key: Buffer, id: string, body: string, stop: AbortSignal): Promise<number> {
   const timestamp = String(Math.floor(Date.now() / 1000));
   const signature = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64');
   const headers = {
@@ -89,9 +90,7 @@ async function post(url: string, key: Buffer, id: string, body: string, stop: Ab
     'webhook-signature': `v1,${signature}`,
   };
   const signal = AbortSignal.any([stop, AbortSignal.timeout(TIMEOUT_MS)]);
-  const response = await fetch(url, { method: 'POST', headers, body, redirect: 'manual', signal });
-  await response.body?.cancel();
-  return response.status;
+  return request(url, { headers, body }, signal, ({ statusCode = 0 }) => statusCode);
 }
 
 function failureOf(error: unknown): string {

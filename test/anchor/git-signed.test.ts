@@ -290,7 +290,7 @@ test("a commit on a witness never passes for an authority's time stamp", async (
   const statement = { ...JSON.parse(witness.sh(`git show ${tip}:anchor.json`)), provider: providerId(tsa) };
   await new GitSigned(witness.dir, { env: shell.env, folder: scratch() }).stamp(statement, stolenKeys(shell));
   expect(witness.sh(`git rev-list --count ${ref}`)).toBe('2');
-  shell.sh(`mnema anchor-add rfc3161 --url ${tsa.url} --ca ${authority().path('root.pem')}`);
+  shell.sh(`mnema anchor-add rfc3161 --offline --url ${tsa.url} --ca ${authority().path('root.pem')}`);
   const { segments, status } = shell.report('audit verify --verify-anchors');
   expect([status, segments.filter(({ existedBy }) => existedBy)]).toEqual([0, []]);
 });

@@ -6,7 +6,7 @@ import { findingId } from '../../../findings/finding.ts';
 import { PROVIDER_NAMES, providerLabel } from '../../../memory/providers.ts';
 import { toReport } from '../../../report/report.ts';
 import type { StampResult } from '../../../stamp/stamp.ts';
-import { command, json, text, trust } from '../../command.ts';
+import { command, flag, json, text, trust } from '../../command.ts';
 import { EXIT, exitFor } from '../../exit.ts';
 import { printAnchors, printFindings, printRecord, printVerdict } from '../../print/report.ts';
 import { readCertificates, readSmallFile } from '../../small-files.ts';
@@ -24,6 +24,7 @@ export const add = command({
     ca,
     chain,
     esplora: text('An Esplora API that has the headers of Bitcoin blocks'),
+    offline: flag('Add it without trying the address'),
     json,
   },
   examples: [
@@ -34,13 +35,17 @@ export const add = command({
     const { addProvider } = await import('../../../approve/add-provider.ts');
     const provider = name.trim().toLowerCase();
     const isGit = provider === 'git-signed' || provider === 'gist';
-    const config = await addProvider(context.open(), {
-      provider,
-      url: isGit && flags.url ? gitAddress(context, flags.url) : flags.url,
-      ca: flags.ca && (await readCertificates(context, flags.ca)),
-      chain: flags.chain && (await readCertificates(context, flags.chain)),
-      esplora: flags.esplora,
-    });
+    const config = await addProvider(
+      context.open(),
+      {
+        provider,
+        url: isGit && flags.url ? gitAddress(context, flags.url) : flags.url,
+        ca: flags.ca && (await readCertificates(context, flags.ca)),
+        chain: flags.chain && (await readCertificates(context, flags.chain)),
+        esplora: flags.esplora,
+      },
+      { offline: flags.offline },
+    );
     if (flags.json) out.json(config);
     else {
       out.say('good', `added ${providerLabel(config)} to the config, and signed it`);
