@@ -3,7 +3,14 @@
 import * as v from 'valibot';
 import { TrackedPathName, VersionName } from './sign-data.ts';
 
-/** One step of a tracked file from one version to the next. */
+/** A tracked file went from one version to another. At null it does not exist. */
+export interface FileChange {
+  path: string;
+  before: string | null;
+  after: string | null;
+}
+
+/** All that a verdict needs of a write. write-details.ts has the rest. */
 export const WriteData = v.object({
   path: TrackedPathName,
   before: VersionName,

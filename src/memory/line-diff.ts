@@ -2,6 +2,7 @@
 import { diffArrays } from 'diff/lib/diff/array.js';
 import { exactText, plainText } from '../base/bytes.ts';
 import { LIMITS } from '../base/limits.ts';
+import type { LineEdit } from '../chain/write-details.ts';
 import { canonicalContent } from './version.ts';
 
 /** Why a version has no lines to show. */
@@ -62,24 +63,51 @@ export function withoutLineFeed(line: string): string {
   return line.endsWith('\n') ? line.slice(0, -1) : line;
 }
 
-export function align(before: Lines, after: Lines): Alignment {
+export function align(before: Lines, after: Lines, patienceMs: number = PATIENCE_MS): Alignment {
   const shorter = Math.min(before.length, after.length);
   let head = 0;
   while (head < shorter && before[head] === after[head]) head++;
   let tail = 0;
   while (head + tail < shorter && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
 
-  const middle = (lines: Lines): string[] => lines.slice(head, lines.length - tail);
-  const changes = head + tail < shorter ? diffArrays(middle(before), middle(after), { timeout: PATIENCE_MS }) : [];
+  // A line that only one side has cannot match, and leaving those out makes a rewrite quick to compare.
+  const [earlier, later] = [before.slice(head, before.length - tail), after.slice(head, after.length - tail)];
+  const sharedWith = (lines: Lines, others: ReadonlySet<string>): number[] =>
+    lines.flatMap((line, index) => (others.has(line) ? head + index : []));
+  const [left, right] = [sharedWith(earlier, new Set(later)), sharedWith(later, new Set(earlier))];
+  const comparator = (a: number, b: number): boolean => before[a] === after[b];
+  const changes = left.length > 0 ? diffArrays(left, right, { comparator, timeout: patienceMs }) : [];
+
   const matches: Match[] = [{ before: 0, after: 0, length: head }];
-  const at = { before: head, after: head };
+  let [onLeft, onRight] = [0, 0];
   for (const { added, removed, count } of changes ?? []) {
-    if (!added && !removed) matches.push({ ...at, length: count });
-    if (!added) at.before += count;
-    if (!removed) at.after += count;
+    for (let offset = 0; !added && !removed && offset < count; offset++)
+      extend(matches, left[onLeft + offset] ?? 0, right[onRight + offset] ?? 0);
+    if (!added) onLeft += count;
+    if (!removed) onRight += count;
   }
   matches.push({ before: before.length - tail, after: after.length - tail, length: tail });
   return { matches, rough: changes === undefined };
+}
+
+function extend(matches: Match[], before: number, after: number): void {
+  const last = matches.at(-1);
+  if (last && last.before + last.length === before && last.after + last.length === after) last.length++;
+  else matches.push({ before, after, length: 1 });
+}
+
+/** Which lines changed, by position; undefined if the search took too long. A last line is the same line once another follows it. */
+export function lineEdits(before: Lines, after: Lines, patienceMs?: number): LineEdit[] | undefined {
+  const ended = (lines: Lines): Lines =>
+    lines.at(-1)?.endsWith('\n') === false ? lines.with(-1, `${lines.at(-1)}\n`) : lines;
+  const { matches, rough } = align(ended(before), ended(after), patienceMs);
+  const edits: LineEdit[] = [];
+  let [from, to] = [0, 0];
+  for (const match of matches) {
+    if (match.before > from || match.after > to) edits.push([from, match.before - from, match.after - to]);
+    [from, to] = [match.before + match.length, match.after + match.length];
+  }
+  return rough ? undefined : edits;
 }
 
 /** The changes, each with up to `context` shared lines around it. */

@@ -1,14 +1,13 @@
 import { isAbsolute } from 'node:path';
 import { sha256 } from '#crypto';
 import type { FileClass } from '../memory/policy.ts';
-import type { WriteStep } from '../verify/contents.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { EventInput, Writer } from '../write/writer.ts';
 import type { Claim } from './attribution.ts';
 import { isWithin, type SeenChange, sight } from './changed-files.ts';
-import { actorIn, localPathsIn } from './git-answers.ts';
+import { localPathsIn } from './git-answers.ts';
 import type { Known } from './known-files.ts';
+import { ObservedEvents } from './observed-events.ts';
 import type { HeldStep, Observations, OpenCall } from './state.ts';
 
 export interface TrackedName {
@@ -25,20 +24,20 @@ export interface LoggedStep extends Omit<HeldStep, 'calls'> {
 const CLAIM_MS = 30 * 60_000;
 const FORGET_MS = 24 * 60 * 60_000;
 
-/** One observer's turn at the observations. */
-export class Turn {
+/** Matches changes to the calls that are open. One exists for as long as a process holds the observer's lock. */
+export class Observer {
   readonly observations: Observations;
   /** The digest of the policy in force. */
   readonly policy: string;
+  readonly events: ObservedEvents;
   private readonly workspace: Workspace;
   private readonly settings: Settings;
-  private readonly events: EventInput[] = [];
-  private readonly localSteps: LoggedStep[] = [];
 
   constructor(workspace: Workspace, observations: Observations, settings: Settings) {
     this.workspace = workspace;
     this.observations = observations;
     this.settings = settings;
+    this.events = new ObservedEvents(workspace, observations, settings);
     this.policy = sha256(JSON.stringify(settings.texts.policy));
     if (observations.policy !== this.policy)
       observations.files.replace(
@@ -71,7 +70,7 @@ export class Turn {
   }
 
   /** Holds a step for each change, and returns the paths that could not be read. */
-  async look(named: readonly string[] | undefined, { closing }: { closing?: OpenCall } = {}): Promise<string[]> {
+  async holdChanges(named: readonly string[] | undefined, { closing }: { closing?: OpenCall } = {}): Promise<string[]> {
     const { observations, workspace, settings } = this;
     const paths = observations.policy === this.policy && !observations.files.hasLinks() ? named : undefined;
     const known = new Map(observations.files.near(paths).map((file) => [file.path, file]));
@@ -107,7 +106,7 @@ export class Turn {
   /** The call has run: logs what it has written. */
   async confirm(call: OpenCall): Promise<LoggedStep[]> {
     for (const copy of this.copiesOf(call)) copy.ran = true;
-    await this.look(call.paths, { closing: call });
+    await this.holdChanges(call.paths, { closing: call });
     return this.release();
   }
 
@@ -120,8 +119,9 @@ export class Turn {
     observations.held = observations.held.filter(({ calls, ...step }) => {
       const call = calls.find((it) => it.ran && it.paths) ?? calls.find((it) => it.ran);
       if (waiting.has(step.path) || (!call && calls.some(undecided))) return waiting.add(step.path);
-      const others = calls.filter((it) => it !== call && (it.ran || (undecided(it) && !it.gated))).map(({ id }) => id);
-      this.logStep(step, call, others);
+      const others = calls.filter((it) => it !== call && (it.ran || (undecided(it) && !it.gated)));
+      if (call) this.announce(call, step.path);
+      this.events.addWrite(step, call, others);
       released.push({ ...step, call });
       return false;
     });
@@ -132,29 +132,14 @@ export class Turn {
   announce(call: OpenCall, path: string): void {
     if (call.quiet || call.announced) return;
     for (const copy of this.copiesOf(call)) copy.announced = true;
-    this.log('intent', call, { path });
+    this.events.addCall('intent', call, { path });
   }
 
   end(call: OpenCall, outcome: string): void {
     const step = this.observations.held.find(({ calls }) => calls.some((it) => isSame(it, call)));
     if (step && call.ran) this.announce(call, step.path);
     this.drop((it) => it === call);
-    if (call.announced) this.log('result', call, { path: this.tracked(call.paths ?? [])[0]?.path, outcome });
-  }
-
-  async write(): Promise<Writer | undefined> {
-    if (this.events.length === 0) return undefined;
-    const writer = await (await import('../write/writer.ts')).Writer.open(
-      this.workspace,
-      undefined,
-      this.settings.config,
-    );
-    await writer.appendAll(this.events.map((event) => writer.prepare(event)));
-    if (this.localSteps.length > 0) {
-      const added = this.localSteps.map(({ path, before, after }): WriteStep => [path, before, after]);
-      await this.workspace.store().local.changeSteps((steps) => steps.concat(added));
-    }
-    return writer;
+    if (call.announced) this.events.addCall('result', call, { path: this.tracked(call.paths ?? [])[0]?.path, outcome });
   }
 
   private claimants({ path, known, now }: SeenChange, closing: OpenCall | undefined): OpenCall[] {
@@ -173,21 +158,6 @@ export class Turn {
     const local = await localPathsIn(this.workspace, this.observations, session, found);
     for (const { path, known, found, now } of changes)
       now.local = (found ? local.has(path) : known?.local) || undefined;
-  }
-
-  private logStep(step: Omit<HeldStep, 'calls'>, call: OpenCall | undefined, others: readonly string[]): void {
-    if (!call) {
-      this.events.push({ kind: 'write', data: { ...step, unattributed: true } });
-      return;
-    }
-    this.announce(call, step.path);
-    this.log('write', call, { ...step, other_calls: others.length > 0 ? others : undefined });
-    if (step.local) this.localSteps.push(step);
-  }
-
-  private log(kind: string, { id, operation, actor, agent, session }: OpenCall, data: object): void {
-    actor ??= actorIn(this.workspace, this.observations, session);
-    this.events.push({ kind, actor, agent, session, data: { call_id: id, operation, ...data } });
   }
 }
 

@@ -5,6 +5,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { parseAs } from '../base/json.ts';
+import { SOURCE_KINDS } from '../chain/write-details.ts';
 import { readText, writeFile } from '../disk/atomic-file.ts';
 import { KnownFiles } from './known-files.ts';
 
@@ -19,6 +20,11 @@ const OpenCall = v.object({
   actor: Text,
   agent: Text,
   session: Text,
+  tenant: Text,
+  parent: Text,
+  transcript: Text,
+  undoes: v.optional(v.array(v.string())),
+  exclusive: Flag,
   quiet: Flag,
   openedAt: v.number(),
   /** The digest of the policy that it opened under, and the paths that could not be read then. */
@@ -45,6 +51,15 @@ const HeldStep = v.object({
 });
 export type HeldStep = v.InferOutput<typeof HeldStep>;
 
+const SessionNotes = v.object({
+  id: v.string(),
+  parent: Text,
+  sources: v.array(v.picklist(SOURCE_KINDS)),
+  /** The path of its transcript has been kept. */
+  located: Flag,
+});
+export type SessionNotes = v.InferOutput<typeof SessionNotes>;
+
 const Observations = v.object({
   calls: v.array(OpenCall),
   /** Steps that wait to learn whether a call that was open did run, and those behind them. */
@@ -54,6 +69,10 @@ const Observations = v.object({
   answers: v.optional(
     v.object({ key: v.string(), actor: Text, local: v.array(v.string()), shared: v.array(v.string()) }),
   ),
+  /** The latest sessions, oldest first. */
+  sessions: v.optional(v.array(SessionNotes)),
+  /** The live signed versions of some files, for as long as the folder of segments has this stamp. */
+  signed: v.optional(v.object({ stamp: v.string(), versions: v.array(v.tuple([v.string(), v.array(Version)])) })),
   git: v.optional(v.object({ commonDir: v.string(), mark: Text })),
 });
 export type Observations = v.InferOutput<typeof Observations> & { files: KnownFiles };

@@ -1,5 +1,5 @@
 /**
- * Logs what happens to tracked files. Each look hashes the disk, and logs the step from the last known
+ * Logs what happens to tracked files. An observer hashes the disk, and logs the step from the last known
  * version to the present one. A step is credited to the calls that were open, once one of them is known
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
@@ -12,10 +12,12 @@ import { Lock } from '../disk/lock.ts';
 import { appendKey } from '../identity/credentials.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Writer } from '../write/writer.ts';
-import { type LoggedStep, type TrackedName, Turn } from './open-calls.ts';
+import type { ObservedRead } from './observed-events.ts';
+import { type LoggedStep, Observer, type TrackedName } from './open-calls.ts';
+import type { SessionFacts } from './sessions.ts';
 import { changeObservations, type Observations, type OpenCall } from './state.ts';
 
-export interface ObservedCall {
+export interface ObservedCall extends SessionFacts {
   /** It becomes `call_id`. */
   id: string;
   operation: string;
@@ -23,7 +25,11 @@ export interface ObservedCall {
   paths?: string[];
   actor?: string;
   agent?: string;
-  session?: string;
+  tenant?: string;
+  /** The ids of the writes that it takes out. */
+  undoes?: string[];
+  /** Its process holds the lock of each of its paths, so another such call of one of them has died. */
+  exclusive?: boolean;
   /** The caller logs the intent and the result itself. */
   quiet?: boolean;
 }
@@ -42,42 +48,54 @@ export interface OpenOptions {
 }
 
 /**
- * Looks, so that nothing earlier is credited to the call, then opens it. It gives the tracked files that
+ * Checks the files, so that nothing earlier is credited to the call, then opens it. It gives the tracked files that
  * the call names. If this throws, the call must not run.
  */
 export function openCall(workspace: Workspace, call: ObservedCall, options: OpenOptions = {}): Promise<TrackedName[]> {
-  return observing(workspace, async (turn) => {
-    const { observations, policy } = turn;
-    if (options.onlyIfTracked && call.paths && turn.tracked(call.paths).length === 0 && !observations.files.hasLinks())
+  return observing(workspace, async (observer) => {
+    const { observations, policy } = observer;
+    if (
+      options.onlyIfTracked &&
+      call.paths &&
+      observer.tracked(call.paths).length === 0 &&
+      !observations.files.hasLinks()
+    )
       return [];
     appendKey(workspace);
-    const unread = await turn.look(call.paths);
-    const tracked = turn.tracked(call.paths ?? options.likely ?? []);
+    if (call.exclusive)
+      observer.drop(({ exclusive, paths }) => !!exclusive && !!paths?.some((path) => call.paths?.includes(path)));
+    const unread = await observer.holdChanges(call.paths);
+    const tracked = observer.tracked(call.paths ?? options.likely ?? []);
     const stashes = call.paths ? [] : await stashesNow(workspace, observations);
     const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
     const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, gated };
-    turn.drop(({ id }) => id === call.id);
-    turn.release();
+    observer.drop(({ id }) => id === call.id);
+    observer.release();
     observations.calls.push(open);
-    if (call.paths && tracked[0]) turn.announce(open, tracked[0].path);
+    if (call.paths && tracked[0]) observer.announce(open, tracked[0].path);
     return tracked;
   });
 }
 
-/** Looks, and ends the call with its outcome. One that has gone into the `background` stays open. */
+/** Checks the files, and ends the call with its outcome. One that has gone into the `background` stays open. */
 export function closeCall(workspace: Workspace, id: string, outcome: CallOutcome): Promise<LoggedStep[]> {
-  return observing(workspace, async (turn) => {
-    const { observations } = turn;
+  return observing(workspace, async (observer) => {
+    const { observations } = observer;
     const call = observations.calls.find((it) => it.id === id);
     if (!call) return [];
     if (outcome === 'refused') {
-      turn.end(call, outcome);
-      return turn.release();
+      observer.end(call, outcome);
+      return observer.release();
     }
-    const steps = await turn.confirm(call);
-    if (outcome !== 'background') turn.end(call, outcome);
+    const steps = await observer.confirm(call);
+    if (outcome !== 'background') observer.end(call, outcome);
     return steps;
   });
+}
+
+/** Logs that a session has taken something in from outside. Its later writes are marked with the kind of source. */
+export function noteRead(workspace: Workspace, read: ObservedRead): Promise<void> {
+  return observing(workspace, async (observer) => observer.events.addRead(read));
 }
 
 /** Runs `work` as a call. */
@@ -104,10 +122,10 @@ export async function duringCall<Value>(
  * Where several agents have one open, it is not known whose this is.
  */
 export function catchUp(workspace: Workspace, session: string): Promise<void> {
-  return observing(workspace, async (turn) => {
-    const open = turn.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
+  return observing(workspace, async (observer) => {
+    const open = observer.observations.calls.filter((it) => it.session === session && !it.paths && !it.ran);
     const [call, ...others] = new Map(open.map((it) => [it.agent, it])).values();
-    if (call && others.length === 0) await turn.confirm(call);
+    if (call && others.length === 0) await observer.confirm(call);
   });
 }
 
@@ -119,16 +137,16 @@ export interface Observed {
   state: string;
 }
 
-/** Looks at every tracked file, and drops the calls for which `over` holds: their turn has ended. */
+/** Checks every tracked file, and drops the calls for which `over` holds: their agent has stopped. */
 export function observe(workspace: Workspace, over: (call: ObservedCall) => boolean = () => false): Promise<Observed> {
-  return observing(workspace, async (turn) => {
-    const { observations } = turn;
+  return observing(workspace, async (observer) => {
+    const { observations } = observer;
     appendKey(workspace);
     // One that never closed was refused or cut off. Its intent stays an orphan, and it is credited with nothing.
-    turn.drop((call) => over(call) && !call.ran);
-    await turn.look(undefined);
-    const steps = turn.release();
-    for (const call of observations.calls.filter(over)) turn.end(call, 'background');
+    observer.drop((call) => over(call) && !call.ran);
+    await observer.holdChanges(undefined);
+    const steps = observer.release();
+    for (const call of observations.calls.filter(over)) observer.end(call, 'background');
     const state = sha256(
       JSON.stringify(
         observations.files
@@ -141,14 +159,14 @@ export function observe(workspace: Workspace, over: (call: ObservedCall) => bool
   });
 }
 
-async function observing<Value>(workspace: Workspace, work: (turn: Turn) => Promise<Value>): Promise<Value> {
+async function observing<Value>(workspace: Workspace, work: (observer: Observer) => Promise<Value>): Promise<Value> {
   const { stateFolder } = workspace.store();
   let writer: Writer | undefined;
   const value = await new Lock(join(stateFolder, 'observer.lock')).hold(() =>
     changeObservations(stateFolder, async (observations) => {
-      const turn = new Turn(workspace, observations, await settingsInForce(workspace));
-      const value = await work(turn);
-      writer = await turn.write();
+      const observer = new Observer(workspace, observations, await settingsInForce(workspace));
+      const value = await work(observer);
+      writer = await observer.events.append();
       return value;
     }),
   );

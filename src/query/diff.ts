@@ -1,6 +1,7 @@
 /** What changed between two versions of tracked files. */
 import { compareText } from '../base/collections.ts';
 import { visible } from '../base/visible.ts';
+import type { FlaggedLine } from '../memory/flags/flags.ts';
 import { type Hunk, hunksOf, type NoLines } from '../memory/line-diff.ts';
 import { selection } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
@@ -18,6 +19,8 @@ export interface FileDiff {
   removed: number;
   /** An added line holds characters that do not show. */
   hidden: boolean;
+  /** The lines that have a flag which they did not have before. */
+  flags: FlaggedLine[];
   /** Why a side has no lines. If only the earlier has none, the hunks are the whole of the later. */
   withheld?: { before?: NoLines; after?: NoLines };
   hunks: Hunk[];
@@ -26,7 +29,7 @@ export interface FileDiff {
 export interface DiffOptions {
   /** Files or folders. The default is all that is tracked. */
   paths?: readonly string[];
-  /** Names of versions, as sides.ts has them. The defaults are `signed` and `working`. */
+  /** Names of versions, as version-names.ts has them. The defaults are `signed` and `working`. */
   from?: string;
   to?: string;
 }
@@ -54,6 +57,7 @@ export function diffVersions(
     added: added.length,
     removed: lines.filter(({ mark }) => mark === '-').length,
     hidden: added.some(({ text }) => visible(text) !== text),
+    flags: after && !sameContent ? versions.flags(path, after, [before ?? null]) : [],
     withheld: !sameContent && (why(earlier) || why(later)) ? { before: why(earlier), after: why(later) } : undefined,
     hunks,
   };

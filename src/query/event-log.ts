@@ -6,9 +6,10 @@ import { ANCHORS, segmentPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type Event, eventId, hasValidMac } from '../chain/event.ts';
 import { readEvent, splitLines } from '../chain/lines.ts';
-import { readHeads, type TrailHeads } from '../check/read-heads.ts';
+import { type LoadedTrail, readHeads, type TrailHeads } from '../check/read-heads.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import type { Finding } from '../findings/finding.ts';
+import { readLocalWrites } from '../home/local-writes.ts';
 import { isVoid } from '../verify/authority.ts';
 import { buildLedger } from '../verify/build-ledger.ts';
 import { digestOf, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
@@ -54,19 +55,24 @@ export class EventLog {
   private readonly replaced?: Finding;
   private readonly met = new Map<string, Finding>();
 
-  private constructor(workspace: Workspace, replaced: Finding | undefined) {
+  private constructor(workspace: Workspace, loaded: TrailHeads, replaced?: Finding) {
     this.workspace = workspace;
     this.replaced = replaced;
-    this.seen = this.noting(readHeads(workspace));
+    this.seen = this.noting(loaded);
     this.runs = listRuns(this.seen);
   }
 
   static async open(workspace: Workspace): Promise<EventLog> {
     const replaced = await replacement(workspace);
-    const log = await withFolderLock(workspace, () => new EventLog(workspace, replaced));
+    const log = await withFolderLock(workspace, () => new EventLog(workspace, readHeads(workspace), replaced));
     if (existsInFolder(workspace.root, ANCHORS))
       log.proven = await (await import('../check/load-anchors.ts')).provenTimes(workspace, log.seen);
     return log;
+  }
+
+  /** The events of a commit that has been checked. It has no journal. */
+  static ofCommit(workspace: Workspace, basis: LoadedTrail, findings: Finding[]): EventLog {
+    return new EventLog(workspace, { ...basis, findings });
   }
 
   get loaded(): TrailHeads {
@@ -124,6 +130,13 @@ export class EventLog {
     }
   }
 
+  /** A write's data. That of a file which git ignores is whole only in the working folder that logged it. */
+  writeData({ mac, data }: Pick<Event, 'mac' | 'data'>): Event['data'] {
+    return data.local === true ? { ...data, ...this.localWrites().get(mac) } : data;
+  }
+
+  private readonly localWrites = once(() => readLocalWrites(this.seen.store.stateFolder));
+
   private noting(seen: TrailHeads): TrailHeads {
     const finding = this.replaced;
     return finding ? { ...seen, trust: { ...seen.trust, finding }, findings: [finding, ...seen.findings] } : seen;
@@ -132,8 +145,8 @@ export class EventLog {
   private readonly policy = once(() => signedSettings(buildLedger(this.seen.trail)).policy);
 
   /** `readHeads` knows segments by name. Once one turns out to have other bytes, every segment is judged by its bytes. */
-  private readonly lookCloser = once(() => {
-    this.seen = this.noting(readHeads(this.workspace, 'content'));
+  private readonly judgedByBytes = once(() => {
+    if (this.seen.folder) this.seen = this.noting(readHeads(this.workspace, 'content'));
     return new Map(this.seen.trail.segments.map((segment) => [segment.name, segmentRun(segment, this.seen)]));
   });
 
@@ -142,7 +155,7 @@ export class EventLog {
     const { name, source } = run;
     const digest = digestOf(files);
     const isAbout = (it: Run): boolean => 'digest' in it.source && it.source.digest === digest;
-    const judged = isAbout(run) ? run : this.lookCloser().get(name);
+    const judged = isAbout(run) ? run : this.judgedByBytes().get(name);
     if (!judged || isUnreadable(files.segment)) return undefined;
     const bytes = Buffer.from(files.segment.buffer, files.segment.byteOffset, files.segment.length);
     if (isAbout(judged)) return { ...judged, bytes };

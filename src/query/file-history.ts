@@ -28,7 +28,7 @@ export function* revisions(log: EventLog, only: Pick<EventFilter, 'file'> = {}):
     for (const event of log.eventsOf(run, filter, 'oldest-first')) {
       if (!counts(event)) continue;
       const sign = event.kind === 'sign' ? fit(SignData, event.data) : undefined;
-      const write = sign ? undefined : fit(WriteData, event.data);
+      const write = sign ? undefined : fit(WriteData, log.writeData(event));
       const common = { id: event.mac, root, event };
       if (write) yield { ...common, ...write, restores: event.data.operation === RESTORE };
       if (!sign) continue;
@@ -70,7 +70,7 @@ export function revisionOf(log: EventLog, event: LoggedEvent, file?: string): Re
     throw new MnemaError('not-allowed', `event ${id} does not count: it is ${status}`, 'See why: mnema doctor');
   const path = file ?? (typeof data.path === 'string' ? data.path : undefined);
   const history = path === undefined ? [] : fileHistory(log, path);
-  const stated = fit(WriteData, data);
+  const stated = fit(WriteData, log.writeData(event));
   const revision =
     history.find((it) => it.id === event.mac) ??
     history.findLast((it) => data.call_id !== undefined && it.event.data.call_id === data.call_id) ??

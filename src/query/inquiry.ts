@@ -18,7 +18,7 @@ export interface Inquiry extends Checked {
   versions: Versions;
 }
 
-/** `checked` is one of this workspace that the caller has just made. */
+/** `checked` is a check of this workspace, or of one of its commits, that the caller has just made. */
 export async function inquire(
   workspace: Workspace,
   { paths }: Pick<CheckOptions, 'paths'> = {},
@@ -27,7 +27,7 @@ export async function inquire(
   const examined = checked ?? (await checkFolder(workspace, { paths }));
   const { basis, findings } = examined;
   if (!basis || basis.trust.finding) throw refusal(findings);
-  const log = await EventLog.open(workspace);
+  const log = basis.folder ? await EventLog.open(workspace) : EventLog.ofCommit(workspace, basis, findings);
   return { ...examined, workspace, basis, paths, log, versions: new Versions(workspace, basis) };
 }
 

@@ -52,7 +52,7 @@ export function listRuns(loaded: LoadedTrail): Run[] {
     const after = runs.findLastIndex((run) => !run.sealed || run.sealed.contents.span[1] <= begun);
     runs.splice(after + 1, 0, { name, status: 'local', sealed: { ...sealed, sort: 'local' }, source: { bytes } });
   }
-  for (const batch of store.journal.batches()) {
+  for (const batch of loaded.folder ? store.journal.batches() : []) {
     const key = keyOfBatch(batch, keys);
     const source = { bytes: store.journal.read(batch) };
     runs.push({ name: batch.name, status: key ? 'pending' : 'unattested', journal: { batch, key }, source });

@@ -3,11 +3,12 @@ import { posix } from 'node:path';
 import { utf8 } from '../base/bytes.ts';
 import { isSettings } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
-import { childPath, type Entry, isSafePath, isUnreadable, readOne } from '../base/tree.ts';
+import { childPath, type Entry, isSafePath, isUnreadable, readOne, type Tree } from '../base/tree.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
 import { blobsAt } from '../git/file-blobs.ts';
 import { readBlobs } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
+import { type FlaggedLine, flagLines } from '../memory/flags/flags.ts';
 import { type Lines, linesOf, type NoLines } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -21,6 +22,8 @@ type Blobs = Map<string, { id: string; bytes?: Uint8Array }>;
 export class Versions {
   private readonly workspace: Workspace;
   private readonly loaded: LoadedTrail;
+  /** The working folder, or the commit that was loaded. */
+  private readonly tree: Tree;
   private readonly inGit = new Map<string, Blobs>();
   private readonly folders = new Map<string, Map<string, Entry>>();
   private held = 0;
@@ -28,6 +31,7 @@ export class Versions {
   constructor(workspace: Workspace, loaded: LoadedTrail) {
     this.workspace = workspace;
     this.loaded = loaded;
+    this.tree = loaded.folder ? workspace.tree : loaded.tree;
   }
 
   /** Empty for a file that is absent or a link to nothing; undefined if neither this machine nor git has it. */
@@ -50,6 +54,12 @@ export class Versions {
     return bytes ? linesOf(path, bytes) : 'unavailable';
   }
 
+  /** The lines of a version that have a flag which they have in none of the `earlier` ones. */
+  flags(path: string, version: string, earlier: readonly (string | null)[]): FlaggedLine[] {
+    const bytes = this.content(path, version);
+    return bytes ? flagLines(path, bytes, () => earlier.flatMap((it) => this.content(path, it) ?? [])) : [];
+  }
+
   private signedText(path: string, version: string | null): Uint8Array | undefined {
     if (!isSettings(path)) return undefined;
     const signs = this.loaded.trail.attested.flatMap(({ contents }) => contents.signs ?? []);
@@ -59,7 +69,7 @@ export class Versions {
 
   /** What an agent would read at the path now. Its name on disk may be in either Unicode form. */
   private working(path: string): Uint8Array | undefined {
-    const { tree } = this.workspace;
+    const { tree } = this;
     let source = '';
     for (const name of path.split('/')) {
       const entry = this.entriesOf(source).get(name);
@@ -73,7 +83,7 @@ export class Versions {
   private entriesOf(folder: string): Map<string, Entry> {
     let byName = this.folders.get(folder);
     if (!byName) {
-      const entries = this.workspace.tree.list(folder);
+      const entries = this.tree.list(folder);
       byName = new Map(isUnreadable(entries) ? [] : entries.map((entry) => [entry.name.normalize('NFC'), entry]));
       this.folders.set(folder, byName);
     }

@@ -1,35 +1,15 @@
 import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
-import { plural, visible } from '../../../base/visible.ts';
+import { plural } from '../../../base/visible.ts';
 import { diffFiles, type FileDiff } from '../../../query/diff.ts';
 import { inquire } from '../../../query/inquiry.ts';
 import { namesVersion } from '../../../query/version-names.ts';
-import { diffNotes, NO_LINE_FEED } from '../../../report/diff-wording.ts';
 import { stateOf } from '../../../report/summary.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
+import { diffText, flagsText } from '../../print/diff.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { out } from '../../terminal.ts';
-
-function unified(diff: FileDiff): string {
-  const { path, before, after, hunks } = diff;
-  // As in git's diffs, a tab ends a name that has a space in it.
-  const name = (side: string, version: FileDiff['before']): string =>
-    version === null ? '/dev/null' : `${side}/${visible(path)}${path.includes(' ') ? '\t' : ''}`;
-  const lines = hunks.flatMap((hunk) => [
-    out.paint('cyan', hunk.header),
-    ...hunk.lines.map(
-      ({ mark, text, unterminated }) => `${out.change(mark, visible(text))}${unterminated ? `\n${NO_LINE_FEED}` : ''}`,
-    ),
-  ]);
-  if (lines.length > 0)
-    lines.unshift(out.paint('bold', `--- ${name('a', before)}`), out.paint('bold', `+++ ${name('b', after)}`));
-  const text =
-    diffNotes(diff)
-      .map((note) => out.marked('warn', `${path}: ${note}`))
-      .join('') + lines.map((line) => `${line}\n`).join('');
-  return text && `\n${text}`;
-}
 
 type Sides = { from?: string; to?: string };
 
@@ -83,6 +63,7 @@ export const diff = command({
     else if (files.length === 0) out.say('note', `no tracked file differs between ${from} and ${to}`);
     else {
       const counted = ({ added, removed, withheld }: FileDiff): string => (withheld ? '?' : `+${added} -${removed}`);
+      out.write(flagsText(out, files));
       out.table(
         files.map(({ state, ...file }) => [
           `  ${file.change}`,
@@ -92,7 +73,7 @@ export const diff = command({
         ]),
       );
       out.line(`  ${plural(files.length, 'file')} changed from ${from} to ${to}`);
-      for (const file of flags.stat ? [] : files) if (!(await out.send(unified(file)))) break;
+      for (const file of flags.stat ? [] : files) if (!(await out.send(diffText(out, file)))) break;
     }
     return printDoubts(inquiry.findings);
   },

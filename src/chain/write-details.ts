@@ -1,0 +1,45 @@
+/** The members of a `write` event that tell how it came about. No verdict rests on them, so one that does not fit is only passed over. */
+import * as v from 'valibot';
+
+/** What a session can take in from outside. A shell command that fetches an address counts as `web`. */
+export const SOURCE_KINDS = ['web', 'mcp', 'skill'] as const;
+export type SourceKind = (typeof SOURCE_KINDS)[number];
+
+/** The kind of event that notes such a read. Its `data.from` is the kind of source, and its payload has the `name`. */
+export const READ = 'read';
+
+const Position = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+
+/** At a line of the earlier version, counted from 0, so many lines went and so many came. */
+export const LineEdit = v.tuple([Position, Position, Position]);
+export type LineEdit = [at: number, removed: number, added: number];
+
+const Text = v.fallback(v.optional(v.string()), undefined);
+
+/** A call that could have made a write. */
+export const Caller = v.object({
+  call_id: Text,
+  operation: Text,
+  actor: Text,
+  agent: Text,
+  session: Text,
+  tenant: Text,
+});
+export type Caller = v.InferOutput<typeof Caller>;
+
+function listOf<Item extends v.GenericSchema>(item: Item) {
+  return v.fallback(v.optional(v.array(item)), undefined);
+}
+
+export const WriteDetails = v.object({
+  /** Which lines it touched, in order. */
+  lines: listOf(LineEdit),
+  /** What its session, or a parent of that, had read by then. */
+  sources: listOf(v.picklist(SOURCE_KINDS)),
+  /** The other calls that were open, by their ids and in full. Release 0.1.0 wrote the ids only. */
+  other_calls: listOf(v.string()),
+  others: listOf(Caller),
+  /** The ids of the writes that it takes out. */
+  undoes: listOf(v.string()),
+});
+export type WriteDetails = v.InferOutput<typeof WriteDetails>;

@@ -1,0 +1,61 @@
+/** Finds the settings that make a host run something or allow it: hooks, MCP servers and permissions. */
+import type { Find } from './flags.ts';
+
+/** Their names in the hosts' JSON, TOML and YAML, in lower case and without `-` and `_`. */
+const KEYS = new Set(
+  `hooks statusline apikeyhelper notify mcp mcpservers servers contextservers enabledmcpjsonservers enableallprojectmcpservers
+  permission permissions permissionmode allowedtools allowed approvalpolicy sandboxmode`.split(/\s+/),
+);
+
+function isCommandKey(key: string): boolean {
+  return KEYS.has(key.toLowerCase().replace(/[-_"']/g, ''));
+}
+
+export function commandsIn(text: string, path: string): Iterable<Find> {
+  if (/\.json[c5]?$/i.test(path)) return inJson(text);
+  if (/\.toml$/i.test(path)) return inToml(text);
+  if (/\.ya?ml$/i.test(path)) return inYaml(text);
+  // Skills, commands and subagents have theirs in front matter.
+  return text.startsWith('---') ? inYaml(text.slice(0, Math.max(0, text.indexOf('\n---')))) : [];
+}
+
+/** Only the first keys name a setting, so that deep nesting costs nothing. */
+const NAMING_KEYS = 6;
+const LONGEST_KEY = 80;
+
+/** A value is known by its keys, so that a new layout or a comma is no change. The text need not be valid. */
+function* inJson(text: string): Generator<Find> {
+  const keys: string[] = [];
+  const tokens = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[\w.+-]+)(\s*:)?|[[\]{}]/g;
+  for (const { 0: token, 1: value, 2: colon, index } of text.matchAll(tokens)) {
+    if (token === '{' || token === '[') keys.push('');
+    else if (token === '}' || token === ']') keys.pop();
+    else if (value !== undefined && colon) keys[Math.max(0, keys.length - 1)] = unescaped(value.slice(0, LONGEST_KEY));
+    else if (value !== undefined && keys.slice(0, 2).some(isCommandKey))
+      yield [index, index + token.length, [...keys.slice(0, NAMING_KEYS), value].join('\0')];
+  }
+}
+
+function unescaped(key: string): string {
+  return key.replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+function* inToml(text: string): Generator<Find> {
+  let [table, key] = ['', ''];
+  for (const { 0: line, index } of text.matchAll(/^[ \t]*[^\s#].*/gm)) {
+    const header = /^\s*\[+([\w."' -]+)\]+\s*(?:#|$)/.exec(line)?.[1];
+    if (header !== undefined) [table, key] = [header.slice(0, LONGEST_KEY), ''];
+    else key = /^\s*([\w."'-]{1,80})\s*=/.exec(line)?.[1] ?? key;
+    if (`${table}.${key}`.split('.').some(isCommandKey)) yield [index, index + line.length, `${table}\0${line.trim()}`];
+  }
+}
+
+/** A setting is a key at the margin, with all that is indented or listed below it. */
+function* inYaml(text: string): Generator<Find> {
+  let inside = false;
+  for (const { 0: line, index } of text.matchAll(/^[ \t]*[^\s#].*/gm)) {
+    const key = /^([\w"'][\w"'-]{0,80}) *:/.exec(line)?.[1];
+    if (key !== undefined) inside = isCommandKey(key);
+    if (inside) yield [index, index + line.length];
+  }
+}
