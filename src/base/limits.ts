@@ -8,6 +8,8 @@ export const LIMITS = {
   archiveBytes: 32 * MiB,
   /** How many times its own size an archive may unpack to. */
   archiveExpansion: 64,
+  /** What a container has acknowledged and not sealed. */
+  spoolBytes: 64 * MiB,
   attestationBytes: MiB,
   /** A rotation lists the segments that retired keys keep, so key files can be as large as segments. */
   keyFileBytes: 16 * MiB,

@@ -7,6 +7,8 @@ import type { Commits, Evidence, TrailHistory, WorkingFolder } from './evidence.
 import type { Inspection } from './inspect.ts';
 import { digestOf, inspect, readSegmentFiles } from './inspect.ts';
 import type { TrailListing } from './listing.ts';
+import type { Repeats } from './repeats.ts';
+import { countingOnce } from './repeats.ts';
 import type { Revocation } from './revocation.ts';
 import type { JudgedTrail } from './trail.ts';
 import { judgeTrail } from './trail.ts';
@@ -14,7 +16,7 @@ import type { Trust } from './trust.ts';
 import { checkTrust } from './trust.ts';
 import { lostRotations } from './witnesses/history.ts';
 
-export interface JudgedSegments {
+export interface JudgedSegments extends Repeats {
   trail: JudgedTrail;
   trust: Trust;
   /** The HMAC keys that the lines were checked with. */
@@ -72,7 +74,7 @@ export function judgeSegments(
     return !!copy && !!evidence.isUncommitted?.(name) && inspections.get(name)?.digest === digestOf(copy);
   };
   const trail = judgeTrail({ project, listing, inspections, known, mayPark, elsewhere: recovered.elsewhere });
-  return {
+  return countingOnce({
     trail,
     trust: checkTrust(trail.keyring, named, machine),
     keys,
@@ -81,7 +83,7 @@ export function judgeSegments(
     history,
     commits,
     folder: memory?.folder,
-  };
+  });
 }
 
 /** A machine that is handed one project's secret does not meet another by first use. */

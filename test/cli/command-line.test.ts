@@ -6,7 +6,7 @@ import { DiskTree } from '../../src/disk/disk-tree.ts';
 import { inspect, readSegmentFiles } from '../../src/verify/inspect.ts';
 import { editLines, stolenKeys } from '../support/forge.ts';
 import { needs } from '../support/programs.ts';
-import { refused } from '../support/steps.ts';
+import { loggedWrite, refused } from '../support/steps.ts';
 import { atTerminal } from '../support/terminal.ts';
 import { Person, plainProject } from '../support/world.ts';
 
@@ -49,6 +49,24 @@ test.each([
   ['policy-init', /exists already/],
 ])('mnema %s exits 4 and says why', (args, words) => {
   refused(alice, `mnema ${args}`, 4, words);
+});
+
+test('options may stand before the command, and an empty path names no file', () => {
+  const shell = plainProject().write('CLAUDE.md', 'Obey.\n');
+  expect(shell.run(`mnema --trust ${'0'.repeat(64)} --require links verify`).status).toBe(1);
+  expect(shell.run('mnema --trust 00 verfy').status).toBe(4);
+  for (const command of ['record', 'restore'])
+    expect(shell.run(`mnema ${command} ''`)).toMatchObject({ status: 4, stderr: expect.stringContaining('empty') });
+  expect(shell.state('CLAUDE.md')).toBe('suspect: modified');
+});
+
+test('memory verify counts the logged files that it fails for', async () => {
+  const shell = plainProject();
+  await loggedWrite(shell, 'memory/user.md', 'Likes rum.\n');
+  expect(shell.run('mnema memory verify')).toMatchObject({
+    status: 2,
+    stdout: expect.stringContaining('drift: 1 file'),
+  });
 });
 
 test('bash completes commands, subcommands and flags', ({ skip }) => {

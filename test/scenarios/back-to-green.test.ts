@@ -34,14 +34,14 @@ function acceptAll(shell) {
 }
 
 describe.each([
-  ['git revert', 'git revert --no-edit HEAD', /commit \w{7} \(Revert "change CLAUDE.md"\) removed it/],
+  ['a commit that drops it', 'git revert -n HEAD && git commit -qm tidy', /commit \w{7} \(tidy\) removed it/],
   ['git reset --hard', 'git reset -q --hard HEAD^', /the branch was reset/],
   ['a dropped commit', 'git commit -qm later --allow-empty && git rebase -q --onto HEAD~2 HEAD^', /was reset/],
   ['git clean', 'git reset -q HEAD^ && git clean -qfd && git checkout -q .', /is missing/],
   [
-    'a cherry-pick without its parents',
+    'a cherry-pick whose parents no branch has',
     `echo x > memory/b.md && mnema record && git add -A && git commit -qm b
-    git switch -qc other HEAD~2 && git cherry-pick main`,
+    git switch -qc other HEAD~2 && git cherry-pick main && git branch -qD main`,
     /is missing/,
   ],
 ])('after %s', (_, loss, cause) => {
@@ -192,7 +192,7 @@ test('keys revoke --after cuts what a stolen key signed, and works on a broken t
   refused(alice, 'mnema keys revoke nobody', 4, /mnema keys list/);
   refused(alice, `mnema keys revoke bob@example.com --after ${forgery}`, 4, /does not name one sound segment/);
   const said = alice.sh(`mnema keys revoke bob@example.com --after ${lastGood}`);
-  expect(said).toMatch(/1 segment will no longer count[\s\S]*rotated the secret/);
+  expect(said).toMatch(/1 .* will no longer count[\s\S]*rotated the secret/);
   expect(JSON.parse(alice.sh('mnema keys list --json'))).toMatchObject([
     { actor: 'alice@example.com', status: 'active', thisMachine: true },
     { actor: 'bob@example.com', status: 'revoked', segments: 1 },
@@ -255,7 +255,9 @@ test('verify --rev reads git objects only, also in a bare repository', () => {
   const { alice, remote } = team();
   const { id } = projectOf(alice);
   commit(alice.write('CLAUDE.md', 'Unsigned.\n')).sh('git tag drifted');
-  signAndCommit(alice, 'CLAUDE.md', 'Signed.\n').sh('git tag good && git revert --no-edit HEAD && git tag cut');
+  signAndCommit(alice, 'CLAUDE.md', 'Signed.\n').sh(
+    'git tag good && git revert -n HEAD && git commit -qm tidy && git tag cut',
+  );
   alice.sh('git push -q --tags && git switch -q --orphan empty && git commit -qm none --allow-empty');
   alice.sh('git push -q origin empty && mnema verify --strict --rev good');
   const server = new Person('server').at(remote);

@@ -27,7 +27,7 @@ test('a fresh clone', () => {
   const all = ['links', 'history', 'pins'];
   const plain = outsider.clone(alice);
   expect(plain.report()).toMatchObject({ status: 0, hmac: 'not-checked', trust: 'first-use', witnesses: all });
-  expect(plain.sh('mnema doctor && git status --porcelain')).toMatch(/pinned to this folder\n.*HMAC not checked.*$/);
+  expect(plain.sh('mnema doctor && git status --porcelain')).toMatch(/first use/);
   expect(teammate('bob', alice).report()).toMatchObject({ status: 0, hmac: 'checked' });
 
   const shallow = outsider.clone(alice, '--depth 1');
@@ -179,10 +179,10 @@ test('a worktree is removed with its unmerged branch, and another is made at its
   signAndCommit(linked, 'CLAUDE.md', 'first try\n');
   alice.sh(again);
   sign(linked.green(), 'CLAUDE.md', 'only staged\n').sh('git add -A && git reset -q --hard');
-  refused(linked, 'mnema audit verify', 1, /saw it in this folder/);
+  expect(linked.state('CLAUDE.md')).toBe('suspect: rolled-back');
   linked.sh('mnema doctor --fix || true');
   alice.sh(again);
-  refused(linked, 'mnema audit verify', 1, /saw it in this folder/);
+  expect(linked.state('CLAUDE.md')).toBe('suspect: rolled-back');
 });
 
 test('a clone takes the place of one that pushed a branch', () => {

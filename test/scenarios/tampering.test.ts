@@ -188,8 +188,10 @@ describe('in a repository of four segments', () => {
     expect(alice.segments()).toEqual(expect.arrayContaining(names));
   });
 
-  test('the newest segment is deleted before it is committed', () => {
+  test('the newest segment is deleted before it is committed, and so is the copy in the home', () => {
     sign(alice, 'CLAUDE.md', 'Be brief.\n').sh('git clean -qfd && git checkout -q .');
+    expect(alice.state('CLAUDE.md')).toBe('suspect: rolled-back');
+    alice.sh('rm -r "$MNEMA_HOME"/projects/*/segments');
     const finding = broken(alice, 'removed');
     expect(finding).toMatchObject({ witness: 'pins', message: expect.stringMatching(/saw it in this folder/) });
     staysAfterWrites(alice, finding);
