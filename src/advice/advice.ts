@@ -10,10 +10,20 @@ import { MACHINE_KEY, signingKeyPath } from '../home/secrets.ts';
 import { envelopeFor, identityFor } from '../identity/credentials.ts';
 import type { Advice, Signing } from '../report/report.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { largeHome, manyLoose } from './growth.ts';
 
 type Adviser = (workspace: Workspace, basis: CheckedTrail, checked: Checked) => Advice[] | Promise<Advice[]>;
 
-const ADVISERS: readonly Adviser[] = [keyModes, secret, gitSettings, gitHooks, nothingTracked, anchors];
+const ADVISERS: readonly Adviser[] = [
+  keyModes,
+  secret,
+  gitSettings,
+  gitHooks,
+  nothingTracked,
+  anchors,
+  manyLoose,
+  largeHome,
+];
 
 export async function advise(workspace: Workspace, checked: Checked): Promise<Advice[]> {
   const { basis } = checked;

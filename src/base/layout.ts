@@ -7,6 +7,7 @@ export const PROJECT_KEY = `${KEYS}/project.pub`;
 export const AUDIT = `${TRAIL}/audit`;
 export const ATTEST = `${AUDIT}/attest`;
 export const ANCHORS = `${AUDIT}/anchors`;
+export const ARCHIVES = `${AUDIT}/archive`;
 
 /** The format that this release writes, and the newest that it reads. An attestation's `v` states it. */
 export const FORMAT = 2;
@@ -39,6 +40,19 @@ export function attestationPath(name: string): string {
 export function segmentOfPath(path: string): string | undefined {
   const match = /^\.mnema\/audit\/(?:([^/]+)\.jsonl|attest\/([^/]+)\.att)$/.exec(path);
   return match?.[1] ?? match?.[2];
+}
+
+const ARCHIVE_ENDING = '.tar.gz';
+
+export function archivePath(digest: string): string {
+  return `${ARCHIVES}/${digest}${ARCHIVE_ENDING}`;
+}
+
+/** The digest that an archive's name claims; undefined for the path of any other file. */
+export function archiveOfPath(path: string): string | undefined {
+  if (!path.endsWith(ARCHIVE_ENDING) || !path.startsWith(`${ARCHIVES}/`)) return undefined;
+  const digest = path.slice(ARCHIVES.length + 1, -ARCHIVE_ENDING.length);
+  return digest.includes('/') ? undefined : digest;
 }
 
 /** The start of the root that a segment's name claims. */

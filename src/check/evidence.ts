@@ -1,15 +1,13 @@
 /** Git and the machine's home, as the verifier reads them. */
 
-import { join } from 'node:path';
 import { once } from '../base/collections.ts';
 import { GitSegmentLocations } from '../git/segment-locations.ts';
-import { BranchPins } from '../home/pins.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { environmentEnvelope, heldHmacKeys } from '../identity/credentials.ts';
 import type { BranchPin, Machine, ProjectMemory, WorkingFolder } from '../verify/evidence.ts';
-import { cloneId } from '../workspace/clone.ts';
 import { localPaths } from '../workspace/local-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { branchPins } from './branch-pins.ts';
 import { loadSegments } from './load-segments.ts';
 
 /**
@@ -92,8 +90,4 @@ function workingFolder(workspace: Workspace, store: ProjectStore, committed: () 
     keptContent: (path, digest) => store.content.read(path, digest),
     keepsModes: () => process.platform !== 'win32' && repository?.config('core.filemode') !== 'false',
   };
-}
-
-export function branchPins(workspace: Workspace, store: ProjectStore): BranchPins {
-  return new BranchPins(join(store.folder, 'clones', cloneId(workspace)));
 }

@@ -1,10 +1,21 @@
 import { attestationPath, segmentPath } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
+import type { Segment } from '../chain/segment.ts';
+import { collectBuffers } from '../disk/garbage.ts';
+import { archiveCache } from '../home/cache/archives.ts';
 import type { InspectionCache } from '../home/cache/segments.ts';
-import { digestOf, type Inspection, readSegmentFiles } from '../verify/inspect.ts';
+import { type Archive, type ArchiveMemory, ArchiveTree } from '../verify/archive-tree.ts';
+import { digestOf, type Inspection, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { InspectPool } from './inspect-pool.ts';
+
+type Found = (name: string, inspection: Inspection) => void;
+
+/** The archives that this machine has inspected. With `byName` they are not even read, which never serves a verdict. */
+export function archiveMemory({ home }: Workspace, byName = false): ArchiveMemory {
+  return { indexOf: (digest) => archiveCache(home).get(digest), byName };
+}
 
 /** With `byName`, a segment that was sound before is not even read. That never serves a verdict. */
 export function loadSegments(
@@ -16,37 +27,94 @@ export function loadSegments(
   byName: boolean,
 ): Map<string, Inspection> {
   const inspections = new Map<string, Inspection>();
-  const sourceKey = (name: string): string | undefined => {
-    const ids = [segmentPath(name), attestationPath(name)].map((path) => tree.contentId?.(path));
-    return ids.every(Boolean) ? `git:${ids.join(':')}` : undefined;
-  };
-  const keep = (name: string, inspection: Inspection): void => {
-    const key = sourceKey(name);
-    if (key) cache?.alias(key, inspection);
-    inspections.set(name, inspection);
-    workspace.options.onProgress?.(inspections.size, names.length);
-  };
-  /** What a machine with other HMAC keys than today's found is not what this run would find. */
-  const recall = (name: string, key: string | undefined): boolean => {
-    const inspection = key === undefined ? undefined : cache?.get(key);
-    const segment = inspection?.segment;
-    if (!inspection || !segment || !('root' in segment)) return false;
-    if (segment.macChecked !== keys.some(({ fingerprint }) => fingerprint === segment.hmac)) return false;
-    keep(name, inspection);
-    return true;
-  };
-
-  const unread = names.filter((name) => !recall(name, byName ? name : sourceKey(name)));
-  const inspector = new InspectPool(keys, (name, inspection) => {
-    cache?.add(inspection);
-    keep(name, inspection);
-  });
-  let remaining = unread.length;
-  for (const [name, files] of readSegmentFiles(tree, unread)) {
-    const digest = cache && digestOf(files);
-    remaining--;
-    if (!recall(name, digest)) inspector.add(name, files, digest, remaining);
+  const progress = (done: number): void => workspace.options.onProgress?.(Math.min(done, names.length), names.length);
+  if (cache && tree instanceof ArchiveTree) {
+    for (const archive of tree.archives) {
+      const onInspected = (count: number): void => progress(inspections.size + count);
+      inspectArchive(workspace, tree, archive, keys, cache, onInspected).forEach((inspection, index) => {
+        const name = archive.names[index] ?? '';
+        if (tree.sourceOf(name) === archive) inspections.set(name, inspection);
+      });
+    }
   }
-  inspector.finish();
+
+  const sourceKey = (name: string): string | undefined => {
+    const segment = tree.contentId?.(segmentPath(name));
+    const attestation = segment && tree.contentId?.(attestationPath(name));
+    return attestation && `git:${segment}:${attestation}`;
+  };
+  const keep: Found = (name, inspection) => {
+    const key = cache && sourceKey(name);
+    if (key) cache.alias(key, inspection);
+    inspections.set(name, inspection);
+    progress(inspections.size);
+  };
+  const unread = names.filter((name) => {
+    if (inspections.has(name)) return false;
+    const inspection = recall(cache, byName ? name : sourceKey(name), keys);
+    if (inspection) keep(name, inspection);
+    return !inspection;
+  });
+  inspectAll(readSegmentFiles(tree, unread), unread.length, keys, cache, keep, (it) => cache?.add(it));
   return inspections;
+}
+
+/** What a machine with other HMAC keys than today's found is not what this run would find. */
+function fitsKeys({ hmac, macChecked }: Pick<Segment, 'hmac' | 'macChecked'>, keys: readonly HmacKey[]): boolean {
+  return macChecked === keys.some(({ fingerprint }) => fingerprint === hmac);
+}
+
+function recall(
+  cache: InspectionCache | undefined,
+  key: string | undefined,
+  keys: readonly HmacKey[],
+): Inspection | undefined {
+  const inspection = key === undefined ? undefined : cache?.get(key);
+  const segment = inspection?.segment;
+  return segment && 'root' in segment && fitsKeys(segment, keys) ? inspection : undefined;
+}
+
+/** `onNew` hears, before `found` does, of each inspection that the cache did not have. */
+function inspectAll(
+  segments: Iterable<[string, SegmentFiles]>,
+  count: number,
+  keys: readonly HmacKey[],
+  cache: InspectionCache | undefined,
+  found: Found,
+  onNew?: (inspection: Inspection) => void,
+): void {
+  const pool = new InspectPool(keys, (name, inspection) => {
+    onNew?.(inspection);
+    found(name, inspection);
+  });
+  let remaining = count;
+  for (const [name, files] of segments) {
+    const digest = cache && digestOf(files);
+    const known = recall(cache, digest, keys);
+    remaining--;
+    if (known) found(name, known);
+    else pool.add(name, files, digest, remaining);
+  }
+  pool.finish();
+}
+
+/** In the order of the archive's names. None if its file has changed since it was listed. */
+function inspectArchive(
+  { home }: Workspace,
+  tree: ArchiveTree,
+  archive: Archive,
+  keys: readonly HmacKey[],
+  cache: InspectionCache,
+  onInspected: (count: number) => void,
+): readonly Inspection[] {
+  const known = archiveCache(home).get(archive.digest);
+  if (known?.origins.every((origin) => fitsKeys(origin, keys))) return known.inspections;
+  collectBuffers();
+  const segments = tree.unpack(archive);
+  if (!segments) return [];
+  const found = new Map<string, Inspection>();
+  inspectAll(segments, segments.size, keys, cache, (name, inspection) => onInspected(found.set(name, inspection).size));
+  const ordered = new Map(archive.names.map((name) => [name, found.get(name) as Inspection]));
+  archiveCache(home).add(archive.digest, ordered);
+  return [...ordered.values()];
 }

@@ -5,8 +5,8 @@ import { isBreak } from '../findings/table.ts';
 import { remotePin, saveRemotePin } from '../home/known-folders.ts';
 import type { TrustPin } from '../verify/trust.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { saveBranchPins } from './branch-pins.ts';
 import type { Checked } from './check.ts';
-import { branchPins } from './evidence.ts';
 import type { LoadedTrail } from './read-heads.ts';
 import { rememberSettings } from './settings.ts';
 
@@ -33,7 +33,7 @@ export function remember(workspace: Workspace, { basis, findings, pins }: Checke
   const { store, trust } = basis;
   ifWritable(() => {
     // Branches first: a crash in between leaves a pin in both places, never in neither.
-    for (const [branch, pin] of pins.branches) branchPins(workspace, store).save(branch, pin);
+    saveBranchPins(workspace, store, pins.branches);
     if (pins.loose) store.loosePins.save(pins.loose);
   });
   if (!findings.some(isBreak)) ifWritable(() => confirmPin(workspace, { project: store.project, named: trust.named }));

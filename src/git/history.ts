@@ -1,6 +1,10 @@
 /** What git's history and reflogs can tell about trail files that are no longer where they were. */
 import * as v from 'valibot';
-import { AUDIT, KEYS, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
+import { groupBy } from '../base/collections.ts';
+import { ARCHIVES, AUDIT, archiveOfPath, KEYS, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
+import { isUnreadable } from '../base/tree.ts';
+import { archivedFiles, archivedNames } from './archives.ts';
+import { blobId } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
@@ -14,31 +18,61 @@ export type Loss = v.InferOutput<typeof Loss>;
  * parents. No path simplifies the walk: that would miss a merge that discards one side.
  */
 export function findLosses(repository: Repository, tips: readonly string[], seen: readonly string[]): Loss[] {
-  const { gitDir, head, parents } = repository.state();
+  const { head, parents } = repository.state();
   // After a commit, HEAD is all that is new.
   const justHead = tips.every((tip) => tip === head) && parents.every((parent) => seen.includes(parent));
   const commits = justHead
     ? `${head}\n`
     : repository.run(['rev-list', '--ignore-missing', ...tips, '--not', ...seen, '--']).toString();
   if (commits === '') return [];
-  const paths = [KEYS, AUDIT].map((folder) => repository.prefix + folder);
-  const options = ['--stdin', '-m', '-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--diff-filter=DMT'];
+  return withoutArchived(repository, changedFiles(repository, commits, [KEYS, AUDIT], 'lost'));
+}
+
+/**
+ * Leaves out each file that its commit moved into an archive, byte for byte. From then on the
+ * archive stands for it: whoever loses the file loses the archive.
+ */
+function withoutArchived(repository: Repository, losses: Loss[]): Loss[] {
+  const commits = new Set(losses.flatMap(({ commit, path }) => (segmentOfPath(path) ? `${commit}\n` : [])));
+  if (commits.size === 0) return losses;
+  const lossesOf = groupBy(losses, ({ commit }) => commit);
+  const added = changedFiles(repository, [...commits].join(''), [ARCHIVES], 'added');
+  const moved = new Set<Loss>();
+  for (const additions of groupBy(added, ({ oid, path }) => `${oid} ${path}`).values()) {
+    const files = additions[0] && archivedFiles(repository, additions[0]);
+    if (!files || isUnreadable(files)) continue;
+    for (const loss of additions.flatMap(({ commit }) => lossesOf.get(commit) ?? [])) {
+      const bytes = files.get(loss.path);
+      if (bytes && blobId(bytes, loss.oid) === loss.oid) moved.add(loss);
+    }
+  }
+  return losses.filter((loss) => !moved.has(loss));
+}
+
+/** The files in these folders that each commit has lost or added, against each of its parents. `commits` has one on each line. */
+function changedFiles(
+  repository: Repository,
+  commits: string,
+  folders: readonly string[],
+  change: 'lost' | 'added',
+): Loss[] {
+  const [filter, oidField] = change === 'lost' ? ['DMT', 2] : ['AM', 3];
+  const options = ['--stdin', '--root', '-m', '-r', '-z', '--raw', '--no-abbrev', '--no-renames'];
+  const paths = folders.map((folder) => repository.prefix + folder);
   // diff-tree loads the index, which it has no use for here, and which can be large.
-  const env = { GIT_INDEX_FILE: `${gitDir}/mnema-no-index` };
-  const output = repository.run(['diff-tree', ...options, '--', ...paths], { input: commits, env });
-  const fields = records(output, '\0').values();
-  const losses: Loss[] = [];
+  const env = { GIT_INDEX_FILE: `${repository.state().gitDir}/mnema-no-index` };
+  const args = ['diff-tree', ...options, `--diff-filter=${filter}`, '--', ...paths];
+  const fields = records(repository.run(args, { input: commits, env }), '\0').values();
+  const files: Loss[] = [];
   let commit = '';
   for (const field of fields) {
     if (!field.startsWith(':')) commit = field.trim();
-    else
-      losses.push({
-        commit,
-        oid: field.split(' ')[2] ?? '',
-        path: String(fields.next().value).slice(repository.prefix.length),
-      });
+    else {
+      const path = String(fields.next().value).slice(repository.prefix.length);
+      files.push({ commit, oid: field.split(' ')[oidField] ?? '', path });
+    }
   }
-  return losses;
+  return files;
 }
 
 export function subjectOf(repository: Repository, commit: string): string {
@@ -51,21 +85,37 @@ export function everHadTrail(repository: Repository, commit: string): boolean {
   return records(repository.ask(args), '\n').length > 0;
 }
 
+/** The names of the loose segments among these paths. */
 export function segmentNames(paths: Iterable<string>): Set<string> {
   return new Set([...paths].flatMap((path) => (path.endsWith('.jsonl') && segmentOfPath(path)) || []));
 }
 
+/**
+ * The names of the segments among these files, loose or archived. Call it after the trail has been
+ * verified: an archive that this process has met is then not read again.
+ */
+export function heldSegments(repository: Repository, files: Iterable<[string, { oid: string }]>): Set<string> {
+  const names = new Set<string>();
+  for (const [path, { oid }] of files) {
+    const loose = path.endsWith('.jsonl') && segmentOfPath(path);
+    if (loose) names.add(loose);
+    else if (archiveOfPath(path)) for (const name of archivedNames(repository, { path, oid })) names.add(name);
+  }
+  return names;
+}
+
 /** The names of the segments at a revision; none if there is no such revision. */
 export function segmentsAt(repository: Repository, revision: string): Set<string> {
-  const output = repository.ask([
-    'ls-tree',
-    '--name-only',
-    '-z',
-    '--end-of-options',
-    revision,
-    `${repository.prefix}${AUDIT}/`,
-  ]);
-  return segmentNames(records(output, '\0').map((path) => path.slice(repository.prefix.length)));
+  const folders = [AUDIT, ARCHIVES].map((folder) => `${repository.prefix}${folder}/`);
+  const entries = records(repository.ask(['ls-tree', '-z', '--end-of-options', revision, ...folders]), '\0');
+  const fileOf = (entry: string): [string, { oid: string }] => {
+    const tab = entry.indexOf('\t');
+    return [
+      entry.slice(tab + 1 + repository.prefix.length),
+      { oid: entry.slice(entry.lastIndexOf(' ', tab) + 1, tab) },
+    ];
+  };
+  return heldSegments(repository, entries.map(fileOf));
 }
 
 /** The names of the segments that any of these commits holds. */
@@ -73,7 +123,11 @@ export function segmentsInAny(repository: Repository, commits: readonly string[]
   if (commits.length === 0) return new Set();
   const args = ['rev-list', '--objects', '--no-walk', '--sparse', '--missing=allow-any', '--ignore-missing', '--stdin'];
   const output = repository.run([...args, '--', repository.prefix + AUDIT], { input: `${commits.join('\n')}\n` });
-  return segmentNames(records(output, '\n').map((line) => line.slice(Math.max(line.lastIndexOf(`${AUDIT}/`), 0))));
+  const fileOf = (line: string): [string, { oid: string }] => [
+    line.slice(Math.max(line.lastIndexOf(`${AUDIT}/`), 0)),
+    { oid: line.slice(0, line.indexOf(' ')) },
+  ];
+  return heldSegments(repository, records(output, '\n').map(fileOf));
 }
 
 export function localBranches(repository: Repository): { branch: string; tip: string }[] {
@@ -116,24 +170,6 @@ export function isDefaultBranch(repository: Repository, branch: string): boolean
 export function everyTrailBlob(repository: Repository): { path: string; oid: string }[] {
   const stashes = reflog(repository, 'refs/stash').map(({ commit }) => commit);
   const commits = repository.run(['rev-list', '--all', '--reflog', ...stashes, '--']).toString();
-  const options = [
-    '--stdin',
-    '--root',
-    '--no-commit-id',
-    '-m',
-    '-r',
-    '-z',
-    '--raw',
-    '--no-abbrev',
-    '--no-renames',
-    '--diff-filter=AM',
-  ];
-  const paths = [KEYS, AUDIT].map((folder) => repository.prefix + folder);
-  const fields = records(repository.run(['diff-tree', ...options, '--', ...paths], { input: commits }), '\0').values();
-  const blobs = new Map<string, { path: string; oid: string }>();
-  for (const field of fields) {
-    const blob = { oid: field.split(' ')[3] ?? '', path: String(fields.next().value).slice(repository.prefix.length) };
-    blobs.set(`${blob.oid} ${blob.path}`, blob);
-  }
-  return [...blobs.values()];
+  const added = changedFiles(repository, commits, [KEYS, AUDIT], 'added');
+  return [...new Map(added.map(({ path, oid }) => [`${oid} ${path}`, { path, oid }])).values()];
 }

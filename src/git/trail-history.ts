@@ -4,10 +4,11 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { exactText } from '../base/bytes.ts';
 import { parseAs } from '../base/json.ts';
-import { TRAIL } from '../base/layout.ts';
+import { archiveOfPath, TRAIL } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
-import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
+import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import type { PastFile, TrailHistory } from '../verify/evidence.ts';
+import { archivedFiles } from './archives.ts';
 import type { GitFiles } from './file-list.ts';
 import { commitFiles } from './git-tree.ts';
 import { findLosses, Loss, subjectOf } from './history.ts';
@@ -15,6 +16,8 @@ import { blobId, readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 
 const REMEMBERED_TIPS = 32;
+/** Tips and losses share one entry, so that two writers cannot leave a tip without its losses. */
+const WALKED = 'walked';
 
 /** The losses in all commits that these tips reach. They are facts about commits, whatever branch is checked out. */
 const Walked = v.object({ tips: v.array(v.string()), losses: v.array(Loss) });
@@ -24,11 +27,14 @@ export class GitTrailHistory implements TrailHistory {
   private readonly repository: Repository;
   private readonly tips: readonly string[];
   private readonly candidates: PastFile[];
+  /** The paths in archives that are gone, so that one whose segments are all here again is not unpacked on every run. */
+  private readonly archivePaths?: KeyedCache;
   private readonly reached = new Map<string, boolean>();
 
   /** `cacheFolder` is the clone's, or undefined to walk everything again. */
   constructor(repository: Repository, tips: ReadonlyMap<string, GitFiles>, cacheFolder: string | undefined) {
     this.repository = repository;
+    this.archivePaths = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'archive-paths'));
     this.tips = [...tips.keys()];
     const held = [...tips.values()].flatMap((files) => [...files].map(([path, { oid }]) => ({ path, oid })));
     this.candidates = [...held, ...this.losses(this.shallow ? undefined : cacheFolder)];
@@ -58,6 +64,26 @@ export class GitTrailHistory implements TrailHistory {
     });
   }
 
+  archivedTexts(except: readonly string[], wanted: (file: PastFile) => boolean): [PastFile, string][] {
+    const isOther = ({ path }: PastFile): boolean => archiveOfPath(path) !== undefined && !except.includes(path);
+    return this.files(isOther).flatMap((archive) => {
+      const isWanted = (path: string): boolean => wanted({ ...archive, path });
+      const key = JSON.stringify([archive.oid, archive.path]);
+      const known = this.archivePaths?.get(key)?.split(' ');
+      if (known && !known.some(isWanted)) return [];
+      const files = archivedFiles(this.repository, archive);
+      if (isUnreadable(files)) {
+        this.incomplete = true;
+        return [];
+      }
+      this.archivePaths?.set(key, [...files.keys()].join(' '));
+      this.archivePaths?.save();
+      return [...files].flatMap(([path, bytes]): [PastFile, string][] =>
+        isWanted(path) ? [[{ ...archive, path }, exactText(bytes) ?? '']] : [],
+      );
+    });
+  }
+
   hasContent({ oid }: PastFile, content: string | Uint8Array): boolean {
     return blobId(content, oid) === oid;
   }
@@ -73,14 +99,15 @@ export class GitTrailHistory implements TrailHistory {
   }
 
   private losses(cacheFolder: string | undefined): Loss[] {
-    const path = cacheFolder && join(cacheFolder, 'history.json');
-    const walked = (path ? parseAs(Walked, readText(path) ?? '') : undefined) ?? { tips: [], losses: [] };
+    const cache = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'history'));
+    const walked = parseAs(Walked, cache?.get(WALKED) ?? '') ?? { tips: [], losses: [] };
     const unseen = this.tips.filter((tip) => !walked.tips.includes(tip));
     if (unseen.length === 0) return walked.losses;
     const all = [...findLosses(this.repository, unseen, walked.tips), ...walked.losses];
     const losses = [...new Map(all.map((loss) => [`${loss.commit} ${loss.oid} ${loss.path}`, loss])).values()];
     const tips = [...unseen, ...walked.tips].slice(0, REMEMBERED_TIPS);
-    if (path) ifWritable(() => writeFile(path, JSON.stringify({ tips, losses }), { durable: false }));
+    cache?.set(WALKED, JSON.stringify({ tips, losses }));
+    cache?.save();
     return losses;
   }
 }

@@ -1,46 +1,145 @@
+/**
+ * Versions of tracked files, by digest, in the machine's home. A version is a file of its bytes, or
+ * a `.delta` file: the digest of a version that is stored whole, and the changes from it in Fossil's
+ * delta format. So reading any version takes two files at most.
+ */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { listFolder, readBytes, removeFile, writeFile } from '../disk/atomic-file.ts';
-import { contentDigest } from '../memory/version.ts';
+import { applyDelta, createDelta } from 'fossil-delta';
+import { sha256 } from '#crypto';
+import { sameBytes } from '../base/bytes.ts';
+import { groupBy } from '../base/collections.ts';
+import { LIMITS } from '../base/limits.ts';
+import { listFolder, readBytes, readText, removeFile, type WriteOptions, writeFile } from '../disk/atomic-file.ts';
+import { canonicalContent, contentDigest } from '../memory/version.ts';
 
-/** Versions of tracked files, by digest, in the machine's home. */
+const DELTA = '.delta';
+const DIGEST_LENGTH = 64;
+/** A smaller file takes one block of the disk either way. */
+const WORTH_A_DELTA = 4096;
+/** A version that differs from its base by more than this share is stored whole, and is the next base. */
+const GREATEST_SHARE = 1 / 4;
+
 export class ContentStore {
-  private readonly folder: string;
+  readonly folder: string;
+  /** For each tracked path, by its digest: the version that its next one is compared with. */
+  private readonly bases: string;
 
   constructor(projectFolder: string) {
     this.folder = join(projectFolder, 'content');
+    this.bases = join(projectFolder, 'cache', 'content-bases');
   }
 
-  /** Not synced: a version is checked against its digest when it is read, and no verdict rests on it. */
-  add(digest: string, bytes: Uint8Array): void {
-    const path = this.path(digest);
-    if (fs.statSync(path, { throwIfNoEntry: false })?.size !== bytes.length) writeFile(path, bytes, { durable: false });
+  /**
+   * Not synced: a version is checked against its digest when it is read, and no verdict rests on it.
+   * `path` is the tracked file's, whose earlier version this one probably resembles.
+   */
+  add(digest: string, bytes: Uint8Array, path?: string): void {
+    const size = fs.statSync(this.path(digest), { throwIfNoEntry: false })?.size;
+    if (size === bytes.length) return;
+    const options = { durable: false };
+    if (
+      size !== undefined ||
+      path === undefined ||
+      bytes.length <= WORTH_A_DELTA ||
+      bytes.length > LIMITS.comparedBytes
+    ) {
+      writeFile(this.path(digest), bytes, options);
+      return;
+    }
+    if (this.fromDelta(digest)?.length === bytes.length) return;
+    const note = join(this.bases, sha256(path));
+    if (!this.store(digest, bytes, readText(note), options)) writeFile(note, digest, options);
   }
 
   /** For the only copy of a version: it is on disk when this returns. */
   keep(digest: string, bytes: Uint8Array): void {
-    writeFile(this.path(digest), bytes);
+    this.store(digest, bytes, undefined, {});
   }
 
   /** `path` is the tracked file's, on which its digest depends. */
   read(path: string, digest: string): Uint8Array | undefined {
-    const bytes = readBytes(this.path(digest));
+    const bytes = readBytes(this.path(digest)) ?? this.fromDelta(digest);
     return bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
   }
 
   /** Each digest, with the time at which it was kept. */
   list(): Map<string, string> {
-    const names = listFolder(this.folder).flatMap((start) => listFolder(join(this.folder, start)));
     const keptAt = (name: string): string | undefined =>
       fs.statSync(this.path(name), { throwIfNoEntry: false })?.mtime.toISOString();
-    return new Map(names.map((name) => [name, keptAt(name) ?? '']));
+    return new Map(
+      this.names().map((name) => [name.endsWith(DELTA) ? name.slice(0, -DELTA.length) : name, keptAt(name) ?? '']),
+    );
   }
 
-  remove(digest: string): void {
-    removeFile(this.path(digest));
+  /** The versions that stay are first made independent of those that go. Give all that go in one call. */
+  remove(digests: string | readonly string[]): void {
+    const going = new Set([digests].flat());
+    const staying = this.names()
+      .flatMap((name) => (name.endsWith(DELTA) ? name.slice(0, -DELTA.length) : []))
+      .filter((digest) => !going.has(digest));
+    for (const [former, dependents] of groupBy(staying, (digest) => this.readDelta(digest)?.base ?? '')) {
+      if (!going.has(former)) continue;
+      let base: string | undefined;
+      for (const digest of dependents) {
+        const { atime, mtime } = fs.statSync(this.path(digest + DELTA));
+        const bytes = this.fromDelta(digest);
+        if (!bytes) continue;
+        const isDelta = this.store(digest, bytes, base, {});
+        if (!isDelta) base = digest;
+        fs.utimesSync(this.path(isDelta ? digest + DELTA : digest), atime, mtime);
+      }
+    }
+    for (const digest of going) for (const name of [digest + DELTA, digest]) removeFile(this.path(name));
   }
 
-  private path(digest: string): string {
-    return join(this.folder, digest.slice(0, 2), digest);
+  /** Returns whether the version was stored as changes from `base`. */
+  private store(digest: string, bytes: Uint8Array, base: string | undefined, options: WriteOptions): boolean {
+    const source = base !== undefined && base !== digest ? this.baseContent(base) : undefined;
+    const changes = source && createDelta(source, plain(bytes));
+    if (changes && changes.length <= GREATEST_SHARE * bytes.length && sameBytes(applyDelta(source, changes), bytes)) {
+      writeFile(this.path(digest + DELTA), Buffer.concat([Buffer.from(base ?? ''), changes]), options);
+      return true;
+    }
+    writeFile(this.path(digest), bytes, options);
+    removeFile(this.path(digest + DELTA));
+    return false;
   }
+
+  /** The bytes that hash to the digest. The stored ones may have CRLF line ends, and may be replaced by ones that have not. */
+  private baseContent(digest: string): Uint8Array | undefined {
+    const bytes = /^[0-9a-f]{64}$/.test(digest) ? readBytes(this.path(digest)) : undefined;
+    if (!bytes || sha256(bytes) === digest) return bytes && plain(bytes);
+    const text = canonicalContent('', bytes);
+    return sha256(text) === digest ? plain(text) : undefined;
+  }
+
+  private readDelta(digest: string): { base: string; changes: Uint8Array } | undefined {
+    const file = readBytes(this.path(digest + DELTA));
+    return file && { base: file.toString('latin1', 0, DIGEST_LENGTH), changes: plain(file.subarray(DIGEST_LENGTH)) };
+  }
+
+  private fromDelta(digest: string): Uint8Array | undefined {
+    const delta = this.readDelta(digest);
+    const source = delta && this.baseContent(delta.base);
+    try {
+      return source && applyDelta(source, delta.changes);
+    } catch {
+      // A crash can leave a file that was not synced cut short.
+      return undefined;
+    }
+  }
+
+  private names(): string[] {
+    return listFolder(this.folder).flatMap((start) => listFolder(join(this.folder, start)));
+  }
+
+  private path(name: string): string {
+    return join(this.folder, name.slice(0, 2), name);
+  }
+}
+
+/** The library makes its results with the constructor of its input, which for a Buffer is deprecated. */
+function plain(bytes: Uint8Array): Uint8Array {
+  return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -4,8 +4,19 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
+import { MnemaError } from '../base/errors.ts';
+import { parseAs } from '../base/json.ts';
 import type { Pin } from '../chain/pin.ts';
-import { makeFolder, readState, readText, syncFolder, withFile, writeFile } from '../disk/atomic-file.ts';
+import {
+  listFolder,
+  makeFolder,
+  readState,
+  readText,
+  removeFile,
+  syncFolder,
+  withFile,
+  writeFile,
+} from '../disk/atomic-file.ts';
 import type { BranchPin } from '../verify/evidence.ts';
 
 /** Each pin has the inode of the folder that it was made in: another folder can come to stand at the same path. */
@@ -25,12 +36,7 @@ export class LoosePins {
 
   /** Appends, so that a seal costs the same however much is pinned. */
   add(pin: Pin): void {
-    makeFolder(dirname(this.path));
-    withFile(this.path, 'a', (fd) => {
-      fs.writeFileSync(fd, `\n${pin} ${this.inode}\n`);
-      fs.fdatasyncSync(fd);
-    });
-    syncFolder(dirname(this.path));
+    appendLines(this.path, [`${pin} ${this.inode}`, '']);
   }
 
   save(pins: ReadonlyMap<Pin, string>): void {
@@ -38,29 +44,126 @@ export class LoosePins {
   }
 }
 
-const StoredBranch = v.object({ tip: v.string(), pushed: v.array(v.string()), unpushed: v.array(v.string()) });
+/** Runs of lines in the clone's list of pins: the first line of each, and its length. */
+const Runs = v.array(v.tuple([v.number(), v.number()]));
+type Runs = v.InferOutput<typeof Runs>;
 
+/** `last` is the latest line that the runs name, by which a list that was replaced is noticed. */
+const StoredBranch = v.object({ branch: v.string(), tip: v.string(), pushed: Runs, unpushed: Runs, last: v.string() });
+
+/** As release 0.1 stored a branch, with every pin written out. */
+const ListedBranch = v.object({
+  branch: v.string(),
+  tip: v.string(),
+  pushed: v.array(v.string()),
+  unpushed: v.array(v.string()),
+});
+
+/**
+ * A clone has one list of the pins of all its branches, to which lines are only appended. A branch's
+ * own file names lines of that list, so it stays small however long the trail is.
+ */
 export class BranchPins {
   private readonly folder: string;
+  private readonly listPath: string;
 
   constructor(cloneFolder: string) {
     this.folder = join(cloneFolder, 'branches');
+    this.listPath = join(cloneFolder, 'pins');
   }
 
   read(branch: string): BranchPin {
-    const { tip = '', pushed = [], unpushed = [] } = readState(this.path(branch), StoredBranch) ?? {};
     const segments = new Map<Pin, boolean>();
-    for (const pin of unpushed) segments.set(pin, false);
-    for (const pin of pushed) segments.set(pin, true);
-    return { tip, segments };
+    const stored = readState(this.path(branch, '.runs'), StoredBranch);
+    if (!stored) {
+      const { tip = '', pushed = [], unpushed = [] } = readState(this.path(branch, '.json'), ListedBranch) ?? {};
+      for (const pin of unpushed) segments.set(pin, false);
+      for (const pin of pushed) segments.set(pin, true);
+      return { tip, segments };
+    }
+    const list = this.list();
+    if (lastPin(list, [...stored.pushed, ...stored.unpushed]) !== stored.last) {
+      const remedy = `Restore it from a backup, or delete ${dirname(this.listPath)} to forget what it held`;
+      throw new MnemaError('bad-input', `${this.listPath} is damaged`, remedy);
+    }
+    for (const pushed of [false, true]) {
+      for (const [start, length] of pushed ? stored.pushed : stored.unpushed)
+        for (let line = start; line < start + length; line++) segments.set(list[line] ?? '', pushed);
+    }
+    return { tip: stored.tip, segments };
   }
 
   save(branch: string, { tip, segments }: BranchPin): void {
-    const which = (pushed: boolean): Pin[] => [...segments.keys()].filter((pin) => segments.get(pin) === pushed);
-    writeFile(this.path(branch), JSON.stringify({ branch, tip, pushed: which(true), unpushed: which(false) }));
+    let list = this.list();
+    let { pushed, unpushed, unlisted } = runsOf(list, segments);
+    if (unlisted.length > 0) {
+      appendLines(this.listPath, unlisted);
+      // Another worktree may have appended meanwhile, so only the file knows where the lines are.
+      list = this.list();
+      ({ pushed, unpushed } = runsOf(list, segments));
+    }
+    const last = lastPin(list, [...pushed, ...unpushed]);
+    writeFile(this.path(branch, '.runs'), JSON.stringify({ branch, tip, pushed, unpushed, last }));
+    removeFile(this.path(branch, '.json'));
   }
 
-  private path(branch: string): string {
-    return join(this.folder, `${sha256(branch).slice(0, 32)}.json`);
+  has(branch: string): boolean {
+    return fs.existsSync(this.path(branch, '.runs'));
   }
+
+  /** Forgets the pins of each branch but these, unless `isKept` says otherwise. */
+  dropOthers(branches: readonly string[], isKept: (branch: string) => boolean): void {
+    const live = new Set(branches.map((branch) => fileStem(branch)));
+    for (const file of listFolder(this.folder)) {
+      const stem = /^(\w+)\.(runs|json)$/.exec(file)?.[1];
+      if (!stem || live.has(stem)) continue;
+      const stored = parseAs(v.object({ branch: v.string() }), readText(join(this.folder, file)) ?? '');
+      if (stored && !isKept(stored.branch)) removeFile(join(this.folder, file));
+    }
+  }
+
+  private list(): string[] {
+    return (readText(this.listPath) ?? '').split('\n');
+  }
+
+  private path(branch: string, ending: '.runs' | '.json'): string {
+    return join(this.folder, fileStem(branch) + ending);
+  }
+}
+
+function fileStem(branch: string): string {
+  return sha256(branch).slice(0, 32);
+}
+
+function lastPin(list: readonly string[], runs: Runs): string | undefined {
+  const end = runs.reduce((most, [start, length]) => Math.max(most, start + length), 0);
+  return end === 0 ? '' : list[end - 1];
+}
+
+function runsOf(
+  list: readonly string[],
+  segments: BranchPin['segments'],
+): { pushed: Runs; unpushed: Runs; unlisted: Pin[] } {
+  const [pushed, unpushed]: [Runs, Runs] = [[], []];
+  const unlisted = new Map(segments);
+  list.forEach((pin, line) => {
+    const isPushed = unlisted.get(pin);
+    if (isPushed === undefined) return;
+    unlisted.delete(pin);
+    const runs = isPushed ? pushed : unpushed;
+    const run = runs.at(-1);
+    if (run && run[0] + run[1] === line) run[1]++;
+    else runs.push([line, 1]);
+  });
+  return { pushed, unpushed, unlisted: [...unlisted.keys()] };
+}
+
+/** Each line is preceded by its line feed, which also ends a line that a crash has torn. */
+function appendLines(path: string, lines: readonly string[]): void {
+  makeFolder(dirname(path));
+  withFile(path, 'a', (fd) => {
+    fs.writeFileSync(fd, `\n${lines.join('\n')}`);
+    fs.fdatasyncSync(fd);
+  });
+  syncFolder(dirname(path));
 }

@@ -3,14 +3,19 @@ import { type Certificate, certificateFiles, type KeyFile, openCertificate } fro
 import { Keyring } from '../auth/keyring.ts';
 import { openRotation, rotationPath } from '../auth/rotation.ts';
 import { exactText } from '../base/bytes.ts';
-import { groupBy, once } from '../base/collections.ts';
-import { attestationPath, NAME_DIGITS, rootOfName, segmentOfPath, segmentPath } from '../base/layout.ts';
+import { addTo, groupBy, once } from '../base/collections.ts';
+import { archiveOfPath, attestationPath, NAME_DIGITS, rootOfName, segmentOfPath, segmentPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable, readOne } from '../base/tree.ts';
+import { archivedPaths, unpackArchive } from '../chain/archive.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
+import { existsInFolder } from '../disk/safe-write.ts';
+import { archivedNames } from '../git/archives.ts';
 import { everyTrailBlob } from '../git/history.ts';
 import { readBlobs } from '../git/objects.ts';
+import type { PastFile } from '../verify/evidence.ts';
 import { inspect } from '../verify/inspect.ts';
+import { listStored } from '../verify/listing.ts';
 import { checkSegment } from '../verify/segment.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -45,6 +50,25 @@ export class RecoverySources {
     return [];
   }
 
+  /** The archive that belongs at a path: bytes that fit its name. */
+  archive(path: string): RecoveredFile[] {
+    for (const bytes of this.versions(path, undefined))
+      if (typeof unpackArchive(bytes, archiveOfPath(path) ?? '') === 'object') return [[path, bytes]];
+    return [];
+  }
+
+  /** An archive that HEAD or an ancestor holds and the folder lacks, if it has a segment with one of these roots. */
+  *archivesWith(roots: readonly string[]): Generator<RecoveredFile> {
+    const { repository, root } = this.workspace;
+    if (!repository || roots.length === 0) return;
+    const wanted = new Set(roots.map((it) => it.slice(0, NAME_DIGITS)));
+    const isAbsent = ({ path }: PastFile): boolean => archiveOfPath(path) !== undefined && !existsInFolder(root, path);
+    for (const file of this.loaded.history?.files(isAbsent) ?? []) {
+      if ([...archivedNames(repository, file)].some((name) => wanted.has(rootOfName(name))))
+        yield* this.archive(file.path);
+    }
+  }
+
   /** The key file that belongs at a path, with its other half. */
   keyFile(path: string): RecoveredFile[] {
     const { certificates, endorsed } = this.keyring();
@@ -69,18 +93,34 @@ export class RecoverySources {
   private *versions(path: string, copy: Uint8Array | undefined): Generator<Uint8Array> {
     const { tree, repository } = this.workspace;
     if (copy) yield copy;
-    const present = readOne(tree, path, LIMITS.segmentBytes);
+    const present = readOne(tree, path, LIMITS.archiveBytes);
     if (present) yield present;
     for (const blob of repository
       ? readBlobs(
           repository,
           (this.blobs().get(path) ?? []).map(({ oid }) => oid),
-          LIMITS.segmentBytes,
+          LIMITS.archiveBytes,
         )
       : []) {
       if (!isUnreadable(blob)) yield blob;
     }
+    if (segmentOfPath(path)) yield* this.archived().get(path) ?? [];
   }
+
+  /** The files in every archive of the folder, and of git. */
+  private readonly archived: () => Map<string, Uint8Array[]> = once(() => {
+    const files = new Map<string, Uint8Array[]>();
+    const inGit = [...this.blobs().keys()].filter((path) => archiveOfPath(path) !== undefined);
+    for (const path of new Set([...listStored(this.workspace.tree).archives, ...inGit])) {
+      for (const bytes of this.versions(path, undefined)) {
+        const segments = unpackArchive(bytes, archiveOfPath(path) ?? '');
+        if (typeof segments === 'string') continue;
+        for (const [inner, content] of archivedPaths(segments)) addTo(files, inner, content);
+        break;
+      }
+    }
+    return files;
+  });
 
   private readonly blobs: () => Map<string, { oid: string }[]> = once(() => {
     const { repository } = this.workspace;
@@ -88,7 +128,7 @@ export class RecoverySources {
   });
 
   private readonly names: () => Map<string, string[]> = once(() => {
-    const inGit = [...this.blobs().keys()].flatMap((path) => segmentOfPath(path) ?? []);
+    const inGit = [...this.blobs().keys(), ...this.archived().keys()].flatMap((path) => segmentOfPath(path) ?? []);
     return groupBy(new Set([...this.loaded.store.copies.names(), ...inGit]), rootOfName);
   });
 

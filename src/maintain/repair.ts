@@ -6,17 +6,26 @@ import { attestationBody, signAttestation } from '../auth/attestation.ts';
 import { sameBytes, utf8 } from '../base/bytes.ts';
 import { chunks } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
-import { attestationPath, CONFIG, GIT_SETTINGS, POLICY, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
+import {
+  archiveOfPath,
+  attestationPath,
+  CONFIG,
+  GIT_SETTINGS,
+  POLICY,
+  PROJECT_KEY,
+  segmentOfPath,
+} from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import { encodeDraft, hasValidMac } from '../chain/event.ts';
 import type { RepairData } from '../chain/kinds.ts';
 import { readEvent, splitLines } from '../chain/lines.ts';
 import { CHECKPOINT } from '../chain/segment.ts';
+import { dropDeletedBranches } from '../check/branch-pins.ts';
 import { type Checked, checkFolder } from '../check/check.ts';
 import { machineOf } from '../check/evidence.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
-import { writeFile } from '../disk/atomic-file.ts';
+import { ifWritable, writeFile } from '../disk/atomic-file.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import type { Finding } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
@@ -55,6 +64,7 @@ export async function repair(workspace: Workspace): Promise<Repaired> {
     // A trail that is not the named one is neither mended nor logged to.
     if (!basis || (basis.trust.finding && basis.trust.by === 'name' && basis.trail.keyring.certificates.length > 0))
       break;
+    ifWritable(() => dropDeletedBranches(workspace, basis.store));
     const due = (): Iterable<Mend> => differing(workspace, recoverableFiles(workspace, checked, basis));
     const batches = findings.filter(({ code }) => code === 'journal-damaged').map(({ where }) => basename(where));
     const found = [...Array.from(due(), ({ path }) => path), ...batches.map((name) => `journal/${name}`)];
@@ -90,7 +100,7 @@ interface Mend {
 function* differing({ tree, root }: Workspace, sources: Iterable<RecoveredFile>): Generator<Mend> {
   for (const [path, data] of sources) {
     const bytes = typeof data === 'string' ? utf8(data) : data;
-    const damaged = readOne(tree, path, LIMITS.segmentBytes);
+    const damaged = readOne(tree, path, LIMITS.archiveBytes);
     // What cannot be read cannot be kept aside, so it is left for its owner to delete.
     if (!(damaged ? sameBytes(damaged, bytes) : existsInFolder(root, path))) yield { path, bytes, damaged };
   }
@@ -120,14 +130,25 @@ export function* recoverableFiles(
   }
   yield* loaded.recovered.files;
   const sources = new RecoverySources(workspace, loaded);
-  for (const finding of findings) yield* sparesForFinding(sources, finding);
+  // An archive comes back whole. What is still missing after that is left for the next round.
+  const archives = findings.flatMap((finding) =>
+    archiveOfPath(finding.where) === undefined
+      ? [...sources.archivesWith(removedRoots(finding))]
+      : sources.archive(finding.where),
+  );
+  if (archives.length > 0) yield* archives;
+  else for (const finding of findings) yield* filesForFinding(sources, finding);
 }
 
-function* sparesForFinding(sources: RecoverySources, finding: Finding): Generator<RecoveredFile> {
+function removedRoots(finding: Finding): string[] {
+  if (finding.code !== 'removed' || finding.what !== 'segment') return [];
+  return finding.subjects.map((subject) => subject.slice(removedSubject('').length));
+}
+
+function* filesForFinding(sources: RecoverySources, finding: Finding): Generator<RecoveredFile> {
   const name = segmentOfPath(finding.where);
-  if (finding.code === 'removed' && finding.what === 'segment') {
-    for (const subject of finding.subjects) yield* sources.segment(subject.slice(removedSubject('').length));
-  } else if (finding.code === 'untrusted-key') yield* sources.certificatesOf(finding.key);
+  for (const root of removedRoots(finding)) yield* sources.segment(root);
+  if (finding.code === 'untrusted-key') yield* sources.certificatesOf(finding.key);
   if (name) yield* sources.segment(name);
   else yield* sources.keyFile(finding.where);
 }

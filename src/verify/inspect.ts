@@ -13,6 +13,9 @@ import type { LineFault } from '../chain/lines.ts';
 import { readSegment, type Segment } from '../chain/segment.ts';
 import { type Contents, ContentsReader, type LooseCalls } from './contents.ts';
 
+/** Raise this when `inspect` finds or records something new, so that no cached inspection is taken for one of today's. */
+export const INSPECTION_EDITION = 4;
+
 export interface Inspection {
   /** The digests of the segment and of its attestation, or why there is none, joined by a colon. */
   digest: string;

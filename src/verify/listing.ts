@@ -1,30 +1,74 @@
-import { ATTEST, AUDIT, KEYS, PROJECT_KEY, segmentOfPath, TRAIL } from '../base/layout.ts';
+import {
+  ARCHIVES,
+  ATTEST,
+  AUDIT,
+  archiveOfPath,
+  attestationPath,
+  KEYS,
+  PROJECT_KEY,
+  segmentPath,
+  TRAIL,
+} from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { childPath, type Entry, isUnreadable, type Tree, type Unreadable } from '../base/tree.ts';
 import { type Finding, unreadableFinding } from '../findings/finding.ts';
+import { type ArchiveMemory, ArchiveTree } from './archive-tree.ts';
 
 /** The files of a trail. One with an ending that mnema does not write has no meaning, and is passed over. */
 export interface TrailListing {
-  /** Each name that has a segment file, an attestation or both. */
+  /** Each name that has a segment file, an attestation or both, loose or in an archive. */
   segments: string[];
+  /** The paths of the sound archives. */
+  archives?: string[];
   keyFiles: Map<string, Uint8Array | Unreadable>;
   findings: Finding[];
 }
 
-export function listTrail(tree: Tree): TrailListing {
+export interface OpenListing extends TrailListing {
+  /** The tree that was listed, in which archived segments read as loose ones. */
+  tree: ArchiveTree;
+}
+
+/** A trail's files as they are stored. */
+export interface StoredFiles extends TrailListing {
+  /** Only the names that have a loose file. */
+  segments: string[];
+  /** Sound or not. */
+  archives: string[];
+}
+
+/** Without `memory`, every archive is unpacked. Call `listStored` if their contents do not matter. */
+export function listTrail(stored: Tree, memory?: ArchiveMemory): OpenListing {
+  const { segments, archives, keyFiles, findings } = listStored(stored);
+  const tree = new ArchiveTree(stored, segments, archives, memory);
+  const sound = tree.archives.map(({ path }) => path);
+  return { segments: tree.segments, archives: sound, keyFiles, findings: [...findings, ...tree.findings], tree };
+}
+
+export function listStored(tree: Tree): StoredFiles {
   const findings: Finding[] = [];
   const trail = enterTrail(tree, findings);
   const audit = enter(tree, trail, AUDIT, findings);
   const segments = new Set<string>();
-  for (const path of [...paths(AUDIT, audit), ...paths(ATTEST, enter(tree, audit, ATTEST, findings))]) {
-    const name = segmentOfPath(path);
-    if (name !== undefined) segments.add(name);
-  }
+  const addNames = (entries: readonly Entry[], ending: string): void => {
+    for (const { name } of entries)
+      if (name.endsWith(ending) && name !== ending) segments.add(name.slice(0, -ending.length));
+  };
+  addNames(audit, '.jsonl');
+  addNames(enter(tree, audit, ATTEST, findings), '.att');
   return {
     segments: [...segments],
+    archives: paths(ARCHIVES, enter(tree, audit, ARCHIVES, findings))
+      .filter((path) => archiveOfPath(path) !== undefined)
+      .sort(),
     keyFiles: readKeyFiles(tree, paths(KEYS, enter(tree, trail, KEYS, findings))),
     findings,
   };
+}
+
+/** The paths of all that the listing names. A segment's file or its attestation may be absent. */
+export function storedPaths({ keyFiles, segments, archives }: StoredFiles): string[] {
+  return [...keyFiles.keys(), ...segments.flatMap((name) => [segmentPath(name), attestationPath(name)]), ...archives];
 }
 
 /** The keys alone, at a cost that does not grow with the trail. */

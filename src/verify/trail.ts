@@ -41,6 +41,8 @@ export interface JudgedSegment extends SegmentCheck {
 export interface JudgedTrail {
   keyring: Keyring;
   revocations: Revocations;
+  /** The paths of its sound archives. */
+  archives: readonly string[];
   /** Every segment, in the order of their names' numbers. */
   segments: JudgedSegment[];
   /** The segments that count, in seal order. */
@@ -83,7 +85,21 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const graph = new Graph(attested);
   const { removals, waiting, unexcused } = askLinks({ segments, attested, graph, accepted, holds }, evidence.elsewhere);
   findings.push(...pickFindings(unexcused));
-  return { keyring, revocations, segments, attested, graph, accepted, findings, removals, waiting, unexcused, holds };
+  const { archives = [] } = evidence.listing;
+  return {
+    keyring,
+    revocations,
+    archives,
+    segments,
+    attested,
+    graph,
+    accepted,
+    findings,
+    removals,
+    waiting,
+    unexcused,
+    holds,
+  };
 }
 
 /** Every finding on the trail, with what other witnesses than its links have missed. */

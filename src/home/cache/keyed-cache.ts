@@ -1,38 +1,86 @@
-/** The content digests of git blobs, so that a hook reads a tracked file only when it has changed. */
-import { ifWritable, readText, writeFile } from '../../disk/atomic-file.ts';
+/** A verdict can rest on this cache: each key names all that its value follows from, such as a digest or a git id. */
+import fs from 'node:fs';
+import { dirname } from 'node:path';
+import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText, writeFile } from '../../disk/atomic-file.ts';
 
-/** Beyond twice what is in use, and this many more, the rest is forgotten. */
-const SPARE_ENTRIES = 1000;
+/** A file that is longer than twice what is in use, and this much more, is cut down to what is in use. */
+const SPARE_LENGTH = 256 * 1024;
 
-export class DigestCache {
+/** The last tab shows that the line is whole. */
+function line(key: string, value: string): string {
+  return `${key}\t${value}\t\n`;
+}
+
+/**
+ * Facts in one file, a line each. Lines are appended, so writers need no lock; a line that is torn
+ * or lost is only a miss. Keys and values have no tab and no line feed.
+ */
+export class KeyedCache {
   private readonly path: string;
-  private readonly known: Map<string, string>;
+  /** Read at the first question, so that a process that only adds never reads the file. */
+  private loaded?: Map<string, string>;
   private readonly used = new Map<string, string>();
-  private changed = false;
+  private fileLength = 0;
+  private unsaved = '';
 
   constructor(path: string) {
     this.path = path;
-    const lines = (readText(path) ?? '').matchAll(/^(\S+) ([0-9a-f]{64})$/gm);
-    this.known = new Map(Array.from(lines, ([, key = '', digest = '']) => [key, digest]));
   }
 
   get(key: string): string | undefined {
-    const digest = this.known.get(key);
-    if (digest) this.used.set(key, digest);
-    return digest;
+    this.loaded ??= this.load();
+    const value = this.loaded.get(key);
+    if (value !== undefined) this.used.set(key, value);
+    return value;
   }
 
-  set(key: string, digest: string): void {
-    this.known.set(key, digest);
-    this.used.set(key, digest);
-    this.changed = true;
+  /** Whether this process has got or set it. */
+  isInUse(key: string): boolean {
+    return this.used.has(key);
+  }
+
+  set(key: string, value: string): void {
+    this.used.set(key, value);
+    if (this.loaded?.get(key) === value) return;
+    this.loaded?.set(key, value);
+    this.unsaved += line(key, value);
   }
 
   save(): void {
-    if (!this.changed) return;
-    const kept = this.known.size > 2 * this.used.size + SPARE_ENTRIES ? this.used : this.known;
-    const text = Array.from(kept, ([key, digest]) => `${key} ${digest}\n`).join('');
-    ifWritable(() => writeFile(this.path, text, { durable: false }));
-    this.changed = false;
+    const { path, unsaved, used } = this;
+    this.unsaved = '';
+    this.fileLength += unsaved.length;
+    if (this.isWasteful()) {
+      const text = Array.from(used, ([key, value]) => line(key, value)).join('');
+      ifWritable(() => writeFile(path, text, { durable: false }));
+      this.fileLength = text.length;
+      this.loaded = new Map(used);
+    } else if (unsaved !== '') {
+      ifWritable(() => {
+        fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
+        fs.appendFileSync(path, `\n${unsaved}`, { mode: PRIVATE_FILE });
+      });
+    }
+  }
+
+  private isWasteful(): boolean {
+    if (!this.loaded || this.fileLength <= SPARE_LENGTH) return false;
+    let usedLength = 0;
+    for (const [key, value] of this.used) usedLength += key.length + value.length;
+    return this.fileLength > 2 * usedLength + SPARE_LENGTH;
+  }
+
+  private load(): Map<string, string> {
+    const text = readText(this.path) ?? '';
+    this.fileLength = text.length;
+    const facts = new Map<string, string>();
+    for (const whole of text.split('\n')) {
+      const tab = whole.indexOf('\t');
+      if (tab < whole.length - 1 && whole.endsWith('\t')) facts.set(whole.slice(0, tab), whole.slice(tab + 1, -1));
+    }
+    for (const [key, value] of this.used) facts.set(key, value);
+    return facts;
   }
 }
+
+export { KeyedCache as DigestCache };

@@ -1,78 +1,55 @@
-/**
- * Inspections of sound bytes, by digest: one `<key>\t<JSON>` line each, or `<key>\t=<digest>` for
- * another key to the same bytes. It holds facts about bytes and nothing about who is trusted.
- * Lines are only appended, so writers need no lock, and one that is torn reads as a miss.
- */
-import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+/** A verdict can rest on this cache where it is asked by digest or by git id, and never where it is asked by name. */
+import { join } from 'node:path';
 import { isRecord, parseOwnJson } from '../../base/json.ts';
-import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText } from '../../disk/atomic-file.ts';
-import type { Contents, WriteStep } from '../../verify/contents.ts';
-import type { Inspection } from '../../verify/inspect.ts';
-import { StepRuns } from './step-runs.ts';
+import { INSPECTION_EDITION, type Inspection } from '../../verify/inspect.ts';
+import { KeyedCache } from './keyed-cache.ts';
+import { type CachedContents, StepRuns } from './step-runs.ts';
 
-/** Raise this when `inspect` finds or records something new. */
-const EDITION = 4;
-
+/**
+ * Inspections of loose segments: as JSON under their digest, and as `=<digest>` under another key to
+ * the same bytes. They are facts about bytes, and say nothing of who is trusted.
+ */
 export class InspectionCache {
-  private readonly path: string;
-  /** Read at the first question: a seal only adds. */
-  private loaded?: Map<string, string>;
+  private readonly facts: KeyedCache;
   private readonly runs: StepRuns;
-  private unsaved = '';
+  /** What was found, by digest. A hook asks for each segment several times. */
+  private readonly held = new Map<string, Inspection>();
 
   constructor(projectFolder: string) {
-    this.path = join(projectFolder, 'cache', `inspections-${EDITION}`);
-    this.runs = new StepRuns(join(projectFolder, 'cache', `steps-${EDITION}`));
-  }
-
-  private get lines(): Map<string, string> {
-    if (this.loaded) return this.loaded;
-    this.loaded = new Map();
-    for (const line of (readText(this.path) ?? '').split('\n')) {
-      const tab = line.indexOf('\t');
-      if (tab > 0) this.loaded.set(line.slice(0, tab), line.slice(tab + 1));
-    }
-    return this.loaded;
+    this.facts = new KeyedCache(join(projectFolder, 'cache', `inspections-${INSPECTION_EDITION}`));
+    this.runs = new StepRuns(join(projectFolder, 'cache', `steps-${INSPECTION_EDITION}`));
   }
 
   get(key: string): Inspection | undefined {
-    const line = this.lines.get(key);
-    const json = line?.startsWith('=') ? this.lines.get(line.slice(1)) : line;
-    const value = json === undefined ? undefined : parseOwnJson(json);
-    if (!isRecord(value) || !('contents' in value)) return undefined;
-    // This machine wrote the line, in `add`.
-    const stored = value as unknown as Inspection & { contents: Contents; runs?: WriteStep[] };
-    if (!stored.runs) return stored;
-    const { runs, ...inspection } = stored;
-    const stepsInFull = this.runs.inFull(inspection.digest);
-    return stepsInFull && { ...inspection, contents: { ...inspection.contents, steps: runs, stepsInFull } };
+    const fact = this.facts.get(key);
+    const digest = fact?.startsWith('=') ? fact.slice(1) : key;
+    return fact === undefined ? undefined : (this.held.get(digest) ?? this.read(digest));
   }
 
   add(inspection: Inspection): void {
-    const { digest, contents } = inspection;
+    const { digest, attestation, segment, contents } = inspection;
     if (!contents) return;
-    const runs = contents.steps && this.runs.fold(digest, contents.steps);
-    const kept = runs ? { ...contents, steps: undefined } : contents;
-    this.put(digest, JSON.stringify({ ...inspection, contents: kept, runs, calls: undefined }));
+    const kept = { digest, attestation, segment, contents: this.runs.toCache(digest, contents) };
+    this.facts.set(digest, JSON.stringify(kept));
+    this.held.delete(digest);
   }
 
-  alias(key: string, { digest, contents }: Inspection): void {
-    if (contents) this.put(key, `=${digest}`);
+  alias(key: string, { digest }: Inspection): void {
+    if (this.facts.isInUse(digest)) this.facts.set(key, `=${digest}`);
   }
 
   save(): void {
-    if (this.unsaved === '') return;
-    ifWritable(() => {
-      fs.mkdirSync(dirname(this.path), { recursive: true, mode: PRIVATE_FOLDER });
-      fs.appendFileSync(this.path, `\n${this.unsaved}`, { mode: PRIVATE_FILE });
-    });
-    this.unsaved = '';
+    this.facts.save();
   }
 
-  private put(key: string, value: string): void {
-    if (this.loaded?.get(key) === value) return;
-    this.loaded?.set(key, value);
-    this.unsaved += `${key}\t${value}\n`;
+  private read(digest: string): Inspection | undefined {
+    const value = parseOwnJson(this.facts.get(digest) ?? '');
+    if (!isRecord(value)) return undefined;
+    // This machine wrote the line, in `add`.
+    const inspection = value as unknown as Inspection;
+    inspection.contents = this.runs.fromCache(digest, inspection.contents as CachedContents);
+    if (!inspection.contents) return undefined;
+    if (!inspection.contents.stepsInFull) this.held.set(digest, inspection);
+    return inspection;
   }
 }

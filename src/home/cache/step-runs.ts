@@ -1,14 +1,11 @@
-/**
- * A busy segment holds thousands of writes to a few files. Its cached inspection has each unbroken
- * run of them as one step; the parts stand in a file of their own, read only if a verdict needs them.
- */
+/** A verdict can rest on this cache: it holds the writes of busy segments, by the digest of the segment's bytes. */
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { once } from '../../base/collections.ts';
 import { MnemaError } from '../../base/errors.ts';
 import { parseOwnJson } from '../../base/json.ts';
 import { ifWritable, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
-import type { WriteStep } from '../../verify/contents.ts';
+import type { Contents, WriteStep } from '../../verify/contents.ts';
 
 /** A file of its own must spare at least this many steps. */
 const WORTH_A_FILE = 32;
@@ -33,11 +30,31 @@ export function unbrokenRuns(steps: readonly WriteStep[]): { whole: WriteStep; p
   return runs;
 }
 
+/** Contents as plain data. With `folded`, each of its steps stands for an unbroken run. */
+export type CachedContents = Contents & { folded?: true };
+
+/**
+ * A busy segment holds thousands of writes to a few files. Its cached inspection has each unbroken
+ * run of them as one step; the parts stand in a file of their own, read only if a verdict needs them.
+ */
 export class StepRuns {
   private readonly folder: string;
 
   constructor(folder: string) {
     this.folder = folder;
+  }
+
+  toCache(digest: string, { stepsInFull, folded, ...contents }: CachedContents): CachedContents {
+    const steps = stepsInFull?.() ?? contents.steps;
+    const runs = steps && this.fold(digest, steps);
+    return runs ? { ...contents, steps: runs, folded: true } : { ...contents, steps };
+  }
+
+  /** Undefined if the parts of its runs are gone. */
+  fromCache(digest: string, contents: CachedContents): Contents | undefined {
+    if (!contents.folded) return contents;
+    const stepsInFull = this.inFull(digest);
+    return stepsInFull && { ...contents, stepsInFull };
   }
 
   /** Keeps the parts and returns the runs; undefined if the steps are better left as they are. */
