@@ -1,5 +1,6 @@
 /** Fetches what the anchors witness needs, calls it, and pins the anchors that it returns. */
 
+import { awaitPushStamp } from '../anchor/push-stamp.ts';
 import { segmentPath, TRAIL } from '../base/layout.ts';
 import { pinned } from '../chain/pin.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
@@ -35,6 +36,7 @@ export async function withAnchors(
   const { basis } = checked;
   if (!basis) return checked;
   const { repository } = workspace;
+  if (reach === 'online') await awaitPushStamp(basis.store, repository, workspace.env);
   const tree = repository && commit ? new GitTree(repository, commitFiles(repository, commit, TRAIL)) : workspace.tree;
   const providers = new Providers(workspace, basis, { tree, fromScratch, named });
   const { anchors: pins, confirmed } = providers.pins.read();
