@@ -1,5 +1,6 @@
 /** Verification as this machine does it: fetch the evidence, call `verify`, and save what it returns. */
 
+import { once } from '../base/collections.ts';
 import { TRAIL } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
@@ -7,7 +8,7 @@ import { wasGitBusy } from '../git/activity.ts';
 import { GitCommits } from '../git/commits.ts';
 import type { GitFiles } from '../git/file-list.ts';
 import { commitFiles, GitTree } from '../git/git-tree.ts';
-import { everHadTrail, segmentNames } from '../git/history.ts';
+import { everHadTrail, heldSegments } from '../git/history.ts';
 import { GitTrailHistory, trailFilesAt } from '../git/trail-history.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import type { Evidence } from '../verify/evidence.ts';
@@ -52,9 +53,11 @@ function checkOnce(workspace: Workspace, options: CheckOptions): Checked {
   const { repository } = workspace;
   const head = repository?.state().head;
   const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();
-  const committed = segmentNames(ancestors.get(head ?? '')?.keys() ?? []);
-  const isUncommitted = repository && ((name: string) => !committed.has(name));
-  return check(workspace, { tree: workspace.tree, ancestors, committed: () => committed, isUncommitted }, options);
+  const committed = once(() =>
+    repository ? heldSegments(repository, ancestors.get(head ?? '') ?? []) : new Set<string>(),
+  );
+  const isUncommitted = repository && ((name: string) => !committed().has(name));
+  return check(workspace, { tree: workspace.tree, ancestors, committed, isUncommitted }, options);
 }
 
 /** Half-way through a switch, a folder holds parts of two branches. A bad verdict from such a moment is taken again. */

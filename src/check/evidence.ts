@@ -8,7 +8,7 @@ import type { BranchPin, Machine, ProjectMemory, WorkingFolder } from '../verify
 import { localPaths } from '../workspace/local-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { branchPins } from './branch-pins.ts';
-import { loadSegments } from './load-segments.ts';
+import { archiveMemory, loadSegments } from './load-segments.ts';
 
 /**
  * `content` reads every byte, and skips work that was done on exactly those bytes. `none` does all
@@ -21,6 +21,7 @@ export function machineOf(workspace: Workspace, cache: CacheUse, committed?: () 
   const memories = new Map<string, ProjectMemory>();
   return {
     folderPin: workspace.place.pin,
+    archives: cache === 'none' ? undefined : archiveMemory(workspace, cache === 'name'),
     remotePin: () => workspace.pinOfRemote(),
     givenProject: () => environmentEnvelope(workspace)?.project,
     memoryOf(project) {

@@ -15,6 +15,7 @@ import { trailFindings } from '../verify/trail.ts';
 import { cloneCache } from '../workspace/clone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { machineOf } from './evidence.ts';
+import { archiveMemory } from './load-segments.ts';
 import { rememberKeys } from './remember.ts';
 
 export interface LoadedTrail extends JudgedSegments {
@@ -32,7 +33,7 @@ export interface TrailHeads extends LoadedTrail {
  */
 export function readHeads(workspace: Workspace, cache: 'name' | 'content' = 'name'): TrailHeads {
   const { tree, repository } = workspace;
-  const listing = listTrail(tree);
+  const listing = listTrail(tree, archiveMemory(workspace, cache === 'name'));
   const project = readProject(listing);
   if (!('id' in project)) throw refusal([project]);
   const committed = once(() => (repository ? segmentsAt(repository, 'HEAD') : new Set<string>()));

@@ -102,8 +102,8 @@ export class GitCommits implements Commits {
     ];
     const commits = records(repository.ask(touched), '\n');
     const revisions = commits.flatMap((commit) => [commit, `${commit}^1`, `${commit}^2`]);
-    const held = paths.map((path) => this.idsOf(path, revisions));
-    const holdsAll = (index: number): boolean => held.every((ids) => ids[index] !== undefined);
+    const held = revisions.map((revision) => once(() => segmentsAt(repository, revision)));
+    const holdsAll = (index: number): boolean => segments.every((name) => held[index]?.().has(name));
     return this.read(
       source,
       commits.filter((_, index) => holdsAll(3 * index) && !holdsAll(3 * index + 1) && !holdsAll(3 * index + 2)),

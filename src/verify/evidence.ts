@@ -9,6 +9,7 @@ import type { Tree, Unreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
 import type { Pin } from '../chain/pin.ts';
 import type { ContentChange } from '../memory/combine.ts';
+import type { ArchiveMemory } from './archive-tree.ts';
 import type { WriteStep } from './contents.ts';
 import type { Inspection } from './inspect.ts';
 import type { LocalPaths } from './test-outcomes.ts';
@@ -42,6 +43,8 @@ export interface TrailHistory {
   files(wanted: (file: PastFile) => boolean): PastFile[];
   /** The wanted files with their text. One that is larger than `limit` is left out. */
   texts(wanted: (file: PastFile) => boolean, limit: number): [PastFile, string][];
+  /** The same for the files in archives, but for the archives at these paths. */
+  archivedTexts(except: readonly string[], wanted: (file: PastFile) => boolean): [PastFile, string][];
   hasContent(file: PastFile, content: string | Uint8Array): boolean;
   subjectOf(commit: string): string;
 }
@@ -69,6 +72,7 @@ export interface Commits {
 /** The home's side: what this machine has pinned and kept. */
 export interface Machine {
   folderPin?: TrustPin;
+  archives?: ArchiveMemory;
   remotePin(): TrustPin | undefined;
   /** The project whose secret was handed to this run in `MNEMA_SECRET`. */
   givenProject(): string | undefined;

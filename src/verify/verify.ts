@@ -54,7 +54,7 @@ export interface Verification extends Outcome {
 
 export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = {}): Verification {
   // Project: the key that the trail claims. Without one, the expected key still shows what else is gone.
-  const listing = listTrail(tree);
+  const listing = listTrail(tree, evidence.machine?.archives);
   const claimed = readProject(listing);
   const project = 'id' in claimed ? claimed : expectedProject(evidence);
   const noKey = 'id' in claimed ? [] : [claimed];

@@ -10,18 +10,18 @@ import type { Tree } from '../../base/tree.ts';
 import type { Evidence } from '../evidence.ts';
 import type { JudgedSegments, Recovered } from '../judge-segments.ts';
 import { judgeSegments } from '../judge-segments.ts';
-import type { TrailListing } from '../listing.ts';
+import type { OpenListing } from '../listing.ts';
 import { listTrail } from '../listing.ts';
 import { recoverLost } from './lost.ts';
 import { recoverPicked } from './picked.ts';
 
 /** Judges the tree's segments, together with those that go on counting. */
-export function loadTrail(tree: Tree, listing: TrailListing, project: Project, evidence: Evidence): JudgedSegments {
-  const own = judgeSegments(tree, listing, project, evidence);
+export function loadTrail(tree: Tree, listing: OpenListing, project: Project, evidence: Evidence): JudgedSegments {
+  const own = judgeSegments(listing.tree, listing, project, evidence);
   if (own.trust.finding) return own;
   const withFiles = (recovered: Recovered): JudgedSegments => {
-    const whole = new OverlayTree(tree, recovered.files);
-    return judgeSegments(whole, listTrail(whole), project, evidence, recovered);
+    const whole = listTrail(new OverlayTree(tree, recovered.files), evidence.machine?.archives);
+    return judgeSegments(whole.tree, whole, project, evidence, recovered);
   };
   const lost = recoverLost(own, listing, evidence);
   const restored = lost.segments.length > 0 ? withFiles(lost) : own;

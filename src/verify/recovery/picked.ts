@@ -37,8 +37,8 @@ export function recoverPicked(own: JudgedSegments, evidence: Evidence): Recovere
   const elsewhere = new Set<string>();
   const left: SoundSegment[] = [];
   for (const tree of absent.size > 0 ? commits.branchesWith([...absent]) : []) {
-    const listing = listTrail(tree);
-    const { graph, keyring } = judgeSegments(tree, listing, trail.keyring.project, {
+    const listing = listTrail(tree, evidence.machine?.archives);
+    const { graph, keyring } = judgeSegments(listing.tree, listing, trail.keyring.project, {
       ...evidence,
       history: undefined,
     }).trail;

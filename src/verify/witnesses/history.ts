@@ -71,7 +71,10 @@ export function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal
     const name = path.endsWith('.att') && segmentOfPath(path);
     return !!name && !trail.holds(name) && !excused.has(rootOfName(name));
   };
-  const attestations = history.texts(lacking, LIMITS.attestationBytes);
+  const attestations = [
+    ...history.texts(lacking, LIMITS.attestationBytes),
+    ...history.archivedTexts(trail.archives, lacking),
+  ];
   if (attestations.length === 0) return [];
 
   // Whoever removes a segment can remove its key as well.
