@@ -10,19 +10,35 @@ import { SIGNING } from './commands/signing/table.ts';
 import { SKILLS } from './commands/skills/table.ts';
 import { TRAIL_WORK } from './commands/trail/table.ts';
 
-/** Every command, in the order of the help. */
-export const COMMANDS: CommandTable = {
-  ...SETUP,
-  ...SIGNING,
-  ...CHECKING,
-  ...INVESTIGATING,
-  ...SKILLS,
-  ...AGENTS,
-  ...EVIDENCE,
-  ...TRAIL_WORK,
-  ...ANCHORS,
-  ...KEYS,
+/** The commands under their headings, in the order of the help. */
+export const SECTIONS: Readonly<Record<string, CommandTable>> = {
+  'Set up': SETUP,
+  'Sign and undo': SIGNING,
+  Check: CHECKING,
+  Investigate: INVESTIGATING,
+  Skills: SKILLS,
+  Agents: AGENTS,
+  'Show others': EVIDENCE,
+  'Keep the trail': TRAIL_WORK,
+  Anchors: ANCHORS,
+  Keys: KEYS,
 };
+
+export const COMMANDS: CommandTable = Object.assign({}, ...Object.values(SECTIONS));
+
+/** The help shows these first, each with its summary. */
+export const EVERYDAY: readonly string[] = [
+  'init',
+  'status',
+  'diff',
+  'review',
+  'record',
+  'restore',
+  'approve',
+  'verify',
+  'blame',
+  'undo',
+];
 
 /** What the commands that share their first words have in common. */
 export const GROUPS: Readonly<Record<string, string>> = {

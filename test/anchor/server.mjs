@@ -1,10 +1,11 @@
-// Every kind of provider, on loopback: git over HTTP, `openssl ts`, a calendar, Bitcoin headers and GitHub's gist API.
+// Every kind of provider, on loopback: git over HTTP, `openssl ts`, a calendar, Bitcoin headers, GitHub's gist API and a proxy.
 // It runs in its own process, in a folder whose file `mode` says how it misbehaves.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import http from 'node:http';
 import https from 'node:https';
+import net from 'node:net';
 import { buffer } from 'node:stream/consumers';
 
 const sha256 = (data) => hash('sha256', data, 'buffer');
@@ -63,6 +64,7 @@ const headerOf = (id) => blocks.find((block) => block.id === id)?.header;
 function reply(request, body, path, mode) {
   const [, service, action, argument] = path.split('/');
   if (service === 'tsa') return authority(body, mode);
+  if (service === 'webhook') return '';
   if (action === 'digest') return promise();
   if (action === 'timestamp') return ['mined', 'other-root'].includes(mode) ? mine(argument, mode) : undefined;
   if (action === 'block-height') return idAt(argument);
@@ -95,11 +97,31 @@ async function serve(request, response) {
   if (mode === 'huge') return flood(response);
   if (url.pathname.includes('.git/')) return gitBackend(request, response, body, url);
   const answer = reply(request, body, url.pathname, mode);
-  response.writeHead(answer === undefined ? 404 : 200).end(answer);
+  response.writeHead(answer === undefined ? 404 : mode === 'created' ? 201 : 200).end(answer);
 }
 
 const listen = (server) => new Promise((done) => server.listen(0, '127.0.0.1', () => done(server.address().port)));
 base = `http://127.0.0.1:${await listen(http.createServer(serve))}`;
 const tls = fs.existsSync('tls.key') && { key: fs.readFileSync('tls.key'), cert: fs.readFileSync('tls.pem') };
-console.log(JSON.stringify({ base, tlsPort: tls && (await listen(https.createServer(tls, serve))) }));
+const tlsPort = tls && (await listen(https.createServer(tls, serve)));
+
+/** Whatever host it is asked for, the proxy leads to this process's own servers. */
+function noteProxied({ method, url, headers }) {
+  fs.appendFileSync(
+    'proxied',
+    `${method} ${url} ${atob(headers['proxy-authorization']?.slice('Basic '.length) ?? '')}\n`,
+  );
+}
+const proxy = http.createServer((request, response) => {
+  noteProxied(request);
+  serve(request, response);
+});
+proxy.on('connect', (request, socket) => {
+  noteProxied(request);
+  socket.on('error', () => {});
+  if (fs.readFileSync('mode', 'utf8') === 'hang') return;
+  socket.write('HTTP/1.1 200 OK\r\n\r\n');
+  socket.pipe(net.connect(tlsPort, '127.0.0.1').on('error', () => {})).pipe(socket);
+});
+console.log(JSON.stringify({ base, tlsPort, proxy: `127.0.0.1:${await listen(proxy)}` }));
 process.stdin.resume().on('end', () => process.exit());
