@@ -2,9 +2,11 @@
  * Turns changes that no file tool explains into steps. Here the last known version may be out of date
  * with nothing amiss: `record` signs, and git swaps files and segments together. So the trail is asked.
  */
+import { once } from '../base/collections.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { broughtByGit, recentMoves } from '../git/brought.ts';
 import { type FileHistory, liveSignatures } from '../memory/history.ts';
+import type { Judgement } from '../memory/judge-version.ts';
 import { judgeVersion } from '../memory/judge-version.ts';
 import { formatVersion, parseVersion } from '../memory/version.ts';
 import { buildLedger } from '../verify/build-ledger.ts';
@@ -24,29 +26,33 @@ export interface Claim extends SeenChange {
 type Version = string | null;
 
 /** What the trail says of one file. */
-interface Account {
-  /** Whether it would be `verified` or `unreviewed` at a version, now or at an earlier point of its run. */
-  accepts(version: Version): boolean;
-  accepted(version: Version): boolean;
+interface FileRecord {
+  judge(version: Version): Judgement;
+  /** Whether its run of logged writes has been at this version before. */
+  hasBeenAt(version: Version): boolean;
   signed: Version;
   signedAt: number;
   /** The version at which the trail expects it. */
-  tip: Version;
+  tip(): Version;
 }
 
-/** It marks the files that the trail does not account for as `stray`. */
+/**
+ * The steps to log. It marks a file as `stray` if the trail does not explain its version, and as `byGit` if only
+ * git does. A write that goes on from such a version says so, since a stranger cannot ask this clone's git.
+ */
 export async function attribute(
   workspace: Workspace,
   observations: Observations,
   claims: readonly Claim[],
 ): Promise<HeldStep[]> {
-  const accountOf = await readAccounts(workspace, observations.held);
+  const recordOf = await readRecords(workspace, observations.held);
   const brought = askGit(workspace, observations, claims);
-  return claims.flatMap((claim) => stepsOf(claim, accountOf(claim), brought.get(claim.path)));
+  return claims.flatMap((claim) => stepsOf(claim, recordOf(claim), brought.get(claim.path)));
 }
 
-function stepsOf({ path, known, now, calls }: Claim, account: Account, brought: Version | undefined): HeldStep[] {
-  const { accepts, signed } = account;
+function stepsOf({ path, known, now, calls }: Claim, record: FileRecord, brought: Version | undefined): HeldStep[] {
+  const { signed } = record;
+  const accepts = (it: Version): boolean => record.judge(it).state !== 'suspect';
   const steps: HeldStep[] = [];
   const { version } = now;
   let from = known?.version ?? null;
@@ -57,47 +63,70 @@ function stepsOf({ path, known, now, calls }: Claim, account: Account, brought: 
   };
 
   if (calls.length === 0) {
-    const outdated = !stray && !accepts(from);
-    if (accepts(version) && (outdated || !known || version !== signed)) from = version;
-    else if (outdated) from = account.tip;
+    if (accepts(version)) from = version;
+    else if (!stray && !accepts(from)) from = record.tip();
   } else if (brought !== undefined && (!stray || brought === version)) {
     // Going back to where the run has been is the call's doing. Anything else from git is nobody's.
     if (accepts(brought)) from = brought;
-    else step(brought, account.accepted(brought) ? calls : []);
-  } else if (!stray && version !== signed && calls.some(({ openedAt }) => openedAt <= account.signedAt)) {
+    else step(brought, record.hasBeenAt(brought) ? calls : []);
+  } else if (!stray && version !== signed && calls.some(({ openedAt }) => openedAt <= record.signedAt)) {
     if (!accepts(from)) from = signed;
   }
   const extendsRun = calls.length > 0 && (accepts(from) || !!steps.at(-1)?.calls.length);
   step(version, calls);
   now.stray = !(accepts(version) || extendsRun) || undefined;
-  return steps;
+
+  const first = steps.find((it) => it.calls.length > 0);
+  const { joined, setAside, lastLogged } = record.judge(first ? first.before : version);
+  if (!first) now.byGit = joined || setAside !== undefined || undefined;
+  else if (joined) first.joined = true;
+  if (!first || setAside === undefined || lastLogged === undefined) return steps;
+  return [{ path, before: lastLogged, after: first.before, discard: true, calls: first.calls }, ...steps];
 }
 
-async function readAccounts(workspace: Workspace, held: readonly HeldStep[]): Promise<(change: SeenChange) => Account> {
+async function readRecords(
+  workspace: Workspace,
+  held: readonly HeldStep[],
+): Promise<(change: SeenChange) => FileRecord> {
   const { seen, pending } = await withFolderLock(workspace, () => {
     const seen = readHeads(workspace);
     return { seen, pending: readPending(seen.folder?.journal() ?? [], seen.keys) };
   });
   const shared = buildLedger(seen.trail, pending.steps);
   const { policy } = signedSettings(shared);
-  const { local } = fileEvidence(seen, policy, shared);
+  const { local, pastOf } = fileEvidence(seen, policy, shared);
   return ({ path, now }) => {
     const ledger = (now.local && local?.ledger) || shared;
+    const past = ledger === shared ? pastOf?.(path, now.source ?? path) : undefined;
     const logged = ledger.history(path, policy.classOf(path) ?? 'critical');
-    const steps = [...logged.steps, ...held.filter((step) => step.path === path && step.calls.length > 0)];
-    const sound = (history: FileHistory, version: Version): boolean =>
-      judgeVersion(history, version, ledger.reaches).state !== 'suspect';
-    const accepts = (version: Version): boolean => sound({ ...logged, steps }, version);
+    const credited = held.filter((step) => step.path === path && step.calls.length > 0);
+    const withHeld = ({ signatures, steps }: FileHistory): FileHistory => ({
+      signatures,
+      steps: [...steps, ...credited],
+    });
+    const inFull = once(() => withHeld(logged.inFull?.() ?? logged));
+    const history = logged.inFull ? { ...withHeld(logged), inFull } : inFull();
+    const judged = new Map<Version, Judgement>();
+    const judge = (version: Version): Judgement => {
+      const judgement = judged.get(version) ?? judgeVersion(history, version, ledger.reaches, past);
+      judged.set(version, judgement);
+      return judgement;
+    };
     const live = liveSignatures(logged.signatures).at(-1);
     const signed = live?.digest ?? null;
-    const last = steps.at(-1);
     return {
-      accepts,
-      accepted: (version) =>
-        sound({ ...logged, steps: steps.slice(0, steps.findLastIndex(({ after }) => after === version) + 1) }, version),
+      judge,
+      hasBeenAt(version) {
+        const { signatures, steps } = inFull();
+        const upTo = steps.slice(0, steps.findLastIndex(({ after }) => after === version) + 1);
+        return judgeVersion({ signatures, steps: upTo }, version, ledger.reaches, past).state !== 'suspect';
+      },
       signed,
       signedAt: live ? Date.parse(live.at) : 0,
-      tip: last && accepts(last.after) ? last.after : signed,
+      tip() {
+        const { lastLogged = signed } = judge(now.version);
+        return lastLogged;
+      },
     };
   };
 }

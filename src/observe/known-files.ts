@@ -12,6 +12,8 @@ export interface Known {
   stamp?: string;
   /** The trail did not account for this version, or for one that it was made from. */
   stray?: boolean;
+  /** Only git explains this version: it is a merge, or what is left after uncommitted writes were thrown away. */
+  byGit?: boolean;
   local?: boolean;
 }
 

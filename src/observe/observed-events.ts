@@ -50,8 +50,9 @@ export class ObservedEvents {
 
   /** With no `call` the write is unattributed. `others` were open too, and could have made it. */
   addWrite(step: Step, call: OpenCall | undefined, others: readonly OpenCall[]): void {
-    if (!call) {
-      this.waiting.push({ event: { kind: 'write', data: { ...step, unattributed: true } }, step });
+    // A discard was git's doing. It counts once the call that goes on from it has run.
+    if (!call || step.discard) {
+      this.waiting.push({ event: { kind: 'write', data: { ...step, unattributed: !call || undefined } }, step });
       return;
     }
     const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);

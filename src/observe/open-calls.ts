@@ -86,19 +86,21 @@ export class Observer {
 
     await this.markLocal(changes, closing?.session);
     const claims = changes.map((change): Claim => ({ ...change, calls: this.claimants(change, closing) }));
-    const doubtful = claims.filter(({ calls }) => !calls.some((call) => call.paths));
+    const isPlain = ({ known: before, calls }: Claim): boolean => !before?.byGit && calls.some((call) => call.paths);
+    const doubtful = claims.filter((claim) => !isPlain(claim));
     const steps =
       doubtful.length > 0 ? await (await import('./attribution.ts')).attribute(workspace, observations, doubtful) : [];
-    for (const { path, known: before, now, calls } of claims) {
+    for (const claim of claims) {
+      const { path, known: before, now, calls } = claim;
       known.set(path, now);
-      if (!calls.some((call) => call.paths)) continue;
+      if (!isPlain(claim)) continue;
       now.stray = before?.stray;
       steps.push({ path, before: before?.version ?? null, after: now.version, local: now.local, calls });
     }
     observations.held = observations.held.concat(steps);
     observations.files.replace(
       paths,
-      [...known.values()].filter(({ version, stray }) => version !== null || stray),
+      [...known.values()].filter(({ version, stray, byGit }) => version !== null || stray || byGit),
     );
     return unread;
   }

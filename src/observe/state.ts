@@ -46,6 +46,8 @@ const HeldStep = v.object({
   before: Version,
   after: Version,
   local: Flag,
+  discard: Flag,
+  joined: Flag,
   /** The calls that were open. */
   calls: v.array(OpenCall),
 });

@@ -1,5 +1,6 @@
 /** Edits of one file on several branches, joined with no hook to help. */
 import { describe, expect, test } from 'vitest';
+import { toolCall } from '../support/agent.ts';
 import { commit, drifted, loggedWrite, project, signAndCommit } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
@@ -102,4 +103,15 @@ test('a logged version that a merge discarded cannot be put back, at once or und
   alice.sh('git checkout -q HEAD~2 -- memory');
   (await logAndCommit(alice, 'Good.\nBetter.\n')).greenEverywhere();
   drifted(alice.write(MEMORY, 'Poison.\n'), { [MEMORY]: 'rolled-back' });
+});
+
+test('a write that goes on from a merge needs no earlier version, so a shallow clone is green too', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  alice.sh('git switch -qc side');
+  await logAndCommit(alice, text(1));
+  alice.sh('git switch -q main');
+  (await logAndCommit(alice, text(8))).sh('git merge -q --no-edit side');
+  await toolCall(alice, { [MEMORY]: text(1, 8, 4) });
+  alice.sh('mnema audit checkpoint');
+  expect(new Person('shallow').clone(commit(alice), '--depth 1').green().state(MEMORY)).toBe('unreviewed');
 });

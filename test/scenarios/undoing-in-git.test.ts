@@ -1,5 +1,6 @@
 /** Reverts, resets, stashes and forced pushes: what git or the home still holds goes on counting. */
 import { describe, expect, test } from 'vitest';
+import { toolCall } from '../support/agent.ts';
 import {
   broken,
   commit,
@@ -135,4 +136,15 @@ describe("one's own signature, thrown away", () => {
       broken(shell, 'removed');
     }
   });
+});
+
+test('an agent writes on after its last writes were thrown away', async () => {
+  const alice = gitProject();
+  await toolCall(alice, { [MEMORY]: 'Likes rum.\n' });
+  commit(alice);
+  await toolCall(alice, { [MEMORY]: 'Likes gin.\n', 'memory/new.md': 'New.\n' });
+  alice.sh('git checkout -q . && git clean -qfd');
+  await toolCall(alice, { [MEMORY]: 'Likes water.\n', 'memory/new.md': 'Newer.\n' });
+  expect(fresh(commit(alice.green())).green().state(MEMORY)).toBe('unreviewed');
+  expect(sealedEvents(alice).filter(({ data }) => data.discard)).toHaveLength(2);
 });
