@@ -1,7 +1,7 @@
 import { MnemaError, systemCode } from '../base/errors.ts';
 
 export interface GitOptions {
-  input?: string;
+  input?: string | Uint8Array;
   env?: NodeJS.ProcessEnv;
 }
 

@@ -1,5 +1,6 @@
 /** The state of one file, given its history and the version that is there now. The table is in docs/format.md. */
 
+import { isSeriousFlag } from './flags/names.ts';
 import type { FileHistory, Reaches, Step } from './history.ts';
 import { liveSignatures } from './history.ts';
 import type { ExpectedVersions, Merges } from './runs.ts';
@@ -43,6 +44,7 @@ export function judgeVersion(
   past: FilePast = NO_PAST,
 ): Judgement {
   const judgement = judgeByTrail(history, found, reaches, past);
+  if (judgement.state === 'verified') return flaggedUnderAgents(history, found, reaches) ?? judgement;
   if (judgement.state !== 'suspect' || !past.uncommitted) return judgement;
 
   // Git may have thrown away, or stashed, work that was never committed. A signature yields to a stash only.
@@ -57,6 +59,21 @@ export function judgeVersion(
   const asCommitted = judgeByTrail({ signatures, steps }, found, reaches, past);
   if (asCommitted.state === 'suspect') return judgement;
   return { ...asCommitted, lastLogged: judgement.lastLogged, setAside: stashed ? 'stashed' : 'discarded' };
+}
+
+/** An agent's key may sign a normal file, but only a member's signature clears the flags of the write that made it. */
+function flaggedUnderAgents(
+  { signatures, steps }: FileHistory,
+  found: string | null,
+  reaches: Reaches,
+): Judgement | undefined {
+  const last = steps.at(-1);
+  if (!last?.flags?.some(isSeriousFlag) || last.after !== found) return undefined;
+  const isCleared = signatures.some(
+    ({ role, digest, segment }) =>
+      role === 'member' && (digest === found || (!!last.segment && reaches(segment, last.segment))),
+  );
+  return isCleared ? undefined : { state: 'unreviewed', flags: last.flags };
 }
 
 function judgeByTrail(history: FileHistory, found: string | null, reaches: Reaches, past: FilePast): Judgement {
