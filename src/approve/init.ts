@@ -19,8 +19,9 @@ import { Lock } from '../disk/lock.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import { certifyMachine } from '../identity/credentials.ts';
 import { DEFAULT_CONFIG, formatConfig } from '../memory/config.ts';
-import { parsePolicy } from '../memory/policy.ts';
-import { AGENT_FILES, MARKDOWN_FILES, starterPolicy } from '../memory/starter-policy.ts';
+import { parsePolicy, toolPolicy } from '../memory/policy.ts';
+import { listTracked } from '../memory/scan.ts';
+import { AGENT_FILES, MARKDOWN_FILES, starterPolicy, updatedPolicy } from '../memory/starter-policy.ts';
 import { formatVersion } from '../memory/version.ts';
 import { Revocations } from '../verify/revocation.ts';
 import { hadTrail } from '../workspace/find-trail.ts';
@@ -95,16 +96,16 @@ export function writeStarterPolicy(workspace: Workspace, force: boolean): void {
   writeInFolder(workspace.root, POLICY, fittingPolicy(workspace));
 }
 
-/** `patterns` is the part that says what is tracked. The default is agent files at the top of a repository, else Markdown. */
-export function fittingPolicy(
-  { repository }: Workspace,
-  patterns: string = repository?.prefix === '' ? AGENT_FILES : MARKDOWN_FILES,
-): string {
-  const usual = parsePolicy(starterPolicy(patterns));
-  const ignored = (repository?.ignoredFolders() ?? []).filter(
-    (folder) => /^[^\n\r]{1,200}$/.test(folder) && folder !== '' && !usual.skips(folder) && !usual.names(folder),
-  );
-  return starterPolicy(patterns, ignored.slice(0, LIMITS.patterns / 2));
+/**
+ * `patterns` is the part that says what is tracked. The default is agent files at the top of a repository.
+ * Elsewhere it is all Markdown, with the tools' patterns if a tool would load anything else from there.
+ */
+export function fittingPolicy({ repository, tree }: Workspace, patterns?: string): string {
+  const given = patterns ?? (repository?.prefix === '' ? AGENT_FILES : undefined);
+  const text = starterPolicy(given ?? MARKDOWN_FILES);
+  const policy = parsePolicy(text);
+  const isEnough = given === undefined && listTracked(tree, toolPolicy()).every(({ path }) => policy.classOf(path));
+  return isEnough ? text : updatedPolicy(text).text;
 }
 
 function requireNoTrail(workspace: Workspace): void {

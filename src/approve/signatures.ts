@@ -1,37 +1,49 @@
 /** Reads the files that are about to be signed, and says what their signatures hold. */
 
 import { MnemaError } from '../base/errors.ts';
-import { CONFIG, POLICY } from '../base/layout.ts';
+import { CONFIG, isSettings, POLICY } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
+import type { Tree } from '../base/tree.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { CheckedTrail } from '../check/check.ts';
 import { settingsText } from '../check/settings.ts';
 import type { Identity } from '../identity/credentials.ts';
+import { foldAliases } from '../memory/aliases.ts';
 import { parseConfig } from '../memory/config.ts';
 import { liveSignatures } from '../memory/history.ts';
+import { judgeTree } from '../memory/judge-tree.ts';
 import type { Ledger } from '../memory/ledger.ts';
-import type { FileClass } from '../memory/policy.ts';
+import { signedReferences, withReferences } from '../memory/loaded/follow.ts';
+import type { FileClass, Policy } from '../memory/policy.ts';
 import { parsePolicy } from '../memory/policy.ts';
 import type { FoundFile } from '../memory/scan.ts';
-import { listTracked, readTracked } from '../memory/scan.ts';
-import { narrowed, selection } from '../memory/selection.ts';
+import { readTracked } from '../memory/scan.ts';
+import { selection } from '../memory/selection.ts';
 import type { FileEvidence, FileState } from '../memory/state.ts';
-import { judgeFiles } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { fileEvidence } from '../verify/files.ts';
+import { foundingPolicy } from '../verify/signed.ts';
 import { localPaths } from '../workspace/local-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Redactor } from '../write/redact.ts';
+import { DetailsOfSignatures, type SignatureDetails } from './signature-details.ts';
 
 /** The selected files as they are now, each read once. */
 export interface FilesToSign {
   states: FileState[];
+  /** Files that a tool loads, and that cannot be signed until the policy tracks them. */
+  uncovered: string[];
   evidence: FileEvidence;
   settings: Map<string, SettingsFile>;
   /** Whether a signature of the file would be for this working folder only. */
   isLocal(file: FileState): boolean;
+  /** Whether the file lacks a signature, or has one that says less than a new one would. */
+  isDue(file: FileState): boolean;
+  /** What a signature of the file holds beside its version. */
+  detailsOf(file: FileState): SignatureDetails;
 }
 
+/** `basis` is that of the working folder, or of a commit. */
 export function readFilesToSign(
   workspace: Workspace,
   basis: CheckedTrail,
@@ -39,19 +51,51 @@ export function readFilesToSign(
   exact: boolean,
   member: boolean,
 ): FilesToSign {
+  const tree = basis.folder ? workspace.tree : basis.tree;
   const selected = selection(paths, exact);
   // A policy that is signed now decides what else is signed with it.
-  const settings = member ? readSettings(workspace, selected) : new Map<string, SettingsFile>();
-  const policyText = settings.get(POLICY)?.text;
-  const policy = policyText === undefined ? basis.settings.policy : parsePolicy(policyText);
-  const evidence = fileEvidence(basis, policy, basis.ledger);
-  const tracked = listTracked(workspace.tree, narrowed(policy, paths)).filter(
-    ({ path }) => selected(path) && !settings.has(path),
+  const settings = member ? readSettings(tree, selected) : new Map<string, SettingsFile>();
+  const evidence = fileEvidence(basis, policyToSignBy(basis, settings.get(POLICY)?.text), basis.ledger);
+  // All is judged, since a reference or a file's other name can be anywhere.
+  const keep = (file: FoundFile, bytes: Uint8Array): unknown => selected(file.path) && keepIfNew(basis, file, bytes);
+  const { files, found } = judgeTree(tree, evidence, { keep });
+  requireAsRead(files, settings);
+
+  const rows = foldAliases(files, ({ state }) => state !== 'verified', selected).filter(({ path }) => selected(path));
+  const isUntracked = ({ path, reason }: FileState): boolean => reason === 'uncovered' && !found.policy.classOf(path);
+  const states = rows.filter((file) => !isUntracked(file));
+  const present = states.flatMap((file) => [file, ...(file.twins ?? [])]).flatMap((file) => file.found ?? []);
+  const local = basis.folder ? localPaths(workspace, present, found.passed.linksToFolders) : new Set<string>();
+  const isLocal = (file: FileState): boolean => (file.found ? local.has(file.path) : file.local);
+  const details = new DetailsOfSignatures(
+    workspace,
+    basis,
+    found,
+    states.filter(({ state }) => state !== 'verified'),
   );
-  const found = readTracked(workspace.tree, tracked, (file, bytes) => keepIfNew(basis, file, bytes));
-  const states = judgeFiles(evidence, [...found, ...[...settings.values()].map(({ file }) => file)], selected);
-  const local = localPaths(workspace, found);
-  return { states, evidence, settings, isLocal: (file) => (file.found ? local.has(file.path) : file.local) };
+  return {
+    states,
+    uncovered: rows.filter(isUntracked).map(({ path }) => path),
+    evidence: { ...evidence, policy: found.policy },
+    settings,
+    isLocal,
+    isDue: (file) => file.state !== 'verified' || isLocal(file) !== file.local || (member && details.lacksList(file)),
+    detailsOf: (file) => details.of(file, isLocal(file)),
+  };
+}
+
+function policyToSignBy({ settings, ledger }: CheckedTrail, text: string | undefined): Policy {
+  if (text === undefined) return settings.policy;
+  const policy = parsePolicy(text, foundingPolicy(ledger));
+  return withReferences(policy, signedReferences(policy, ledger));
+}
+
+/** The text that a signature of the policy or the config carries must be that of the version which it signs. */
+function requireAsRead(files: readonly FileState[], settings: ReadonlyMap<string, SettingsFile>): void {
+  const moved = files.find(
+    ({ path, found }) => settings.has(path) && settings.get(path)?.file.version !== found?.version,
+  );
+  if (moved) throw new MnemaError('bad-input', `${moved.path} changed while it was read`, 'Run this again');
 }
 
 function keepIfNew(
@@ -60,34 +104,40 @@ function keepIfNew(
   bytes: Uint8Array,
 ): void {
   const { digest } = parseVersion(version);
-  if (!digest || outside || settings.config.capture === 'off') return;
-  if (!ledger.history(path, 'normal').signatures.some((it) => it.digest === version)) store.content.add(digest, bytes);
+  if (!digest || outside || isSettings(path) || settings.config.capture === 'off') return;
+  if (!ledger.history(path, 'normal').signatures.some((it) => it.digest === version))
+    store.content.add(digest, bytes, path);
 }
 
 /** For the team, and for this working folder only. */
 export type Signatures = Record<'shared' | 'local', SignData[]>;
 
+/** A file that several names reach is signed under each. */
 export function signatures(
-  look: FilesToSign,
-  files: readonly FileState[],
+  toSign: FilesToSign,
+  chosen: readonly FileState[],
   { link }: Identity,
   message?: string,
 ): Signatures {
-  const { ledger, local } = look.evidence;
-  const sign = (from: Ledger | undefined, file: FileState, digest = file.version ?? null): SignData => ({
+  const { ledger, local } = toSign.evidence;
+  const sign = (from: Ledger | undefined, file: FileState, details: SignatureDetails): SignData => ({
     path: file.path,
-    digest,
     replaces: superseded(from, file),
-    text: look.settings.get(file.path)?.text,
+    text: toSign.settings.get(file.path)?.text,
     message,
     unattended: link && file.class === 'normal' ? true : undefined,
+    ...details,
   });
-  const [ours, theirs] = [files.filter(look.isLocal), files.filter((file) => !look.isLocal(file))];
+  const files = chosen.flatMap((file) => [file, ...(file.twins ?? [])]);
+  const [ours, theirs] = [files.filter(toSign.isLocal), files.filter((file) => !toSign.isLocal(file))];
   // A file that has left the repository is signed as gone for the team, and as present for this folder.
   const leaving = ours.filter((file) => !file.local && file.live.some(({ digest }) => digest !== null));
   return {
-    shared: [...theirs.map((file) => sign(ledger, file)), ...leaving.map((file) => sign(ledger, file, null))],
-    local: ours.map((file) => sign(local?.ledger, file)),
+    shared: [
+      ...theirs.map((file) => sign(ledger, file, toSign.detailsOf(file))),
+      ...leaving.map((file) => sign(ledger, file, { digest: null })),
+    ],
+    local: ours.map((file) => sign(local?.ledger, file, toSign.detailsOf(file))),
   };
 }
 
@@ -104,7 +154,7 @@ interface SettingsFile {
 }
 
 /** The policy and the config, if they are to be signed. One that could not be put in force is refused. */
-function readSettings({ tree }: Workspace, selected: (path: string) => boolean): Map<string, SettingsFile> {
+function readSettings(tree: Tree, selected: (path: string) => boolean): Map<string, SettingsFile> {
   const paths = [POLICY, CONFIG].filter(selected);
   const read = new Map<string, SettingsFile>();
   const tracked = paths.map((path) => ({ path, source: path, outside: false, nested: false }));

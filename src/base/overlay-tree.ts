@@ -1,5 +1,5 @@
 import { Listing } from './listed-tree.ts';
-import type { Entry, FileContent, Link, Tree, Unreadable } from './tree.ts';
+import type { Entry, FileContent, Link, Tree, TreeInGit, Unreadable } from './tree.ts';
 import { isUnreadable } from './tree.ts';
 
 /** A tree with some files added, at paths where it has none. */
@@ -12,6 +12,10 @@ export class OverlayTree implements Tree {
     this.base = base;
     this.added = added;
     for (const path of added.keys()) this.listing.add(path, 'file');
+  }
+
+  get git(): TreeInGit | undefined {
+    return this.base.git;
   }
 
   list(folder: string): Entry[] | Unreadable {

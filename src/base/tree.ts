@@ -14,6 +14,40 @@ export interface Tree {
   follow(path: string): Link;
   /** A digest of the file's content, where the source knows one without reading it. */
   contentId?(path: string): string | undefined;
+  /** Set where content that was hashed before need not be read again. */
+  digests?: KnownDigests;
+  /** A tree that lists only a part of its source gives one that also lists these paths. */
+  including?(wanted: (path: string) => boolean): Tree;
+  /** An absolute path as this tree names it; undefined if it lies outside. */
+  pathOf?(absolute: string): string | undefined;
+  /** Set for a commit, an index and a folder in a repository. */
+  git?: TreeInGit;
+}
+
+/** `script` tells the two ways in which the same bytes are hashed. */
+export interface KnownDigests {
+  get(path: string, script: boolean): { digest: string; executable: boolean } | undefined;
+  set(path: string, script: boolean, digest: string): void;
+}
+
+/** What git knows of a tree's paths. */
+export interface TreeInGit {
+  /** Whether git holds this generated file or local settings file, or anything in this generated folder. */
+  holds(path: string): boolean;
+  /** The commit that git has for each submodule. */
+  submodules(): ReadonlyMap<string, string>;
+  /** The attributes by which the tree's `.gitattributes` files convert each of these files at checkout, such as `filter=lfs`. */
+  attributes(paths: readonly string[]): Map<string, string[]>;
+  /** For a working folder: which of these files git writes with CRLF, because of how this machine is set up. */
+  writesCrlf?(paths: readonly string[]): Set<string>;
+  /** For a working folder: a submodule that is checked out. */
+  checkedOut?(submodule: string): CheckedOutSubmodule | undefined;
+}
+
+export interface CheckedOutSubmodule {
+  commit: string;
+  /** That commit's files, by their paths in the outer tree. */
+  tree: Tree;
 }
 
 export type EntryType = 'file' | 'folder' | 'link' | 'other';
@@ -52,6 +86,21 @@ export function readOne(tree: Tree, path: string, limit: number): Uint8Array | u
 
 export function childPath(folder: string, name: string): string {
   return folder === '' ? name : `${folder}/${name}`;
+}
+
+export function parentPath(path: string): string {
+  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
+}
+
+/** Where a relative path leads from a folder, by its text alone; undefined if that is outside the tree. */
+export function resolvePath(folder: string, relative: string): string | undefined {
+  if (relative.startsWith('/')) return undefined;
+  const names: string[] = [];
+  for (const name of `${folder}/${relative}`.split('/')) {
+    if (name === '..' && names.pop() === undefined) return undefined;
+    if (!/^\.{0,2}$/.test(name)) names.push(name);
+  }
+  return names.join('/');
 }
 
 /** Whether a recorded path names something inside the trail's folder, and outside git's own. */

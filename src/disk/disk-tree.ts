@@ -9,7 +9,7 @@ const OPEN_FLAGS = fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constant
 
 /** A folder on disk. What lies beyond a link that leaves it has an absolute path. */
 export class DiskTree implements Tree {
-  private readonly root: string;
+  protected readonly root: string;
 
   /** `root` is a real path. */
   constructor(root: string) {
@@ -72,7 +72,13 @@ export class DiskTree implements Tree {
     }
   }
 
-  private locate(path: string): string {
+  pathOf(absolute: string): string | undefined {
+    return isAbsolute(absolute)
+      ? (pathInside(this.root, absolute) ?? pathInside(this.root, realPath(absolute)))
+      : undefined;
+  }
+
+  protected locate(path: string): string {
     return isAbsolute(path) ? path : `${this.root}/${path}`;
   }
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { once } from '../base/collections.ts';
 import { PROJECT_KEY, TRAIL } from '../base/layout.ts';
+import type { KnownDigests, Tree } from '../base/tree.ts';
 import type { CheckedTrail } from '../check/check.ts';
 import { type Checked, checkTree } from '../check/check.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -10,11 +11,11 @@ import { commitList, type FileList, type GitFiles } from '../git/file-list.ts';
 import type { GitTree } from '../git/git-tree.ts';
 import { NearbyTree } from '../git/nearby-tree.ts';
 import type { Repository } from '../git/repository.ts';
-import { DigestCache } from '../home/cache/keyed-cache.ts';
-import type { Policy } from '../memory/policy.ts';
-import { type FoundFile, listTracked, readTracked } from '../memory/scan.ts';
-import { type FileState, isDrift, judgeFiles } from '../memory/state.ts';
-import { formatVersion, isScriptName, parseVersion } from '../memory/version.ts';
+import { KeyedCache } from '../home/cache/keyed-cache.ts';
+import { foldAliases } from '../memory/aliases.ts';
+import { withGapsFilled } from '../memory/find-files.ts';
+import { type FileState, isDrift } from '../memory/state.ts';
+import { verifyEachName } from '../verify/files.ts';
 import { cloneCache, requireRepository } from '../workspace/clone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { withinReach } from './reach.ts';
@@ -38,13 +39,19 @@ export function isBeforeAnyTrail(trailFiles: GitFiles, { basis }: Checked): bool
 }
 
 /** A file that could not be checked does not pass as one that was. */
-function amiss({ settings: { policy }, ledger }: CheckedTrail, found: readonly FoundFile[]): FileState[] {
-  return judgeFiles({ policy, ledger }, found).filter((file) => isDrift(file) || file.state === 'unknown');
+function isAmiss(file: FileState): boolean {
+  return isDrift(file) || file.state === 'unknown';
+}
+
+/** What makes two rows for a path the same drift. */
+function driftKey({ version, attributes }: Pick<FileState, 'version' | 'attributes'>): string {
+  return `${version} ${attributes ?? ''}`;
 }
 
 /** A few plain files can be looked up by name in another commit. Otherwise undefined: all of it must be listed. */
 function pathsThatDecide(drift: readonly FileState[]): string[] | undefined {
-  const isPlain = ({ path, found, reason }: FileState): boolean => found?.source === path && reason !== 'collision';
+  const isPlain = ({ path, found, reason, loadedThrough, attributes }: FileState): boolean =>
+    found?.source === path && reason !== 'collision' && reason !== 'attributes' && !loadedThrough && !attributes;
   return drift.length <= FEW && drift.every(isPlain) ? [TRAIL, ...drift.map(({ path }) => path)] : undefined;
 }
 
@@ -80,49 +87,53 @@ export class Gate {
     baselines: readonly string[],
     extra: GitFiles = new Map(),
   ): FileState[] {
-    const { policy } = basis.settings;
-    let drift = amiss(basis, this.tracked(list, policy, extra));
+    let drift = this.states(list, basis, extra).filter(isAmiss);
     for (const commit of baselines) {
-      if (drift.length > 0) drift = this.newSince(commit, drift, policy);
+      if (drift.length > 0) drift = this.newSince(commit, drift, basis);
     }
     this.digests().save();
-    return drift;
+    return foldAliases(drift, () => true);
   }
 
-  private newSince(commit: string, drift: readonly FileState[], policy: Policy): FileState[] {
+  private newSince(commit: string, drift: readonly FileState[], later: CheckedTrail): FileState[] {
     const list = commitList(this.repository, commit, pathsThatDecide(drift));
     const trailFiles = list.under(TRAIL);
     const basis = soundBasis(this.checkTrail(trailFiles, new Map([[commit, trailFiles]])));
-    const found = this.tracked(list, basis?.settings.policy ?? policy);
     // Where there is no trail, or a broken one, no file was any better than it is now.
-    const before = new Map((basis ? amiss(basis, found) : found).map(({ path, version }) => [path, version]));
+    const amiss = basis
+      ? this.states(list, basis).filter(isAmiss)
+      : this.states(list, later).filter(({ found }) => found);
+    const before = new Map(amiss.map((file) => [file.path, driftKey(file)]));
     const broken = !basis && trailFiles.has(PROJECT_KEY);
-    return drift.filter(({ path, version }) =>
-      before.has(path) ? before.get(path) !== version : !broken || version !== null,
+    return drift.filter((file) =>
+      before.has(file.path) ? before.get(file.path) !== driftKey(file) : !broken || file.version !== null,
     );
   }
 
-  /** The tracked files with their versions. A blob is read only the first time that it is met. */
-  private tracked(list: FileList, policy: Policy, extra: GitFiles = new Map()): FoundFile[] {
-    const tree = withinReach(list, policy, (files) => this.tree(new Map([...files, ...extra])));
-    const digests = this.digests();
-    const keyOf = ({ path, source = '' }: FoundFile): string | undefined =>
-      tree.contentId(source)?.concat(isScriptName(path) ? '-script' : '');
-    const found: FoundFile[] = [];
-    const unread = listTracked(tree, policy).filter((file) => {
-      const digest = file.problem ? undefined : digests.get(keyOf(file) ?? '');
-      const executable = tree.isExecutable(file.source ?? '');
-      if (digest) found.push({ version: formatVersion({ digest, executable, link: file.link }), ...file });
-      return !digest;
-    });
-    const read = readTracked(tree, unread, (file) => {
-      const [key, { digest }] = [keyOf(file), parseVersion(file.version ?? '')];
-      if (key && digest) digests.set(key, digest);
-    });
-    return [...found, ...read];
+  private states(list: FileList, basis: CheckedTrail, extra: GitFiles = new Map()): FileState[] {
+    const policy = withGapsFilled(basis.settings.policy);
+    return verifyEachName(
+      this.partOf(list, extra, (path) => policy.classOf(path) !== undefined),
+      basis,
+    );
   }
 
-  private readonly digests: () => DigestCache = once(
-    () => new DigestCache(join(cloneCache(this.workspace), 'digests')),
-  );
+  /** A tree that lists only what a scan for the wanted paths can come to, and reads a blob only the first time that it is met. */
+  private partOf(list: FileList, extra: GitFiles, wanted: (path: string) => boolean): Tree {
+    const tree = withinReach(list, wanted, (files) => this.tree(new Map([...files, ...extra])));
+    const cache = this.digests();
+    const keyOf = (path: string, script: boolean): string => `${tree.contentId(path)}${script ? '-script' : ''}`;
+    const digests: KnownDigests = {
+      get(path, script) {
+        const digest = cache.get(keyOf(path, script));
+        return digest === undefined ? undefined : { digest, executable: tree.isExecutable(path) };
+      },
+      set: (path, script, digest) => cache.set(keyOf(path, script), digest),
+    };
+    const including = (more: (path: string) => boolean): Tree =>
+      this.partOf(list, extra, (path) => wanted(path) || more(path));
+    return Object.assign(tree, { digests, including });
+  }
+
+  private readonly digests: () => KeyedCache = once(() => new KeyedCache(join(cloneCache(this.workspace), 'digests')));
 }

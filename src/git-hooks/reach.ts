@@ -1,22 +1,28 @@
+/** The part of a commit or an index that a scan can come to. In a large repository that is a small part. */
 import { followLink } from '../base/listed-tree.ts';
-import type { FileList, GitFiles } from '../git/file-list.ts';
+import { ATTRIBUTES_FILE } from '../git/attributes.ts';
+import { type FileList, type GitFiles, LINK } from '../git/file-list.ts';
 import type { GitTree } from '../git/git-tree.ts';
-import type { Policy } from '../memory/policy.ts';
+import { selection } from '../memory/selection.ts';
 
 /**
- * The part of a list that a scan under this policy can come to: files that it tracks by their own
- * path, every link, and all that a link leads to. Scanning that finds what scanning the whole would.
+ * The files that are `wanted` by their own path, every link and submodule, all that a link leads to, and
+ * the attributes. Scanning that finds what scanning the whole would.
  */
-export function withinReach(list: FileList, policy: Policy, asTree: (files: GitFiles) => GitTree): GitTree {
-  const links = new Set<string>();
-  const direct = list.where((path, isLink) => {
-    if (isLink) links.add(path);
-    return isLink || policy.classOf(path.normalize('NFC')) !== undefined;
-  });
+export function withinReach(
+  list: FileList,
+  wanted: (path: string) => boolean,
+  asTree: (files: GitFiles) => GitTree,
+): GitTree {
+  const direct = list.where(
+    (path, isRegular) => !isRegular || wanted(path.normalize('NFC')) || path.endsWith(ATTRIBUTES_FILE),
+  );
+  const links = new Set([...direct].flatMap(([path, { mode }]) => (mode === LINK ? path : [])));
   const tree = asTree(direct);
-  const ends = new Set([...links].flatMap((link) => placesBeyond(link, links, tree)));
-  if ([...ends].every((end) => direct.has(end))) return tree;
-  return asTree(list.where((path) => direct.has(path) || isUnderAny(path, ends)));
+  const ends = [...new Set([...links].flatMap((link) => placesBeyond(link, links, tree)))];
+  if (ends.every((end) => direct.has(end))) return tree;
+  const isBeyond = selection(ends, false);
+  return asTree(list.where((path) => direct.has(path) || isBeyond(path)));
 }
 
 /** Where a link ends if all that it names exists, and the folders that it only passes through. */
@@ -35,11 +41,4 @@ function placesBeyond(link: string, links: ReadonlySet<string>, tree: GitTree): 
   const ends = end ? [end.path] : [];
   const isImplied = (folder: string): boolean => [...ends, link].some((path) => path.startsWith(`${folder}/`));
   return [...ends, ...passed.filter((path) => !isImplied(path))];
-}
-
-function isUnderAny(path: string, tops: ReadonlySet<string>): boolean {
-  for (let end = path.length; end > 0; end = path.lastIndexOf('/', end - 1)) {
-    if (tops.has(path.slice(0, end))) return true;
-  }
-  return tops.has('');
 }

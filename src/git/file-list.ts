@@ -4,6 +4,8 @@ import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
 export const LINK = '120000';
+export const SUBMODULE = '160000';
+export const EXECUTABLE = '100755';
 
 export interface GitFile {
   mode: string;
@@ -26,7 +28,7 @@ export class FileList {
     this.text = output.toString();
   }
 
-  where(wanted: (path: string, isLink: boolean) => boolean): GitFiles {
+  where(wanted: (path: string, isRegular: boolean) => boolean): GitFiles {
     return this.parse(0, this.text.length, wanted);
   }
 
@@ -39,7 +41,7 @@ export class FileList {
   }
 
   /** The records that begin from `start` and before `stop`. */
-  protected parse(start: number, stop: number, wanted: (path: string, isLink: boolean) => boolean): GitFiles {
+  protected parse(start: number, stop: number, wanted: (path: string, isRegular: boolean) => boolean): GitFiles {
     const { text } = this;
     const lead = this.repository.prefix.length + 1;
     const files: GitFiles = new Map();
@@ -47,7 +49,7 @@ export class FileList {
       const tab = text.indexOf('\t', at);
       end = text.indexOf('\0', tab);
       const path = text.slice(tab + lead, end);
-      if (!wanted(path, text.startsWith(LINK, at))) continue;
+      if (!wanted(path, text.startsWith('100', at))) continue;
       const [mode = '', second = '', third = ''] = text.slice(at, tab).split(' ');
       files.set(path, { mode, oid: second.length > third.length ? second : third });
     }
@@ -72,7 +74,11 @@ export class IndexList extends FileList {
   }
 
   /** After `git add -N` a file is listed as an empty one, and is not committed. */
-  protected override parse(start: number, stop: number, wanted: (path: string, isLink: boolean) => boolean): GitFiles {
+  protected override parse(
+    start: number,
+    stop: number,
+    wanted: (path: string, isRegular: boolean) => boolean,
+  ): GitFiles {
     const { repository, env } = this;
     const files = super.parse(start, stop, wanted);
     const nothing = blobId('', files.values().next().value?.oid ?? '');

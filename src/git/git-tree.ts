@@ -1,14 +1,21 @@
 import { plainText } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { Listing } from '../base/listed-tree.ts';
-import { type Entry, type FileContent, isUnreadable, type Link, type Tree, type Unreadable } from '../base/tree.ts';
-import { commitList, type GitFile, type GitFiles, LINK } from './file-list.ts';
+import {
+  type Entry,
+  type FileContent,
+  isUnreadable,
+  type Link,
+  type Tree,
+  type TreeInGit,
+  type Unreadable,
+} from '../base/tree.ts';
+import { attributesIn } from './attributes.ts';
+import { commitList, EXECUTABLE, type GitFile, type GitFiles, LINK, SUBMODULE } from './file-list.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 
-const SUBMODULE = '160000';
-const EXECUTABLE = '100755';
-const LONGEST_TARGET = 4096;
+export const LONGEST_TARGET = 4096;
 
 export type { GitFiles };
 
@@ -20,6 +27,12 @@ export function commitFiles(repository: Repository, commit: string, under = ''):
 /** A commit or an index as a source of bytes. Nothing on disk is read. */
 export class GitTree implements Tree {
   readonly files: GitFiles;
+  readonly git: TreeInGit = {
+    holds: () => true,
+    submodules: () =>
+      new Map([...this.files].flatMap(([path, { mode, oid }]) => (mode === SUBMODULE ? [[path, oid]] : []))),
+    attributes: (paths) => attributesIn(this.repository, this, (path) => this.files.has(path), paths),
+  };
   private readonly repository: Repository;
   private readonly listing = new Listing((path) => this.targetOf(path));
 

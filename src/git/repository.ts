@@ -157,25 +157,6 @@ export class Repository {
     return new Set(matched.filter((path) => !indexed.has(path)));
   }
 
-  /** The folders under the trail's that git ignores as a whole. */
-  ignoredFolders(): string[] {
-    const args = [
-      'ls-files',
-      '-z',
-      '--others',
-      '--ignored',
-      '--exclude-standard',
-      '--directory',
-      '--',
-      `./${this.prefix}`,
-    ];
-    const folders = this.relative(this.run(args))
-      .filter((path) => path.endsWith('/'))
-      .map((path) => path.slice(0, -1));
-    // Git also lists a folder that merely has nothing but ignored files in it.
-    return [...this.ignored(folders)];
-  }
-
   /** Which of these paths are in git's index. */
   indexed(paths: readonly string[]): Set<string> {
     if (paths.length === 0) return new Set();
@@ -187,12 +168,6 @@ export class Repository {
         held.add(entry.slice(entry.indexOf('\t') + 1 + this.prefix.length).normalize('NFC'));
     }
     return new Set(paths.filter((path) => held.has(path.normalize('NFC'))));
-  }
-
-  private relative(output: Buffer): string[] {
-    return records(output, '\0').flatMap((path) =>
-      path.startsWith(this.prefix) ? [path.slice(this.prefix.length)] : [],
-    );
   }
 
   private spawn(args: readonly string[], { input, env }: GitOptions): GitResult {

@@ -1,7 +1,11 @@
-import picomatch from 'picomatch/posix.js';
+import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { isSettings, POLICY, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
+import { isOrdinaryWord, litterOn } from './loaded/litter.ts';
+import { ofAllTools, outsideToolState, WHOLE_FOLDER } from './loaded/tools.ts';
+import { generatedExclusions } from './old-policy.ts';
+import { costOf, matcherOf, parseGlob } from './patterns.ts';
 
 export type FileClass = 'critical' | 'normal';
 
@@ -12,24 +16,51 @@ export interface Policy {
   skips(folder: string): boolean;
   /** Whether a pattern spells the folder out, or one above it. A pattern for any depth names none. */
   names(folder: string): boolean;
+  /** Whether a person's exclusion takes the path out. */
+  excludes?(path: string): boolean;
+  /** The generated folder or file on the path, unless a pattern asks for it by name. */
+  litterOn?(path: string): string | undefined;
+  /** True if a tool could load a file that the policy neither tracks nor leaves out on purpose. */
+  hasGaps?: boolean;
+  /** True if the folder is a user's home, where hosts rewrite other settings than in a project. */
+  inHome?: boolean;
 }
 
 export const EVERY_MARKDOWN_FILE = '**/*.md';
 
-type Rules = Record<FileClass | 'excluded', string[]>;
+export interface PolicyRules extends Record<FileClass, string[]> {
+  excluded: string[];
+  /** The exclusions that release 0.1 wrote by itself. They hold, and are not on purpose. */
+  generated: string[];
+  /** `[only]` and `[home]` say that whatever no pattern names is left out on purpose. */
+  scope?: 'only' | 'home';
+}
 
-export function parsePolicy(text: string): Policy {
-  const rules = parseRules(text);
-  if (rules.critical.length + rules.normal.length === 0) rules.critical.push(EVERY_MARKDOWN_FILE);
-  const [critical, normal, excluded] = [matcher(rules.critical), matcher(rules.normal), matcher(rules.excluded)];
+/** `founding` is the text of the trail's first policy, which tells what `init` wrote from what was added. */
+export function parsePolicy(text: string, founding?: string): Policy {
+  return policyOf(parseRules(text, founding));
+}
+
+function policyOf(rules: PolicyRules): Policy {
+  const isEmpty = rules.critical.length + rules.normal.length === 0;
+  const isMarkdown = isEmpty || rules.critical.includes(EVERY_MARKDOWN_FILE);
+  const critical = takesIn(isEmpty ? [EVERY_MARKDOWN_FILE] : rules.critical);
+  const [normal, onPurpose] = [takesIn(rules.normal), matcherOf(rules.excluded)];
+  const excluded = rules.generated.length > 0 ? matcherOf([...rules.excluded, ...rules.generated]) : onPurpose;
+  const globs = [...rules.critical, ...rules.normal].map((glob) => glob.toLowerCase());
   // The folders before a pattern's first special character.
-  const reach = [...rules.critical, ...rules.normal].map(
-    (glob) => `${glob.replace(/(^|\/)[^/]*[*?[{\\].*/s, '').toLowerCase()}/`,
+  const bases = globs.map((glob) => `${glob.replace(/(^|\/)[^/]*[*?[{\\].*/s, '')}/`);
+  const anywhere = isMarkdown || bases.includes('/');
+  const meets = (path: string, base: string): boolean => base.startsWith(path) || path.startsWith(base);
+  const names = (folder: string): boolean => bases.some((base) => meets(`${folder.toLowerCase()}/`, base));
+  const afterWildcards = new Set(
+    globs.flatMap((glob, index) => glob.slice((bases[index]?.length ?? 1) - 1).split('/')),
   );
-  const anywhere = reach.includes('/');
-  const names = (folder: string): boolean => {
-    const lead = `${folder.toLowerCase()}/`;
-    return reach.some((base) => base.startsWith(lead) || lead.startsWith(base));
+  const isAskedFor = (litter: string, path: string): boolean => {
+    const [lead, whole] = [`${litter.toLowerCase()}/`, `${path.toLowerCase()}/`];
+    if (isOrdinaryWord(litter) && litter.includes('/') && (isMarkdown || normal(litter))) return true;
+    const name = lead.split('/').at(-2) ?? '';
+    return afterWildcards.has(name) || bases.some((base) => base.startsWith(lead) && meets(whole, base));
   };
   return {
     classOf(path) {
@@ -39,7 +70,39 @@ export function parsePolicy(text: string): Policy {
     },
     skips: (folder) => excluded(folder) || !(anywhere || names(folder)),
     names,
+    excludes: onPurpose,
+    litterOn: (path) => litterOn(path, (litter) => isAskedFor(litter, path)),
+    hasGaps: !rules.scope && (rules.generated.length > 0 || lackedPatterns(rules, toolRules()).length > 0),
+    inHome: rules.scope === 'home',
   };
+}
+
+/** As `matcherOf`, but a pattern for a tool's whole folder leaves out the state and the memory that the tool keeps there. */
+function takesIn(globs: readonly string[]): (path: string) => boolean {
+  const all = matcherOf(globs);
+  if (!globs.some((glob) => WHOLE_FOLDER.test(glob))) return all;
+  const others = once(() => matcherOf(globs.filter((glob) => !WHOLE_FOLDER.test(glob))));
+  const folders = once(() => matcherOf(globs.filter((glob) => WHOLE_FOLDER.test(glob))));
+  return (path) => {
+    if (!all(path)) return false;
+    const parts = outsideToolState(path);
+    return parts.length === 1 || others()(path) || parts.some(folders());
+  };
+}
+
+const toolRules = once((): PolicyRules => {
+  const globs = (patterns: string[]): string[] => patterns.map((pattern) => pattern.replace(/\/$/, ''));
+  const [critical, normal] = [ofAllTools(({ loads }) => loads), ofAllTools(({ memory }) => memory)];
+  return { critical: globs(critical), normal: globs(normal), excluded: [], generated: [] };
+});
+
+/** The policy that tracks exactly what the tools load from any project. */
+export const toolPolicy: () => Policy = once(() => policyOf(toolRules()));
+
+/** The patterns of `wanted` that `rules` has in neither class. */
+export function lackedPatterns(rules: PolicyRules, wanted: Record<FileClass, readonly string[]>): string[] {
+  const present = new Set([...rules.critical, ...rules.normal].map((glob) => glob.toLowerCase()));
+  return [...wanted.critical, ...wanted.normal].filter((glob) => !present.has(glob.replace(/\/$/, '').toLowerCase()));
 }
 
 /** After a merge several policies can be in force at once, and the strictest decides. */
@@ -52,21 +115,28 @@ export function allOf(policies: readonly Policy[]): Policy {
     },
     skips: (folder) => policies.every((policy) => policy.skips(folder)),
     names: (folder) => policies.some((policy) => policy.names(folder)),
+    excludes: (path) => policies.every((policy) => policy.excludes?.(path)),
+    litterOn: (path) => policies.map((policy) => policy.litterOn?.(path)).reduce((all, one) => all && one),
+    hasGaps: policies.some(({ hasGaps }) => hasGaps),
+    inHome: policies.every(({ inHome }) => inHome),
   };
 }
 
-function parseRules(text: string): Rules {
-  const rules: Rules = { critical: [], normal: [], excluded: [] };
+export function parseRules(text: string, founding?: string): PolicyRules {
+  const rules: PolicyRules = { critical: [], normal: [], excluded: [], generated: [] };
+  const lines = text.split(/\r\n?|\n/);
+  const generated = generatedExclusions(lines, founding);
   let section: FileClass = 'critical';
   let patterns = 0;
   let cost = 0;
-  for (const [index, raw] of text.split(/\r\n?|\n/).entries()) {
+  for (const [index, raw] of lines.entries()) {
     const refuse = (problem: string, remedy: string): never => {
       throw new MnemaError('bad-input', `${POLICY}, line ${index + 1}: ${problem}`, remedy);
     };
     const line = raw.replace(/(^|\s)#.*/s, '').trim();
     const heading = /^\[\s*(\w+)\s*\]$/.exec(line)?.[1]?.toLowerCase();
     if (heading === 'critical' || heading === 'normal') section = heading;
+    else if (heading === 'only' || heading === 'home') rules.scope = rules.scope === 'home' ? 'home' : heading;
     else if (heading) refuse(`[${heading}] is not a class`, 'Use [critical] or [normal]');
     else if (line !== '') {
       if (++patterns > LIMITS.patterns) refuse(`more than ${LIMITS.patterns} patterns`, 'Name folders, not files');
@@ -75,75 +145,10 @@ function parseRules(text: string): Rules {
       cost += costOf(glob);
       if (cost > LIMITS.patternCost)
         refuse('too many wildcards and braces, which could take long to match', 'Use fewer or simpler patterns');
-      rules[exclusion ? 'excluded' : section].push(glob);
+      rules[generated.has(index) ? 'generated' : exclusion ? 'excluded' : section].push(glob);
     }
   }
   return rules;
 }
 
-/** All that is not a glob is escaped, so that no pattern is a regular expression. */
-function parseGlob(written: string, refuse: (problem: string, remedy: string) => never): string {
-  if (written.length > LIMITS.patternLength) refuse(`longer than ${LIMITS.patternLength} characters`, 'Shorten it');
-  const glob = written
-    .normalize('NFC')
-    .replace(/^(\.?\/)+/, '')
-    .replace(/(?<=.)(\/\*\*|\/)+$/, '');
-  const unescaped = glob.replace(/\\[\\*?[\]{}!# ]/g, '_');
-  if (unescaped.includes('\\') || glob.includes('\0')) {
-    refuse('a backslash or a NUL character in a pattern', 'Separate folders with /, and save the file as UTF-8');
-  }
-  if (glob === '' || glob.split('/').includes('..')) {
-    refuse('the pattern names nothing inside this folder', 'Memory that is kept elsewhere needs `mnema init` there');
-  }
-  if (/[[\]{}]/.test(unescaped.replace(/\[[^[\]{}/*]+\]|\{[^[\]{}*]*\}/g, '')) || hasBackwardRange(unescaped)) {
-    refuse(
-      '[…] or {…} is not closed, or holds what it cannot',
-      'Use [a-z] or {one,two}, and \\[ for a bracket in a name',
-    );
-  }
-  return glob.replace(/[()|+^$"]/g, '\\$&');
-}
-
-function hasBackwardRange(glob: string): boolean {
-  const ranges = (glob.match(/\[.*?\]/gs) ?? []).flatMap((set) => [...set.slice(1, -1).matchAll(/(?=(.)-(.))/gs)]);
-  return ranges.some(([, from = '', to = '']) => from > to);
-}
-
-/** A match is tried again for each choice in braces, and at each place for a further `**`, or `*` in one name. */
-function costOf(glob: string): number {
-  const places = 100;
-  const braces = /\{.*?\}/gs;
-  const unescaped = glob.replace(/\\./gs, '_');
-  const names = unescaped.replace(braces, '_').split('/');
-  const further = (count: number): number => Math.max(count - 1, 0);
-  const stars = names.reduce((sum, name) => sum + further(name.match(/\*+/g)?.length ?? 0), 0);
-  const depths = further(names.filter((name) => name.includes('**')).length);
-  const choices = (unescaped.match(braces) ?? []).map((group) => group.split(',').length);
-  return choices.reduce((product, count) => product * count, places ** (stars + depths));
-}
-
-/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. */
-const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
-
-/** A pattern that names a folder takes in all that is under it. */
-function matcher(globs: readonly string[]): (path: string) => boolean {
-  const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
-  const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
-  for (const glob of globs) {
-    const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
-    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.'));
-    else others.push(picomatch.makeRe(`${glob}/**`, options).source);
-  }
-  // Names share their lead, so that most places in a path are passed over in one step.
-  const after = (lead: string, names: string[]): string[] =>
-    names.length > 0 ? [`${lead}(?:${names.join('|')})(?:/|$)`] : [];
-  const [named, globbed] = [[...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], others].map((sources) =>
-    sources.length > 0 ? new RegExp(sources.join('|'), 'is') : undefined,
-  );
-  return (path) => !!(named?.test(path) || globbed?.test(`${path}/`));
-}
-
-/** A path as a pattern that matches nothing else. */
-export function literalPattern(path: string): string {
-  return path.replace(/[\\*?[\]{}!#]|^ /g, '\\$&');
-}
+export { literalPattern } from './patterns.ts';

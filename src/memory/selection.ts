@@ -36,8 +36,8 @@ export function narrowed(policy: Policy, paths: readonly string[] | undefined): 
   );
   const matters = leadsTo(paths);
   return {
+    ...policy,
     classOf: (path) => (within(path.toLowerCase()) ? policy.classOf(path) : undefined),
-    names: (folder) => policy.names(folder),
     skips: (folder) => !matters(folder) || policy.skips(folder),
   };
 }

@@ -1,19 +1,18 @@
-import { compareText, groupBy } from '../base/collections.ts';
-import { CONFIG, POLICY } from '../base/layout.ts';
-import type { Tree } from '../base/tree.ts';
+/** The state of one tracked file. */
+import { isSeriousFlag } from './flags/names.ts';
 import { type FileHistory, liveSignatures, type Signature } from './history.ts';
 import type { FilePast, Judgement, Reason } from './judge-version.ts';
 import { judgeVersion } from './judge-version.ts';
 import type { Ledger } from './ledger.ts';
 import type { FileClass, Policy } from './policy.ts';
-import { type FoundFile, listTracked, readTracked } from './scan.ts';
+import type { FoundFile } from './scan.ts';
 import { formatVersion, parseVersion } from './version.ts';
 
 export interface FileState extends Omit<Judgement, 'state' | 'reason'> {
   path: string;
   class: FileClass;
   state: Judgement['state'] | 'unknown';
-  reason?: Reason | NonNullable<FoundFile['problem']> | 'trail-broken' | 'flagged';
+  reason?: Reason | NonNullable<FoundFile['problem']> | 'trail-broken' | 'flagged' | 'uncovered' | 'attributes';
   /** The version that is there: null if the file is not, undefined if it could not be read. */
   version?: string | null;
   found?: FoundFile;
@@ -23,52 +22,36 @@ export interface FileState extends Omit<Judgement, 'state' | 'reason'> {
   mergedFrom?: ReadonlyMap<string, Uint8Array>;
   /** It was judged by what this working folder alone has signed and logged. */
   local: boolean;
+  /** The attributes by which git alters it at checkout, such as `filter=lfs`. */
+  attributes?: string[];
+  /** The files that hosts load by name, and from which references lead to this one. */
+  loadedThrough?: string[];
+  /** The submodule that it is, or is in. */
+  submodule?: string;
+  /** Set if a link to a folder is on its path: where its entry is, or would be. */
+  realPath?: string;
+  /** The rows of its other names, where they were folded into this one, and those names. */
+  twins?: FileState[];
+  aliases?: string[];
 }
 
 export interface FileEvidence {
   policy: Policy;
   ledger: Ledger;
   /** The working folder's own ledger, and which of its paths git's index holds: it never vouches for those. */
-  local?: { ledger: Ledger; indexed: ReadonlySet<string> };
+  local?: { ledger: Ledger; indexed: Pick<ReadonlySet<string>, 'has'> };
   /** What git and the home can add about a file whose content is at `source`. */
   pastOf?: (path: string, source: string) => FilePast & Pick<FileState, 'mergedFrom'>;
   /** The config's `flagsAreDrift`. */
   flagsAreDrift?: () => boolean;
-  /** Whether the file system keeps the executable bit. Asked only where that bit alone differs. */
-  keepsModes?: () => boolean;
+  /** Whether the executable bit of a file that git does not hold means anything here. Asked only where that bit alone differs. */
+  keepsModes?: (local: boolean) => boolean;
 }
 
-/** Unsigned lines with one of these flags make a normal file drift. */
-const DRIFT_FLAGS: readonly string[] = ['hidden', 'runs-download', 'secret'];
-
-export function scanFiles(tree: Tree, evidence: FileEvidence): FileState[] {
-  return judgeFiles(evidence, readTracked(tree, listTracked(tree, evidence.policy)));
-}
-
-/** The state of every tracked file that is there or ought to be. `only` narrows the latter. */
-export function judgeFiles(
-  evidence: FileEvidence,
-  found: readonly FoundFile[],
-  only: (path: string) => boolean = () => true,
-): FileState[] {
-  const { policy, ledger, local } = evidence;
-  const byPath = groupBy(found, (file) => file.path);
-  const unlisted = found.filter((file) => file.problem).map((file) => (file.path === '' ? '' : `${file.path}/`));
-  const expected = [POLICY, CONFIG, ...ledger.paths(), ...(local?.ledger.paths() ?? [])].filter(
-    (path) => only(path) && policy.classOf(path) && !unlisted.some((folder) => path.startsWith(folder)),
-  );
-  const states: FileState[] = [];
-  for (const path of [...new Set([...byPath.keys(), ...expected])].sort(compareText)) {
-    const state = judgeFile(evidence, path, byPath.get(path) ?? []);
-    // A file that is signed as deleted, and is not there, is no longer tracked.
-    if (state.version !== null || state.state !== 'verified' || state.setAside) states.push(state);
-  }
-  return states;
-}
-
-function judgeFile(evidence: FileEvidence, path: string, [found, collision]: readonly FoundFile[]): FileState {
+/** `found` is what stands at the path: nothing, one file, or two whose names differ only in Unicode form. */
+export function judgeFile(evidence: FileEvidence, path: string, [found, collision]: readonly FoundFile[]): FileState {
   const fileClass = evidence.policy.classOf(path) ?? 'critical';
-  const ledger = ledgerFor(evidence, path, fileClass);
+  const ledger = ledgerFor(evidence, path, fileClass, found);
   const history = ledger.history(path, fileClass);
   const live = liveSignatures(history.signatures);
   const local = ledger !== evidence.ledger;
@@ -85,26 +68,40 @@ function judgeFile(evidence: FileEvidence, path: string, [found, collision]: rea
   });
   if (found?.problem === 'not-a-file')
     return judged({ state: 'suspect', reason: live.length > 0 ? 'modified' : 'new' });
+  if (found?.problem === 'missing') return judged({ state: 'suspect', reason: 'missing' });
   if (found?.problem) return judged({ state: 'unknown', reason: found.problem });
 
   let version = found?.version ?? null;
   const signed = live[0]?.digest;
+  if (found && version !== signed) version = signatureOf(found, history.signatures)?.digest ?? version;
   if (version && signed && version !== signed && withoutMode(version) === withoutMode(signed)) {
-    if (evidence.keepsModes?.() === false) version = signed;
+    if (evidence.keepsModes?.(local) === false) version = signed;
   }
   if (collision) return judged({ state: 'suspect', reason: 'collision' }, version);
   const past = local ? undefined : evidence.pastOf?.(path, found?.source ?? path);
   const judgement = judgeVersion(history, version, ledger.reaches, past);
-  const isFlagged = judgement.flags?.some((flag) => DRIFT_FLAGS.includes(flag)) && evidence.flagsAreDrift?.();
+  const isFlagged = judgement.flags?.some(isSeriousFlag) && evidence.flagsAreDrift?.();
   const file: FileState = Object.assign(judged(judgement, version), judgement);
   if (isFlagged) file.reason = 'flagged';
   if (past?.mergedFrom?.size) file.mergedFrom = past.mergedFrom;
   return file;
 }
 
+/** The latest signature that covers the file's bytes, in any of the forms that it names. */
+export function signatureOf(found: FoundFile, signatures: readonly Signature[]): Signature | undefined {
+  const versions = [found.version, found.wholeVersion, found.versionWithLf];
+  const covers = (form: string | null | undefined): boolean => !!form && versions.includes(form);
+  return signatures.findLast(({ digest, stored, checkout }) => covers(digest) || covers(stored) || covers(checkout));
+}
+
 /** What the team has signed always comes first. */
-function ledgerFor({ ledger, local }: FileEvidence, path: string, fileClass: FileClass): Ledger {
-  if (!local?.ledger.has(path) || local.indexed.has(path)) return ledger;
+export function ledgerFor(
+  { ledger, local }: FileEvidence,
+  path: string,
+  fileClass: FileClass,
+  found?: FoundFile,
+): Ledger {
+  if (!local?.ledger.has(path) || (!found?.rewritten && local.indexed.has(path))) return ledger;
   const shared = liveSignatures(ledger.history(path, fileClass).signatures);
   return shared.some(({ digest }) => digest !== null) ? ledger : local.ledger;
 }

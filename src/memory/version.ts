@@ -1,6 +1,7 @@
 /**
  * A version names what an agent would get from a path: `<sha256>`, then `+x` if the file is
  * executable, then `-><target>` if the path is a symbolic link. A link to nothing has no digest.
+ * A submodule's version is `@<commit>`.
  */
 import { sha256 } from '#crypto';
 import { LINE_FEED } from '../base/bytes.ts';
@@ -31,10 +32,28 @@ export function isScriptName(path: string): boolean {
   return /\.sh$/i.test(path);
 }
 
+export function isScript(path: string, bytes: Uint8Array): boolean {
+  return (bytes[0] === 0x23 && bytes[1] === 0x21) || isScriptName(path);
+}
+
 /** In text, CRLF counts as LF. In a script it changes what runs, and in binary data it is data. */
 export function canonicalContent(path: string, bytes: Uint8Array): Uint8Array {
-  const script = (bytes[0] === 0x23 && bytes[1] === 0x21) || isScriptName(path);
-  if (script || !bytes.includes(CARRIAGE_RETURN) || bytes.includes(0)) return bytes;
+  return isScript(path, bytes) || !isTextWithCr(bytes) ? bytes : withLf(bytes);
+}
+
+/** A script as it was before git wrote it with CRLF. Undefined unless every line ends so. */
+export function scriptWithLf(path: string, bytes: Uint8Array): Uint8Array | undefined {
+  if (!isScript(path, bytes) || !isTextWithCr(bytes)) return undefined;
+  return bytes.every((byte, index) => byte !== LINE_FEED || bytes[index - 1] === CARRIAGE_RETURN)
+    ? withLf(bytes)
+    : undefined;
+}
+
+export function isTextWithCr(bytes: Uint8Array): boolean {
+  return bytes.includes(CARRIAGE_RETURN) && !bytes.includes(0);
+}
+
+function withLf(bytes: Uint8Array): Uint8Array {
   const text = new Uint8Array(bytes.length);
   let length = 0;
   bytes.forEach((byte, index) => {
@@ -46,4 +65,12 @@ export function canonicalContent(path: string, bytes: Uint8Array): Uint8Array {
 /** The digest of the content alone; null for a file that is absent, and for a link to nothing. */
 export function contentOf(version: string | null): string | null {
   return parseVersion(version ?? '').digest ?? null;
+}
+
+export function submoduleVersion(commit: string): string {
+  return `@${commit}`;
+}
+
+export function isSubmoduleVersion(version: string | null | undefined): boolean {
+  return version?.startsWith('@') === true;
 }

@@ -1,10 +1,12 @@
 /** Finds the tracked files that are no longer at their last known version. */
+
+import { stampOf, statOf } from '../disk/change-stamp.ts';
 import type { Policy } from '../memory/policy.ts';
 import { type FoundFile, listTracked, readTracked, type TrackedPath } from '../memory/scan.ts';
 import { narrowed } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { FolderIndex, stampOf } from './folder-index.ts';
+import { FolderIndex } from './folder-index.ts';
 import type { Known } from './known-files.ts';
 
 export interface SeenChange {
@@ -50,7 +52,7 @@ export function sight(workspace: Workspace, known: ReadonlyMap<string, Known>, s
     ({ path, version = '', outside }, bytes) => {
       const { digest } = parseVersion(version);
       if (digest && keepContent && !outside && version !== known.get(path)?.version)
-        workspace.store().content.add(digest, bytes);
+        workspace.store().content.add(digest, bytes, path);
     },
   );
 
@@ -63,9 +65,12 @@ export function sight(workspace: Workspace, known: ReadonlyMap<string, Known>, s
     else if (version !== undefined) changes.set(path, { path, known: before, found, now: { version, ...seen } });
   }
   const unread = read.filter(({ problem }) => problem).map(({ path }) => path);
-  const present = new Set([...tracked.filter(same), ...read].map(({ path }) => path));
+  const present = new Set(
+    [...tracked.filter(same), ...read.filter(({ version, problem }) => version || problem)].map(({ path }) => path),
+  );
   for (const [path, before] of known) {
     if (present.has(path) || before.version === null || !policy.classOf(path)) continue;
+    if (policy.litterOn?.(path) && statOf(`${workspace.root}/${path}`)) continue;
     if (!unread.some((outer) => isWithin(path, outer)))
       changes.set(path, { path, known: before, now: { path, version: null, source: before.source } });
   }
@@ -79,7 +84,7 @@ function stampOfFile({ root }: Workspace, { source, link, problem }: TrackedPath
 
 function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPath[] {
   const wanted = (path: string): boolean => policy.classOf(path.normalize('NFC')) !== undefined;
-  const index = new FolderIndex(workspace.root, workspace.store().stateFolder, key, wanted);
+  const index = new FolderIndex(workspace.tree, workspace.root, workspace.store().stateFolder, key, wanted);
   const tracked = listTracked(index, policy);
   index.save();
   return tracked;

@@ -1,48 +1,27 @@
 /** Makes looking for tracked files cost one `stat` a folder. It serves attribution, and never a verdict. */
-import fs from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { addTo } from '../base/collections.ts';
-import { systemCode } from '../base/errors.ts';
-import { childPath, type Entry, isUnreadable, type Link, type Unreadable } from '../base/tree.ts';
+import {
+  childPath,
+  type Entry,
+  isUnreadable,
+  type Link,
+  parentPath,
+  type Tree,
+  type TreeInGit,
+  type Unreadable,
+} from '../base/tree.ts';
 import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
-import { DiskTree } from '../disk/disk-tree.ts';
-
-/** How long a file system's clock can stand still: one that counts whole seconds, and any other. */
-const COARSE_TICK_MS = 2000;
-const FINE_TICK_MS = 20;
-
-function statOf(path: string): fs.Stats | undefined {
-  try {
-    return fs.statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (systemCode(error)) return undefined;
-    throw error;
-  }
-}
-
-/**
- * Every change to a file, or to a folder's entries, moves its change time, which cannot be set back as
- * the modification time can. Undefined while a further change could still fall in the same tick.
- */
-function settledStat(root: string, path: string): fs.Stats | undefined {
-  const now = Date.now();
-  const stats = statOf(isAbsolute(path) ? path : `${root}/${path}`);
-  return stats && now - stats.ctimeMs >= (stats.ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS)
-    ? stats
-    : undefined;
-}
-
-/** It differs after any change to the file. */
-export function stampOf(root: string, path: string): string | undefined {
-  const stats = settledStat(root, path);
-  return stats && `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
-}
+import { settledStat, statOf } from '../disk/change-stamp.ts';
 
 /** A folder with a change time of 0 is listed every time. `entries` are those that matter, other than folders. */
 type Row = [path: string, inode: number, changeTime: number, entries?: Entry[]];
 
 /** A folder on disk with all left out that is known to hold no wanted file. Walk it once, from the top. */
-export class FolderIndex extends DiskTree {
+export class FolderIndex implements Tree {
+  readonly git?: TreeInGit;
+  readonly read: Tree['read'];
+  private readonly tree: Tree;
   private readonly top: string;
   private readonly file: string;
   private readonly key: string;
@@ -57,8 +36,10 @@ export class FolderIndex extends DiskTree {
   private readonly linked: string[] = [];
 
   /** `key` changes whenever `wanted` does. */
-  constructor(root: string, stateFolder: string, key: string, wanted: (path: string) => boolean) {
-    super(root);
+  constructor(tree: Tree, root: string, stateFolder: string, key: string, wanted: (path: string) => boolean) {
+    this.tree = tree;
+    this.git = tree.git;
+    this.read = tree.read.bind(tree);
     this.top = root;
     this.file = join(stateFolder, 'folders.json');
     this.key = key;
@@ -69,21 +50,21 @@ export class FolderIndex extends DiskTree {
       const stats = statOf(`${root}/${row[0]}`);
       const same = stats !== undefined && stats.ino === row[1] && stats.ctimeMs === row[2];
       if (same) this.unchanged.set(row[0], row);
-      for (let path = row[0]; !(same && !row[3]) && !onAWay.has(path); path = parentOf(path)) {
+      for (let path = row[0]; !(same && !row[3]) && !onAWay.has(path); path = parentPath(path)) {
         onAWay.add(path);
-        addTo(this.ways, parentOf(path), { name: path.slice(path.lastIndexOf('/') + 1), type: 'folder' });
+        addTo(this.ways, parentPath(path), { name: path.slice(path.lastIndexOf('/') + 1), type: 'folder' });
       }
     }
   }
 
-  override list(folder: string): Entry[] | Unreadable {
+  list(folder: string): Entry[] | Unreadable {
     // Beyond a link, files go by other names than those that `wanted` is asked about.
     const aliased = this.linked.some((outer) => `${folder}/`.startsWith(outer));
     const row = aliased ? undefined : this.unchanged.get(folder);
     if (row) return [...(row[3] ?? []), ...(this.ways.get(folder) ?? [])];
 
     const stats = settledStat(this.top, folder);
-    const all = super.list(folder);
+    const all = this.tree.list(folder);
     const entries = isUnreadable(all) ? [] : all;
     const matters = ({ name, type }: Entry): boolean =>
       name === '.git' || (type === 'file' ? this.wanted(childPath(folder, name)) : type !== 'folder');
@@ -95,8 +76,8 @@ export class FolderIndex extends DiskTree {
     return all;
   }
 
-  override follow(path: string): Link {
-    const link = super.follow(path);
+  follow(path: string): Link {
+    const link = this.tree.follow(path);
     if (link.end?.type === 'folder') this.linked.push(link.end.path === '' ? '' : `${link.end.path}/`);
     return link;
   }
@@ -107,15 +88,11 @@ export class FolderIndex extends DiskTree {
     // A link can lead to a folder before the walk has reached its parent.
     const relisted = [...this.relisted.values()].sort(([a], [b]) => a.length - b.length);
     for (const row of [...this.rows, ...relisted]) {
-      const [path, parent] = [row[0], parentOf(row[0])];
+      const [path, parent] = [row[0], parentPath(row[0])];
       if (path === '' || (rows.has(parent) && (!this.relisted.has(parent) || this.met.has(path)))) rows.set(path, row);
     }
     ifWritable(() => writeFile(this.file, this.key + JSON.stringify([...rows.values()]), { durable: false }));
   }
-}
-
-function parentOf(path: string): string {
-  return path.slice(0, Math.max(0, path.lastIndexOf('/')));
 }
 
 /** The file is this machine's own, and too large to check against a schema on every hook. */
@@ -128,3 +105,5 @@ function load(file: string, key: string): Row[] {
     return [];
   }
 }
+
+export { stampOf } from '../disk/change-stamp.ts';

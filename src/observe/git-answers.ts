@@ -1,19 +1,23 @@
 /**
  * What an observer has to ask git, which takes as long as all the rest of a hook. Within an agent's
- * session the answers are remembered, until something is sealed or signed or `.gitignore` changes.
+ * session the answers are remembered, until something is sealed or signed or git's ignore rules change.
  */
 import { join } from 'node:path';
 import { AUDIT } from '../base/layout.ts';
+import { stampOf } from '../disk/change-stamp.ts';
+import { excludeFileOf } from '../git/checkout.ts';
 import type { TrackedPath } from '../memory/scan.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { stampOf } from './folder-index.ts';
 import type { Observations } from './state.ts';
 
 type Answers = NonNullable<Observations['answers']>;
 
 function answersFor(workspace: Workspace, observations: Observations, session: string | undefined): Answers {
-  const { root, options, env } = workspace;
-  const stamps = [AUDIT, '.gitignore', join(workspace.store().stateFolder, 'local')].map((path) => stampOf(root, path));
+  const { root, options, env, repository } = workspace;
+  const ignoreRules = ['.gitignore', ...(repository ? [excludeFileOf(repository)] : [])];
+  const stamps = [AUDIT, ...ignoreRules, join(workspace.store().stateFolder, 'local')].map((path) =>
+    stampOf(root, path),
+  );
   const key = JSON.stringify([session, options.actor, env.MNEMA_ACTOR, stamps]);
   const none: Answers = { key, local: [], shared: [] };
   if (session === undefined || stamps[0] === undefined) return none;
@@ -35,7 +39,8 @@ export async function localPathsIn(
   files: readonly TrackedPath[],
 ): Promise<Set<string>> {
   const answers = answersFor(workspace, observations, session);
-  const nameOf = ({ path, source, nested }: TrackedPath): string => `${path}\0${source}\0${nested}`;
+  const nameOf = ({ path, source, nested, rewritten }: TrackedPath): string =>
+    `${path}\0${source}\0${nested}\0${!!rewritten}`;
   const asked = new Set([...answers.local, ...answers.shared]);
   const unasked = files.filter((file) => !asked.has(nameOf(file)));
   const local =

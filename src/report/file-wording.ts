@@ -1,37 +1,76 @@
 /** The words for file states, shared by every front end. Callers escape them for their medium. */
 
+import { POLICY } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { pathArgument, plural } from '../base/visible.ts';
 import type { Words } from '../findings/finding.ts';
-import { type FileState, isDrift } from '../memory/state.ts';
+import type { FileState } from '../memory/state.ts';
 
 const REASONS: Record<NonNullable<FileState['reason']>, string> = {
-  modified: 'differs from its signed version, and no logged write explains that',
-  new: 'is tracked and has no signature that counts',
-  missing: 'is gone, and no logged write explains that',
+  modified: 'was changed, and nobody has signed the change',
+  new: 'is new, and nobody has signed it',
+  missing: 'is gone, and nobody has signed that',
   'rolled-back': 'was put back to an earlier version',
-  merged: 'has signatures of different versions, from two branches',
+  merged: 'was signed at different versions, on two branches',
   collision: 'stands twice, under names that differ only in Unicode form',
   flagged: 'has unsigned lines that hide text, run a download or hold a secret',
+  uncovered: 'is loaded by an agent, and the policy does not track it',
+  attributes: 'is checked out differently than when it was signed, because a .gitattributes file changed',
   'trail-broken': 'cannot be judged until the trail is mended',
   denied: 'could not be read',
   'not-a-file': 'is not a regular file',
+  'not-utf8': 'has a name that is not UTF-8, so it can be neither read nor signed',
   'too-large': `is larger than ${formatBytes(LIMITS.trackedFileBytes)}`,
   'too-deep': `lies more than ${LIMITS.pathDepth} folders deep, or holds a name that is too long for a disk`,
   'too-many-entries': `lies beyond links that lead to more than ${plural(LIMITS.entriesBeyondLinks, 'file')}`,
 };
 
-/** Undefined for a verified file. */
-export function describeFile(file: Pick<FileState, 'path' | 'class' | 'state' | 'reason'>): Words | undefined {
-  const path = pathArgument(file.path);
+type DescribedFile = Pick<FileState, 'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule'>;
+
+/**
+ * Undefined for a file that needs nothing. The remedy has a line for each step, and its commands work
+ * from the folder `from`, which is relative to the trail's.
+ */
+export function describeFile(file: DescribedFile, from = ''): Words | undefined {
   if (file.state === 'verified' || file.state === 'combined') return undefined;
-  const message = `${file.path} ${file.reason ? REASONS[file.reason] : 'was changed by logged writes that nobody has signed'}`;
-  if (file.reason === 'trail-broken') return { message, remedy: 'Mend the findings first' };
-  if (file.reason === 'collision') return { message, remedy: 'Rename or delete one of the two' };
-  if (file.state === 'unknown')
-    return { message, remedy: 'Make it readable, or exclude it in .mnema/policy and run: mnema record' };
-  return {
-    message,
-    remedy: `${isDrift(file) ? 'Look' : 'When you like, look'}: mnema diff ${path}. Sign it: mnema record ${path}`,
-  };
+  const notes = [
+    ...(file.submodule === file.path ? ['a submodule'] : []),
+    ...(file.aliases ? [`also ${file.aliases.join(', ')}`] : []),
+    ...(file.loadedThrough?.length ? [`loaded through ${file.loadedThrough[0]}`] : []),
+  ];
+  const name = notes.length > 0 ? `${file.path} (${notes.join('; ')})` : file.path;
+  const what = file.reason ? REASONS[file.reason] : 'was changed by logged writes that nobody has signed';
+  return { message: `${name} ${what}`, remedy: remedyFor(file, (path) => pathArgument(relativeTo(from, path))) };
+}
+
+function remedyFor(file: DescribedFile, argument: (path: string) => string): string {
+  const { state, reason, submodule } = file;
+  const path = argument(file.path);
+  if (reason === 'trail-broken') return 'Mend the findings first';
+  if (reason === 'collision') return 'Rename or delete one of the two';
+  if (reason === 'not-utf8') return 'Rename it, then run: mnema record';
+  if (state === 'unknown') return `Make it readable, or exclude it in ${POLICY} and run: mnema record`;
+  if (reason === 'uncovered') return 'See why:  mnema coverage\nTrack it: mnema policy-init --update && mnema record';
+  const keep = `mnema record ${path}`;
+  if (reason === 'attributes')
+    return steps(`git check-attr --all -- ${path}`, 'take that line out of .gitattributes', keep);
+  if (submodule === file.path)
+    return steps(`git log -p -1 --submodule -- ${path}`, `git submodule update --init -- ${path}`, keep);
+  if (submodule !== undefined && reason === 'missing')
+    return `Get it back: git -C ${argument(submodule)} checkout HEAD -- ${pathArgument(file.path.slice(submodule.length + 1))}`;
+  const isNew = reason === 'new' && submodule === undefined;
+  const undo =
+    submodule === undefined ? `mnema restore ${path}` : `git -C ${argument(submodule)} stash --include-untracked`;
+  return steps(`mnema diff ${path}`, isNew ? `${undo} --to none` : undo, keep);
+}
+
+function steps(see: string, undo: string, keep: string): string {
+  return `See it:   ${see}\nUndo it:  ${undo}\nKeep it:  ${keep}`;
+}
+
+function relativeTo(folder: string, path: string): string {
+  const [from, to] = [folder.split('/').filter(Boolean), path.split('/')];
+  const shared = from.findIndex((name, index) => name !== to[index]);
+  const kept = shared === -1 ? from.length : shared;
+  return [...from.slice(kept).map(() => '..'), ...to.slice(kept)].join('/') || '.';
 }

@@ -48,7 +48,20 @@ export interface FindingReport extends Words {
   witness?: Witness;
 }
 
-export interface FileReport extends Pick<FileState, 'path' | 'class' | 'state' | 'reason' | 'flags' | 'setAside'> {
+export interface FileReport
+  extends Pick<
+    FileState,
+    | 'aliases'
+    | 'loadedThrough'
+    | 'attributes'
+    | 'submodule'
+    | 'path'
+    | 'class'
+    | 'state'
+    | 'reason'
+    | 'flags'
+    | 'setAside'
+  > {
   /** Set if logged writes left it at another version, which it can be restored to. */
   lastLogged?: string | null;
   signedBy?: string;
@@ -118,17 +131,9 @@ export function findingReport(finding: Finding): FindingReport {
   };
 }
 
-export function fileReport({
-  path,
-  class: fileClass,
-  state,
-  reason,
-  flags,
-  setAside,
-  lastLogged,
-  live,
-  local,
-}: FileState): FileReport {
+export function fileReport(file: FileState): FileReport {
+  const { path, class: fileClass, state, reason, flags, setAside, lastLogged, live, local } = file;
+  const { aliases, loadedThrough, attributes, submodule } = file;
   const signature = live.at(-1);
   return {
     path,
@@ -141,6 +146,10 @@ export function fileReport({
     signedBy: signature?.signer,
     signedAt: signature?.at,
     local: local || undefined,
+    aliases,
+    loadedThrough,
+    attributes,
+    submodule,
   };
 }
 

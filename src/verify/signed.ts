@@ -7,6 +7,8 @@ import type { Finding } from '../findings/finding.ts';
 import { type Config, combineConfigs, parseConfig } from '../memory/config.ts';
 import { liveSignatures } from '../memory/history.ts';
 import type { Ledger } from '../memory/ledger.ts';
+import { signedReferences, withReferences } from '../memory/loaded/follow.ts';
+import type { References } from '../memory/loaded/references.ts';
 import { allOf, type Policy, parsePolicy } from '../memory/policy.ts';
 import { parseVersion } from '../memory/version.ts';
 import { signingRole } from './authority.ts';
@@ -16,6 +18,8 @@ import type { SoundSegment } from './segment.ts';
 export interface SettingsTexts {
   policy: string[];
   config: string[];
+  /** What the signatures of tracked files say that those load or run. */
+  references?: References;
 }
 
 export interface Settings {
@@ -32,8 +36,27 @@ export function addSignatures(
   for (const sign of contents.signs ?? []) {
     // Member by member: adding to a spread is several times as slow, and there is one of these for each file.
     const { id, at, path, digest, replaces, text, message, unattended } = sign;
+    const { imports, runs, includes, attributes, stored, checkout } = sign;
     const [signer, role] = [certificate.actor, signingRole(sign, certificate)];
-    ledger.addSignature({ id, at, path, digest, replaces, text, message, unattended, segment: root, signer, role });
+    ledger.addSignature({
+      id,
+      at,
+      path,
+      digest,
+      replaces,
+      text,
+      message,
+      unattended,
+      imports,
+      runs,
+      includes,
+      attributes,
+      stored,
+      checkout,
+      segment: root,
+      signer,
+      role,
+    });
   }
 }
 
@@ -53,11 +76,23 @@ export function signedSettings(ledger: Ledger): Settings {
     });
     return [...new Set(texts)];
   };
-  const settings = parseSettings({ policy: signedTexts(POLICY), config: signedTexts(CONFIG) });
-  return { ...settings, findings: [...findings, ...settings.findings] };
+  const texts = { policy: signedTexts(POLICY), config: signedTexts(CONFIG) };
+  const settings = parseSettings(texts, foundingPolicy(ledger));
+  const references = signedReferences(settings.policy, ledger);
+  return {
+    policy: withReferences(settings.policy, references),
+    config: settings.config,
+    texts: { ...texts, references },
+    findings: [...findings, ...settings.findings],
+  };
 }
 
-export function parseSettings(texts: SettingsTexts): Settings {
+/** The text of the policy that `init` signed. */
+export function foundingPolicy(ledger: Ledger): string | undefined {
+  return ledger.history(POLICY, 'critical').signatures[0]?.text;
+}
+
+export function parseSettings(texts: SettingsTexts, founding?: string): Settings {
   const findings: Finding[] = [];
   const parseAll = <Parsed>(where: string, sources: readonly string[], parse: (text: string) => Parsed): Parsed[] =>
     sources.flatMap((text) => {
@@ -69,7 +104,8 @@ export function parseSettings(texts: SettingsTexts): Settings {
         return [];
       }
     });
-  const policies = parseAll(POLICY, texts.policy, parsePolicy);
+  const policies = parseAll(POLICY, texts.policy, (text) => parsePolicy(text, founding));
   const config = combineConfigs(parseAll(CONFIG, texts.config, (text) => parseConfig(text)));
-  return { policy: allOf(policies.length > 0 ? policies : [parsePolicy('')]), config, texts, findings };
+  const policy = allOf(policies.length > 0 ? policies : [parsePolicy('')]);
+  return { policy: withReferences(policy, texts.references ?? {}), config, texts, findings };
 }

@@ -1,0 +1,76 @@
+/** Follows references from the tracked files to all that they make a host load or run. */
+import { MnemaError } from '../../base/errors.ts';
+import { TRAIL } from '../../base/layout.ts';
+import { liveSignatures } from '../history.ts';
+import type { Ledger } from '../ledger.ts';
+import { type Policy, parsePolicy } from '../policy.ts';
+import { withFolders } from '../selection.ts';
+import { hasCommands, hasImports, type References } from './references.ts';
+
+/** Claude Code and Gemini CLI follow imports this far. */
+export const IMPORT_HOPS = 5;
+
+/** A file stays litter in these, although a command names it: an install replaces it. */
+const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv)\//i;
+const README = /(?:^|\/)readme(?:\.\w+)?$/i;
+
+/** The policy that also tracks what is referred to. A file that it classes keeps its class, and one that a person excluded stays out. */
+export function withReferences(policy: Policy, { imports = [], runs = [], includes = [] }: References): Policy {
+  if (imports.length + runs.length + includes.length === 0) return policy;
+  const lower = (paths: readonly string[]): string[] => paths.map((path) => path.toLowerCase());
+  const [named, run] = [new Set(lower([...imports, ...runs])), new Set(lower(runs))];
+  const onTheWay = withFolders([...named]);
+  const patterns = includes.flatMap((pattern) => includePolicy(pattern) ?? []);
+  const isOpen = (path: string): boolean => !policy.excludes?.(path) && !path.startsWith(`${TRAIL}/`);
+  const isReferred = (path: string): boolean =>
+    named.has(path.toLowerCase()) || patterns.some((it) => it.classOf(path));
+  const leadsOn = (folder: string): boolean =>
+    onTheWay.has(folder.toLowerCase()) || patterns.some((it) => !it.skips(folder));
+  return {
+    ...neverLitter(
+      policy,
+      [...named].filter((path) => !INSTALLED.test(path)),
+    ),
+    classOf(path) {
+      const fileClass = policy.classOf(path);
+      if (fileClass || !isReferred(path) || !isOpen(path)) return fileClass;
+      return README.test(path) && !run.has(path.toLowerCase()) ? 'normal' : 'critical';
+    },
+    skips: (folder) => policy.skips(folder) && !(leadsOn(folder) && isOpen(folder)),
+  };
+}
+
+/** The policy of one included pattern. Undefined for one that no policy could hold. */
+export function includePolicy(pattern: string): Policy | undefined {
+  try {
+    return /[\r\n]/.test(pattern) ? undefined : parsePolicy(`[only]\n./${pattern}`);
+  } catch (error) {
+    if (error instanceof MnemaError) return undefined;
+    throw error;
+  }
+}
+
+/** The policy under which these paths count, whatever generated folder they lie in. */
+export function neverLitter(policy: Policy, paths: readonly string[]): Policy {
+  const wanted = withFolders(paths.filter((path) => policy.litterOn?.(path)).map((path) => path.toLowerCase()));
+  if (wanted.size === 0) return policy;
+  return { ...policy, litterOn: (path) => (wanted.has(path.toLowerCase()) ? undefined : policy.litterOn?.(path)) };
+}
+
+/** What members' live signatures say that the tracked files refer to. It takes no look at any file. */
+export function signedReferences(policy: Policy, ledger: Ledger): Required<References> {
+  const all = { imports: new Set<string>(), runs: new Set<string>(), includes: new Set<string>() };
+  const listsOf = (path: string): References[] => liveSignatures(ledger.history(path, 'critical').signatures);
+  const roots = ledger.paths().filter((path) => (hasImports(path) || hasCommands(path)) && policy.classOf(path));
+  for (const { runs = [], includes = [] } of roots.flatMap(listsOf)) {
+    for (const path of runs) all.runs.add(path);
+    for (const pattern of includes) all.includes.add(pattern);
+  }
+  let importers = roots.filter(hasImports);
+  for (let hop = 0; hop < IMPORT_HOPS; hop++) {
+    const imported = importers.flatMap(listsOf).flatMap(({ imports = [] }) => imports);
+    importers = [...new Set(imported)].filter((path) => !all.imports.has(path) && !policy.excludes?.(path));
+    for (const path of importers) all.imports.add(path);
+  }
+  return { imports: [...all.imports], runs: [...all.runs], includes: [...all.includes] };
+}

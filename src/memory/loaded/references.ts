@@ -1,0 +1,143 @@
+/** The files that one version of a file makes a host load or run. */
+import { plainText } from '../../base/bytes.ts';
+import { isSafePath, parentPath, resolvePath } from '../../base/tree.ts';
+import type { SignData } from '../../chain/sign-data.ts';
+import { commandsIn, includesIn, readSettingsFile } from './host-settings.ts';
+import { HERE, PROJECT, targetsOf } from './scripts.ts';
+
+export type References = Pick<SignData, 'imports' | 'runs' | 'includes'>;
+
+/** Something that a host loads or runs, and that is not tracked. */
+export interface Unfollowed {
+  target: string;
+  why: 'outside' | 'package' | 'manifest' | 'build-output' | 'variable' | 'unreadable';
+}
+
+export interface ReadReferences extends References {
+  unfollowed: Unfollowed[];
+}
+
+export interface Referrer {
+  path: string;
+  /** Where the content is, if a link leads there. Hosts differ in which of the two they resolve an import from. */
+  source?: string;
+  /** Whether it is read for imports. Its name alone says whether it is read for commands. */
+  imports: boolean;
+}
+
+/** How the tree names an absolute path, and whether `~` is its top. */
+export interface Surroundings {
+  pathOf?(absolute: string): string | undefined;
+  inHome?: boolean;
+}
+
+const INSTRUCTIONS =
+  /(?:^|\/)(?:(?:CLAUDE|CLAUDE\.local|AGENTS|GEMINI|copilot-instructions)\.md|\.(?:claude\/rules|cursor\/rules|kiro\/steering)\/.*\.mdc?)$/is;
+const SETTINGS =
+  /(?:^|\/)(?:\.mcp\.json|opencode\.jsonc?|\.(?!mnema\/)[\w-]+\/(?:(?!skills?\/)[^/]+\/)?[^/]+\.(?:jsonc?|toml|ya?ml|hook))$/i;
+const WITH_FRONT_MATTER = /(?:^|\/)(?:SKILL|\.[\w-]+\/(?:agents?|commands?)\/.*)\.md$/is;
+
+const MANIFEST =
+  /(?:^|\/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|requirements[\w-]*\.txt|Gemfile|pom\.xml|composer\.json|deno\.jsonc?|[\w.-]+(?:\.lockb?|-lock\.(?:json|yaml)))$/i;
+const BUILD_OUTPUT = /(?:^|\/)(?:dist|build|target|out|\.next)\//i;
+
+/** Whether a host expands the imports of this file when it loads it by its name. */
+export function hasImports(path: string): boolean {
+  return INSTRUCTIONS.test(path);
+}
+
+/** Whether a file of this name can set a hook or an MCP server. */
+export function hasCommands(path: string): boolean {
+  return SETTINGS.test(path) || WITH_FRONT_MATTER.test(path);
+}
+
+export function readReferences(file: Referrer, bytes: Uint8Array, around: Surroundings): ReadReferences {
+  const { path, source = path } = file;
+  const unfollowed: Unfollowed[] = [];
+  const project = projectOf(path);
+  /** The paths that a name stands for, from each of these folders. */
+  const resolve = (name: string, folders: readonly string[]): string[] => {
+    const skip = (why: Unfollowed['why']): [] => {
+      unfollowed.push({ target: name.replace(PROJECT, '.').replace(HERE, '.'), why });
+      return [];
+    };
+    const paths = locate(
+      name,
+      folders,
+      { project, here: /SKILL\.md$/i.test(path) ? parentPath(path) : project },
+      around,
+    );
+    if (/[$`]/.test(name) && paths.length > 0) return skip('variable');
+    if (paths.length === 0) return skip('outside');
+    if (paths.some((it) => MANIFEST.test(it))) return skip('manifest');
+    if (paths.every((it) => BUILD_OUTPUT.test(it) && !/\.md$/i.test(it))) return skip('build-output');
+    return paths.filter(isSafePath).map((it) => it.normalize('NFC'));
+  };
+  const unique = (paths: string[]): string[] => [...new Set(paths)].sort();
+
+  const found: ReadReferences = { unfollowed };
+  if (file.imports) {
+    const fromProject = /(?:^|\/)\.(?:cursor|kiro)\//i.test(path) ? [project] : [];
+    const folders = [parentPath(path), ...(source.startsWith('/') ? [] : [parentPath(source)]), ...fromProject];
+    found.imports = unique(importsIn(plainText(bytes)).flatMap((name) => resolve(name, folders)));
+  }
+  if (hasCommands(path)) {
+    const settings = readSettingsFile(path, bytes);
+    if (settings === undefined) unfollowed.push({ target: path, why: 'unreadable' });
+    const targets = commandsIn(settings).flatMap(targetsOf);
+    // Cursor has run a project's hooks from `.cursor/`, and runs them from the project now.
+    const folders = /\.cursor\/hooks\.json$/i.test(path) ? [project, parentPath(path)] : [project];
+    found.runs = unique(targets.flatMap(({ script }) => (script === undefined ? [] : resolve(script, folders))));
+    unfollowed.push(
+      ...targets.flatMap(({ fetched }): Unfollowed[] => (fetched ? [{ target: fetched, why: 'package' }] : [])),
+    );
+    const includes = unique(includesIn(settings).flatMap((name) => resolve(name, [project, parentPath(path)])));
+    if (includes.length > 0) found.includes = includes;
+  }
+  return found;
+}
+
+/** The folder that a host works in when it loads the file: the one that holds the tool's own folder. */
+function projectOf(path: string): string {
+  return /^(?:(.*)\/)?\.[\w-]+\//s.test(path) ? path.replace(/^(?:(.*)\/)?\.[\w-]+\/.*/s, '$1') : parentPath(path);
+}
+
+function locate(
+  name: string,
+  folders: readonly string[],
+  { project, here }: Record<'project' | 'here', string>,
+  { pathOf, inHome }: Surroundings,
+): string[] {
+  const [, home, rest = ''] = /^(~|\$HOME)\/(.*)/s.exec(name) ?? [];
+  if (home) return inHome ? [resolvePath('', rest) ?? []].flat() : [];
+  if (/^(?:\/|[a-z]:\/|[a-z]+:\/\/)/i.test(name)) return [pathOf?.(name) ?? []].flat();
+  const base = { [PROJECT]: project, [HERE]: here }[name.charAt(0)];
+  if (base !== undefined) return [resolvePath(base, `.${name.slice(1)}`) ?? []].flat();
+  return folders.flatMap((folder) => resolvePath(folder, name) ?? []);
+}
+
+/**
+ * `@path` outside code, and Kiro's `#[[file:path]]`. An e-mail address has a letter before its `@`.
+ * Hosts differ on whether punctuation ends a path, so a name is taken with it and without it.
+ */
+function importsIn(markdown: string): string[] {
+  const prose = withoutFences(markdown).replace(/(?<!`)(`{1,3})[^`\n]{1,1000}\1(?!`)/g, ' ');
+  const names = Array.from(prose.matchAll(/(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})/gu), ([, word = '']) =>
+    word.replace(/#.*/s, '').replaceAll('\\ ', ' '),
+  );
+  const trimmed = names.map((name) => name.replace(/[*)\]>,;"'].*/s, '').replace(/[.:!?_]{1,5}$/, ''));
+  const ofKiro = Array.from(markdown.matchAll(/#\[\[file:([^\]\n]{1,1000})\]\]/g), ([, name = '']) => name.trim());
+  return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => /^[\p{L}\p{N}._~/-]/u.test(name));
+}
+
+function withoutFences(markdown: string): string {
+  let fence: string | undefined;
+  const prose = markdown.split(/\r\n?|\n/).filter((line) => {
+    const [, marks, rest = ''] = /^[ \t]{0,16}(`{3,}|~{3,})(.*)/.exec(line) ?? [];
+    const wasOpen = fence !== undefined;
+    if (fence === undefined) fence = marks?.startsWith('`') && rest.includes('`') ? undefined : marks;
+    else if (marks?.startsWith(fence) && rest.trim() === '') fence = undefined;
+    return !wasOpen && fence === undefined;
+  });
+  return prose.join('\n');
+}

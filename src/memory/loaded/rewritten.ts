@@ -1,0 +1,119 @@
+/**
+ * Settings that a host rewrites by itself, as Claude Code does with every "don't ask again". While git
+ * does not hold such a file, these keys are left out of its version. Every other key counts.
+ */
+import { stringify as formatToml, parse as parseToml, TomlError } from 'smol-toml';
+import { plainText, utf8 } from '../../base/bytes.ts';
+import { isRecord, parseJson } from '../../base/json.ts';
+import { LIMITS } from '../../base/limits.ts';
+import { contentDigest } from '../version.ts';
+
+const CLAUDE_CHOICES = [
+  'permissions.allow',
+  'permissions.defaultMode',
+  'permissions.additionalDirectories',
+  'enabledMcpjsonServers',
+  'disabledMcpjsonServers',
+  'enableAllProjectMcpServers',
+  'spinnerTipsEnabled',
+  'prefersReducedMotion',
+];
+
+/** By the file's path. Keys below others are joined by dots. */
+export const REWRITTEN: Record<'project' | 'home', Readonly<Record<string, readonly string[]>>> = {
+  project: { '.claude/settings.local.json': CLAUDE_CHOICES },
+  home: {
+    '.claude/settings.json': [
+      ...CLAUDE_CHOICES,
+      ...'model effortLevel alwaysThinkingEnabled fastMode theme feedbackSurveyState'.split(' '),
+      'skipDangerousModePermissionPrompt',
+    ],
+    '.codex/config.toml': 'model model_reasoning_effort service_tier projects notice tui hooks.state'.split(' '),
+    '.gemini/settings.json': ['security.auth', 'ui', 'ide', 'model.name'],
+    '.copilot/settings.json': ['model', 'effortLevel', 'theme', 'banner', 'allowedUrls'],
+    '.cursor/cli-config.json':
+      'permissions.allow approvalMode model hasChangedDefaultModel authInfo privacyCache'.split(' '),
+  },
+};
+
+/** The keys that a host rewrites in the file at this path, if it does. */
+export function rewrittenKeys(path: string, inHome = false): readonly string[] | undefined {
+  const files = Object.entries(REWRITTEN[inHome ? 'home' : 'project']);
+  return files.find(([name]) => path === name || path.endsWith(`/${name}`))?.[1];
+}
+
+const NAMES = new Set(
+  Object.values(REWRITTEN).flatMap((files) => Object.keys(files).map((path) => path.replace(/.*\//, ''))),
+);
+
+/** Whether some host rewrites a file of this name. */
+export function hasRewrittenName(path: string): boolean {
+  return NAMES.has(path.slice(path.lastIndexOf('/') + 1));
+}
+
+/** The version of a regular settings file with these bytes, while git does not hold it; null if it counts as absent. */
+export function settingsVersion(path: string, bytes: Uint8Array, inHome = false): string | null {
+  const keys = rewrittenKeys(path, inHome);
+  const rest = keys && withoutKeys(path, bytes, keys);
+  return rest === null ? null : contentDigest(path, rest ?? bytes);
+}
+
+/** The settings without these keys; null if nothing else is left. Undefined if the file cannot be parsed. */
+export function withoutKeys(path: string, bytes: Uint8Array, keys: readonly string[]): Uint8Array | null | undefined {
+  const settings = parseHostSettings(path, bytes);
+  if (!settings) return undefined;
+  const rest = omit(settings, '', keys);
+  if (Object.keys(rest).length === 0) return null;
+  return utf8(isToml(path) ? formatToml(rest) : `${JSON.stringify(rest, null, 2)}\n`);
+}
+
+/** The keys are sorted, since a host writes them back in an order of its own. */
+function omit(table: Record<string, unknown>, lead: string, keys: readonly string[]): Record<string, unknown> {
+  const kept = Object.keys(table)
+    .sort()
+    .flatMap((name): [string, unknown][] => {
+      const [key, value] = [lead + name.replaceAll('.', '\\.'), table[name]];
+      if (keys.includes(key)) return [];
+      if (!isRecord(value) || value instanceof Date) return [[name, value]];
+      const inner = omit(value, `${key}.`, keys);
+      // A host adds empty `deny` and `ask` lists when it first writes `allow`.
+      const isParent = keys.some((it) => it.startsWith(`${key}.`));
+      const left = Object.entries(inner).filter(([, it]) => !(isParent && Array.isArray(it) && it.length === 0));
+      return isParent && left.length === 0 ? [] : [[name, Object.fromEntries(left)]];
+    });
+  return Object.fromEntries(kept);
+}
+
+/** What the rewritten keys grant that a person should hear of: a blanket permission, a mode, or a server's approval. */
+export function grantsIn(path: string, bytes: Uint8Array): string[] {
+  const settings = parseHostSettings(path, bytes) ?? {};
+  const permissions = isRecord(settings.permissions) ? settings.permissions : {};
+  const texts = (value: unknown): string[] => [value].flat().filter((it) => typeof it === 'string');
+  const isBlanket = (rule: string): boolean =>
+    !/^mcp__.+__[^*]+$/.test(rule) && /^[\w*-]+(?:\((?:domain:)?[\s*:/~]*\))?$/.test(rule.trim());
+  const modes = texts([permissions.defaultMode, settings.approvalMode]);
+  return [
+    ...texts(permissions.allow).flatMap((rule) => (isBlanket(rule) ? `allows every use of ${rule}` : [])),
+    ...modes.flatMap((mode) => (/^(?:default|allowlist)$/.test(mode) ? [] : `sets the permission mode ${mode}`)),
+    ...texts(permissions.additionalDirectories).map((folder) => `opens the folder ${folder}`),
+    ...texts(settings.enabledMcpjsonServers).map((server) => `approves the MCP server ${server}`),
+    ...(settings.enableAllProjectMcpServers ? ['approves every MCP server of the project'] : []),
+  ];
+}
+
+function isToml(path: string): boolean {
+  return /\.toml$/i.test(path);
+}
+
+/** A TOML file, or else strict JSON. Undefined if it is not that, or is past the limit. */
+export function parseHostSettings(path: string, bytes: Uint8Array): Record<string, unknown> | undefined {
+  if (bytes.length > LIMITS.hostSettingsBytes) return undefined;
+  try {
+    const text = plainText(bytes);
+    const settings = isToml(path) ? parseToml(text, { maxDepth: LIMITS.jsonDepth }) : parseJson(text);
+    return isRecord(settings) ? settings : undefined;
+  } catch (error) {
+    if (error instanceof TomlError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,70 @@
+/** The patterns of a policy: how one is read, what it may cost, and how paths are matched. */
+import picomatch from 'picomatch/posix.js';
+import { LIMITS } from '../base/limits.ts';
+
+/** All that is not a glob is escaped, so that no pattern is a regular expression. */
+export function parseGlob(written: string, refuse: (problem: string, remedy: string) => never): string {
+  if (written.length > LIMITS.patternLength) refuse(`longer than ${LIMITS.patternLength} characters`, 'Shorten it');
+  const glob = written
+    .normalize('NFC')
+    .replace(/^(\.?\/)+/, '')
+    .replace(/(?<=.)(\/\*\*|\/)+$/, '');
+  const unescaped = glob.replace(/\\[\\*?[\]{}!# ]/g, '_');
+  if (unescaped.includes('\\') || glob.includes('\0')) {
+    refuse('a backslash or a NUL character in a pattern', 'Separate folders with /, and save the file as UTF-8');
+  }
+  if (glob === '' || glob.split('/').includes('..')) {
+    refuse('the pattern names nothing inside this folder', 'Memory that is kept elsewhere needs `mnema init` there');
+  }
+  if (/[[\]{}]/.test(unescaped.replace(/\[[^[\]{}/*]+\]|\{[^[\]{}*]*\}/g, '')) || hasBackwardRange(unescaped)) {
+    refuse(
+      '[…] or {…} is not closed, or holds what it cannot',
+      'Use [a-z] or {one,two}, and \\[ for a bracket in a name',
+    );
+  }
+  return glob.replace(/[()|+^$"]/g, '\\$&');
+}
+
+function hasBackwardRange(glob: string): boolean {
+  const ranges = (glob.match(/\[.*?\]/gs) ?? []).flatMap((set) => [...set.slice(1, -1).matchAll(/(?=(.)-(.))/gs)]);
+  return ranges.some(([, from = '', to = '']) => from > to);
+}
+
+/** A match is tried again for each choice in braces, and at each place for a further `**`, or `*` in one name. */
+export function costOf(glob: string): number {
+  const places = 100;
+  const braces = /\{.*?\}/gs;
+  const unescaped = glob.replace(/\\./gs, '_');
+  const names = unescaped.replace(braces, '_').split('/');
+  const further = (count: number): number => Math.max(count - 1, 0);
+  const stars = names.reduce((sum, name) => sum + further(name.match(/\*+/g)?.length ?? 0), 0);
+  const depths = further(names.filter((name) => name.includes('**')).length);
+  const choices = (unescaped.match(braces) ?? []).map((group) => group.split(',').length);
+  return choices.reduce((product, count) => product * count, places ** (stars + depths));
+}
+
+/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. */
+const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
+
+/** A pattern that names a folder takes in all that is under it. */
+export function matcherOf(globs: readonly string[]): (path: string) => boolean {
+  const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
+  const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
+  for (const glob of globs) {
+    const [, anyDepth, plain] = PLAIN.exec(glob.replace(/\/$/, '')) ?? [];
+    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.'));
+    else others.push(picomatch.makeRe(`${glob.replace(/\/$/, '')}/**`, options).source);
+  }
+  // Names share their lead, so that most places in a path are passed over in one step.
+  const after = (lead: string, names: string[]): string[] =>
+    names.length > 0 ? [`${lead}(?:${names.join('|')})(?:/|$)`] : [];
+  const [named, globbed] = [[...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], others].map((sources) =>
+    sources.length > 0 ? new RegExp(sources.join('|'), 'is') : undefined,
+  );
+  return (path) => !!(named?.test(path) || globbed?.test(`${path}/`));
+}
+
+/** A path as a pattern that matches nothing else. */
+export function literalPattern(path: string): string {
+  return path.replace(/[\\*?[\]{}!#]|^ /g, '\\$&');
+}

@@ -1,0 +1,90 @@
+/**
+ * A submodule is tracked as one thing, whose version is its commit. Where it is checked out, a file
+ * in it gets a state of its own only if it is not what that commit holds.
+ */
+import { parentPath, resolvePath, type Tree } from '../base/tree.ts';
+import type { FoundFiles } from './find-files.ts';
+import type { Policy } from './policy.ts';
+import { type FoundFile, listTracked, readTracked } from './scan.ts';
+import { formatVersion, submoduleVersion } from './version.ts';
+
+/** The versions that members have signed for a path: all, and those that are live. */
+export type SignedVersions = (path: string) => { ever: (string | null)[]; live: (string | null)[] };
+
+/** The files, with a row for each submodule that matters in place of its files. `scope` is the policy that they were found by. */
+export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedVersions): FoundFile[] {
+  const { tree, files, passed, referred } = found;
+  const submodules = tree.git?.submodules();
+  if (!submodules?.size) return files;
+  const folders = [...submodules.keys()];
+  const holderOf = (path: string | undefined): string | undefined =>
+    folders.find((folder) => path === folder || path?.startsWith(`${folder}/`));
+  const linkEnd = ({ entry = '', link }: FoundFile): string | undefined =>
+    link === undefined || holderOf(entry) ? undefined : resolvePath(parentPath(entry), link);
+
+  // What a link into a submodule leads to is not in a commit, or in a clone that is not recursive. Its text is.
+  const links = [...files, ...passed.linksToFolders].filter(
+    (file) => holderOf(linkEnd(file)) && scope.classOf(file.path),
+  );
+  const rows: FoundFile[] = [
+    ...files.filter((file) => !holderOf(file.source ?? file.entry) && !links.includes(file)),
+    ...links.map((file) => ({
+      ...file,
+      source: undefined,
+      version: formatVersion({ executable: false, link: file.link }),
+    })),
+  ];
+  for (const [folder, inGit] of submodules) {
+    const path = folder.normalize('NFC');
+    const inner = files.filter((file) => holderOf(file.source ?? file.entry) === folder);
+    const { ever, live } = signed(path);
+    const isTracked =
+      scope.classOf(path) ||
+      inner.length > 0 ||
+      links.some((file) => holderOf(linkEnd(file)) === folder) ||
+      (!scope.skips(path) &&
+        (live.some(Boolean) || [...referred.keys()].some((it) => it.startsWith(`${path.toLowerCase()}/`))));
+    if (!isTracked) continue;
+    const checkedOut = tree.git?.checkedOut?.(folder);
+    const [there, next] = [submoduleVersion(checkedOut?.commit ?? inGit), submoduleVersion(inGit)];
+    // A pull moves the commit that git has, and leaves the folder as it was until the next update.
+    const version = live.includes(there) && !ever.includes(next) ? next : there;
+    rows.push({ path, entry: folder, outside: false, nested: false, version });
+    const differing = checkedOut ? differingFrom(checkedOut.tree, inner, scope) : inner;
+    rows.push(...differing.map((file) => (links.includes(file) ? underItsOwnName(file) : file)));
+  }
+  return rows;
+}
+
+/** The files that the commit does not hold as they are, and those of the commit that are gone. */
+function differingFrom(commit: Tree, files: readonly FoundFile[], scope: Policy): FoundFile[] {
+  const asCommitted = readTracked(
+    commit,
+    files.map(({ path, source, link, outside, nested }) => ({ path, source, link, outside, nested })),
+  );
+  const versions = new Map(asCommitted.map(({ path, version }) => [path, version]));
+  const isCommitted = ({ path, version, wholeVersion, versionWithLf }: FoundFile): boolean => {
+    const committed = versions.get(path);
+    return committed !== undefined && [wholeVersion ?? version, versionWithLf].includes(committed);
+  };
+  const present = new Set(files.map(({ path }) => path));
+  const gone = listTracked(commit, scope).filter(
+    ({ path, source }) => source && !present.has(path) && !scope.litterOn?.(path),
+  );
+  return [
+    ...files.filter((file) => !isCommitted(file)),
+    ...gone.map((file): FoundFile => ({ ...file, problem: 'missing' })),
+  ];
+}
+
+function underItsOwnName(file: FoundFile): FoundFile {
+  const { source = file.path, version } = file;
+  return {
+    ...file,
+    path: source.normalize('NFC'),
+    entry: source,
+    link: undefined,
+    nested: true,
+    version: version?.replace(/->.*/s, ''),
+  };
+}
