@@ -2,7 +2,10 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { run, SCRATCH, site } from './measure.mjs';
+import { here, run, SCRATCH, site } from './measure.mjs';
+
+/** How many commits of a busy team are made between two runs of `doctor`. */
+const ROUND = 1000;
 
 export function write({ cwd }, path, text) {
   fs.mkdirSync(dirname(join(cwd, path)), { recursive: true });
@@ -83,26 +86,35 @@ export function withFiles(files) {
   return project(`files-${files}`, { files });
 }
 
-/** One-event segments, sealed by five keys in turn. */
-export function withSegments(count) {
-  const name = `segments-${count}`;
-  const fill = (where) => {
-    const config = fs.readFileSync(join(where.cwd, '.mnema/config.json'), 'utf8');
-    write(where, '.mnema/config.json', JSON.stringify({ sealEveryEvents: 1 }));
-    run(where, ['mnema', 'record']);
-    for (let key = 0; key < 5; key++) {
-      const { stdout } = run(where, ['mnema', 'project', 'secret', 'export', '--agent', `agent-${key}`], {
-        capture: true,
-      });
-      const agent = site(name, `home-${key}`);
-      run({ ...agent, env: { ...agent.env, MNEMA_SECRET: stdout } }, ['mnema', 'ingest'], {
-        stdin: eventLines(count / 5),
-      });
-    }
-    write(where, '.mnema/config.json', config);
-    run(where, ['mnema', 'record']);
-  };
-  return project(name, { fill });
+/** A busy team's history: one segment in each commit, archived whenever `doctor` suggests it. */
+export async function withSegments(count) {
+  const where = project(`segments-${count}`);
+  const stream = join(where.base, 'stream');
+  if (fs.existsSync(stream)) return where;
+  const { build } = await import('rolldown');
+  const maker = here('../dist/bench/busy-team.mjs');
+  await build({
+    input: here('busy-team.mjs'),
+    platform: 'node',
+    external: ['fs-native-extensions'],
+    logLevel: 'silent',
+    output: { file: maker, codeSplitting: false },
+  });
+  const git = (...args) => run(where, ['git', '-c', 'core.hooksPath=/dev/null', ...args]);
+  for (let made = ROUND; made <= count; made += ROUND) {
+    run({ ...where, env: { ...where.env, STREAM_FILE: stream } }, ['node', maker, `${ROUND}`, `${count - made}`]);
+    run(where, ['git', 'fast-import', '--quiet'], { stdin: stream });
+    git('reset', '-q', '--hard');
+    git('push', '-q');
+    const { advice } = JSON.parse(run(where, ['mnema', 'doctor', '--json'], { capture: true }).stdout);
+    const remedy = advice.find(({ code }) => code === 'archive').remedy;
+    run(where, remedy.slice(remedy.indexOf('mnema')).split(' '));
+    const date = new Date(Date.now() - (count - made) * 8_640_000).toISOString();
+    run({ ...where, env: { ...where.env, GIT_COMMITTER_DATE: date } }, ['git', 'commit', '-qm', 'Archive the trail']);
+  }
+  git('push', '-q');
+  fs.rmSync(dirname(maker), { recursive: true });
+  return where;
 }
 
 /** 50,000 source files in 2,500 folders, and 20,000 commits that change them. */

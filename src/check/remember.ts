@@ -3,6 +3,7 @@
 import { ifWritable } from '../disk/atomic-file.ts';
 import { isBreak } from '../findings/table.ts';
 import { remotePin, saveRemotePin } from '../home/known-folders.ts';
+import { ArchiveTree } from '../verify/archive-tree.ts';
 import type { TrustPin } from '../verify/trust.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { saveBranchPins } from './branch-pins.ts';
@@ -11,10 +12,11 @@ import type { LoadedTrail } from './read-heads.ts';
 import { rememberSettings } from './settings.ts';
 
 /** Rotations and revocations stay in force on every branch, once the trusted project has shown them. */
-export function rememberKeys({ store, trail, trust }: LoadedTrail): void {
+export function rememberKeys({ store, trail, trust, tree }: LoadedTrail): void {
   const { keyring, revocations } = trail;
   const cache = store.cache();
-  for (const { name, inspection } of trail.attested) cache.alias(name, inspection);
+  const isLoose = (name: string): boolean => !(tree instanceof ArchiveTree && tree.sourceOf(name));
+  for (const { name, inspection } of trail.attested) if (isLoose(name)) cache.alias(name, inspection);
   cache.save();
   if (trust.finding) return;
   ifWritable(() => {

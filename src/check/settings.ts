@@ -11,7 +11,12 @@ import type { Config } from '../memory/config.ts';
 import { canonicalContent } from '../memory/version.ts';
 import { parseSettings, type Settings } from '../verify/signed.ts';
 
-export const Texts = v.object({ policy: v.array(v.string()), config: v.array(v.string()) });
+const Paths = v.optional(v.array(v.string()));
+export const Texts = v.object({
+  policy: v.array(v.string()),
+  config: v.array(v.string()),
+  references: v.optional(v.object({ imports: Paths, runs: Paths, includes: Paths })),
+});
 
 export function snapshotPath(store: ProjectStore): string {
   return join(store.stateFolder, 'settings.json');

@@ -61,6 +61,10 @@ export class ArchiveTree implements Tree {
     this.segments = [...this.sources.keys(), ...loose.filter((name) => !this.sources.has(name))];
   }
 
+  get git(): Tree['git'] {
+    return this.stored.git;
+  }
+
   /** The archive that a segment is read from; undefined for a loose one. */
   sourceOf(name: string): Archive | undefined {
     return this.sources.get(name);

@@ -28,5 +28,6 @@ export function buildLedger({ attested, graph, waiting }: JudgedTrail, pending: 
 }
 
 function stepOf([, before, after, marks]: WriteStep, segment?: SoundSegment): Step {
-  return { before, after, segment: segment?.root, mayRestart: segment?.format === 1, ...marks };
+  const step = { before, after, segment: segment?.root, mayRestart: segment?.format === 1 };
+  return marks ? { ...step, ...marks } : step;
 }

@@ -23,14 +23,22 @@ export interface SoundSegment extends Segment {
 export interface SegmentCheck {
   name: string;
   inspection: Inspection;
-  /** What an acceptance of these exact bytes names. */
-  subject: string;
   /** Set if a key that counts signed the attestation, whatever became of the segment. */
   authentic?: Attestation;
   /** Whether there is a segment file, sound or not. */
   present: boolean;
   sound?: SoundSegment;
   finding?: Finding;
+}
+
+/** What an acceptance of these exact bytes names. */
+export function segmentSubject({ name, inspection }: Pick<SegmentCheck, 'name' | 'inspection'>): string {
+  return `segment:${name}:${inspection.digest}`;
+}
+
+/** Where a finding on a segment is, and what accepting it would cover. */
+export function placeOf(segment: Pick<SegmentCheck, 'name' | 'inspection'>): Pick<Finding, 'where' | 'subjects'> {
+  return { where: segmentPath(segment.name), subjects: [segmentSubject(segment)] };
 }
 
 /** The attestation, if it belongs under this name and a key that counts for it signed it. */
@@ -50,11 +58,10 @@ function belongs(name: string, { project, sort, to, root }: Attestation, keyring
 
 export function checkSegment(name: string, inspection: Inspection, keyring: Keyring): SegmentCheck {
   const { attestation, segment, contents } = inspection;
-  const subject = `segment:${name}:${inspection.digest}`;
   const signed = authenticate(name, attestation, keyring);
   const present = !(segment && isUnreadable(segment) && segment.unreadable === 'missing');
   // The links witness reports a segment that has left its attestation behind.
-  const finding = !present && signed ? undefined : findFault({ name, inspection, subject, present }, !!signed, keyring);
+  const finding = !present && signed ? undefined : findFault(name, inspection, present, !!signed, keyring);
   let sound: SoundSegment | undefined;
   if (!finding && signed && contents && segment && 'root' in segment) {
     const { sort, key, hmac, parents, root, count, macChecked } = segment;
@@ -64,36 +71,39 @@ export function checkSegment(name: string, inspection: Inspection, keyring: Keyr
     } = signed;
     sound = { sort, key, hmac, parents, root, count, macChecked, name, to, format, certificate, contents, inspection };
   }
-  return { name, inspection, subject, authentic: signed?.attestation, present, sound, finding };
+  return { name, inspection, authentic: signed?.attestation, present, sound, finding };
 }
 
 function findFault(
-  { name, inspection, subject, present }: SegmentCheck,
+  name: string,
+  inspection: Inspection,
+  present: boolean,
   authentic: boolean,
   keyring: Keyring,
 ): Finding | undefined {
   const { attestation, segment, contents } = inspection;
-  const at = { where: segmentPath(name), subjects: [subject] };
+  const at = (): Pick<Finding, 'where' | 'subjects'> => placeOf({ name, inspection });
   if (isUnreadable(attestation) && attestation.unreadable !== 'missing') {
     return unreadableFinding(attestationPath(name), attestation);
   }
-  if ('invalid' in attestation || !present) return { code: 'bad-attestation', ...at, where: attestationPath(name) };
+  if ('invalid' in attestation || !present) return { code: 'bad-attestation', ...at(), where: attestationPath(name) };
   if ('newer' in attestation) {
-    if (!keyring.certificateFor(attestation.key)) return keyFinding(attestation.key, keyring, at);
-    return { code: 'newer-format', format: attestation.newer, where: at.where, subjects: [] };
+    if (!keyring.certificateFor(attestation.key)) return keyFinding(attestation.key, keyring, at());
+    return { code: 'newer-format', format: attestation.newer, where: segmentPath(name), subjects: [] };
   }
-  if (!segment || isUnreadable(segment)) return unreadableFinding(at.where, segment ?? { unreadable: 'missing' });
+  if (!segment || isUnreadable(segment))
+    return unreadableFinding(segmentPath(name), segment ?? { unreadable: 'missing' });
   if ('fault' in segment) {
     return segment.fault === 'mac'
-      ? { code: 'bad-mac', line: segment.line, ...at }
-      : { code: 'altered', fault: segment, ...at };
+      ? { code: 'bad-mac', line: segment.line, ...at() }
+      : { code: 'altered', fault: segment, ...at() };
   }
-  if ('root' in attestation && !attests(attestation, segment)) return { code: 'altered', fault: 'root', ...at };
-  if (!authentic && !keyring.certificateFor(segment.key, segment.root)) return keyFinding(segment.key, keyring, at);
-  if (!keyring.knowsHmac(segment.hmac)) return { code: 'altered', fault: 'hmac-key', ...at };
+  if ('root' in attestation && !attests(attestation, segment)) return { code: 'altered', fault: 'root', ...at() };
+  if (!authentic && !keyring.certificateFor(segment.key, segment.root)) return keyFinding(segment.key, keyring, at());
+  if (!keyring.knowsHmac(segment.hmac)) return { code: 'altered', fault: 'hmac-key', ...at() };
   if (isUnreadable(attestation) && rootOfName(name) === segment.root.slice(0, NAME_DIGITS))
-    return { code: 'unattested', ...at };
-  return authentic && contents ? undefined : { code: 'altered', fault: 'name', ...at };
+    return { code: 'unattested', ...at() };
+  return authentic && contents ? undefined : { code: 'altered', fault: 'name', ...at() };
 }
 
 export function keyFinding(key: string, keyring: Keyring, at: Pick<Finding, 'where' | 'subjects'>): Finding {

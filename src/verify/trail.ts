@@ -3,7 +3,7 @@
 import type { Keyring } from '../auth/keyring.ts';
 import type { Project } from '../auth/project.ts';
 import { type Rotation, rotationPath } from '../auth/rotation.ts';
-import { AUDIT, NAME_DIGITS, POLICY, rootOfName, segmentPath } from '../base/layout.ts';
+import { AUDIT, NAME_DIGITS, POLICY, rootOfName } from '../base/layout.ts';
 import { bySealOrder, Graph, toAfter } from '../chain/graph.ts';
 import type { LinkData } from '../chain/kinds.ts';
 import { type Finding, isAccepted } from '../findings/finding.ts';
@@ -11,9 +11,11 @@ import type { Inspection } from './inspect.ts';
 import { checkKeys } from './keys.ts';
 import type { TrailListing } from './listing.ts';
 import { type Revocation, Revocations, revocationsIn } from './revocation.ts';
-import { checkSegment, keyFinding, type SegmentCheck, type SoundSegment } from './segment.ts';
+import { checkSegment, keyFinding, placeOf, type SegmentCheck, type SoundSegment, segmentSubject } from './segment.ts';
 import { askLinks, pickFindings } from './witnesses/links.ts';
 import { type Removal, removalFindings, removedSubject } from './witnesses/removal.ts';
+
+const ROOT_DIGITS = 64;
 
 /** What a machine has learnt on any branch. A stranger knows nothing. */
 export interface Knowledge {
@@ -63,23 +65,19 @@ export interface JudgedTrail {
 
 export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
-  const checks = [...evidence.inspections]
-    .map(([name, inspection]) => ({ to: Number.parseInt(name, 10) || 0, name, inspection }))
-    .sort((a, b) => a.to - b.to)
-    .map(({ name, inspection }) => checkSegment(name, inspection, keyring));
-  const present = new Set(checks.filter((check) => check.present).map(({ name }) => rootOfName(name)));
-  const holds = (rootOrName: string): boolean => present.has(rootOfName(rootOrName).slice(0, NAME_DIGITS));
+  const checks = checkInOrder(evidence.inspections, keyring);
+  const holds = presence(checks);
 
   let standing = decideStanding(evidence, checks, keyring, holds, new Set());
   // A segment is no longer parked once the loss of its parents has been accepted.
   if (standing.accepted.size > 0) standing = decideStanding(evidence, checks, keyring, holds, standing.accepted);
   const { segments, revocations, accepted } = standing;
 
-  const attested = segments.flatMap(({ status, sound }) => (status === 'attested' && sound) || []).sort(bySealOrder);
+  const attested = counting(segments).sort(bySealOrder);
   const findings = [
     ...evidence.listing.findings,
     ...keyFindings,
-    ...joinByKey(segments.flatMap(({ finding }) => finding ?? [])),
+    ...joinByKey(segments.filter(({ finding }) => finding).flatMap(({ finding }) => finding ?? [])),
     ...missingRotations(attested, evidence.listing),
   ].filter((finding) => !isAccepted(finding, accepted));
   const graph = new Graph(attested);
@@ -100,6 +98,37 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
     unexcused,
     holds,
   };
+}
+
+/** In the order of their names' numbers. */
+function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyring): SegmentCheck[] {
+  const checks: SegmentCheck[] = [];
+  inspections.forEach((inspection, name) => {
+    checks.push(checkSegment(name, inspection, keyring));
+  });
+  const numberOf = ({ name, sound }: SegmentCheck): number => sound?.to ?? (Number.parseInt(name, 10) || 0);
+  return checks.sort((a, b) => numberOf(a) - numberOf(b));
+}
+
+function presence(checks: readonly SegmentCheck[]): JudgedTrail['holds'] {
+  const rootStart = (rootOrName: string): string => {
+    const start = rootOrName.indexOf('-') + 1;
+    return rootOrName.slice(start, start + NAME_DIGITS);
+  };
+  const [roots, starts] = [new Set<string>(), new Set<string>()];
+  for (const { name, present, sound } of checks) {
+    if (present) starts.add(rootOfName(name));
+    if (sound) roots.add(sound.root);
+  }
+  // Most questions are about a sound segment's whole root, which is found without cutting a new string from it.
+  return (rootOrName) =>
+    (rootOrName.length === ROOT_DIGITS && roots.has(rootOrName)) || starts.has(rootStart(rootOrName));
+}
+
+function counting(segments: readonly JudgedSegment[]): SoundSegment[] {
+  const sound: SoundSegment[] = [];
+  for (const segment of segments) if (segment.status === 'attested' && segment.sound) sound.push(segment.sound);
+  return sound;
 }
 
 /** Every finding on the trail, with what other witnesses than its links have missed. */
@@ -123,12 +152,12 @@ function decideStanding(
 ): Pick<JudgedTrail, 'segments' | 'revocations' | 'accepted'> {
   const parked = new Set<string>();
   const placed = new Map<string, SoundSegment>();
+  const stayedBehind = (root: string): boolean =>
+    parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
   const segments = checks.map((check): JudgedSegment => {
-    const { name, inspection, subject, authentic, present, sound, finding } = check;
+    const { name, inspection, authentic, present, sound, finding } = check;
     const { attestation } = inspection;
     if (present && 'root' in attestation) {
-      const stayedBehind = (root: string): boolean =>
-        parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
       // Git takes a new key's files away with the branch that committed them. A trail's first segment has no such branch.
       const keyStayedBehind = finding?.code === 'untrusted-key' && attestation.parents.length > 0;
       if ((keyStayedBehind || attestation.parents.some(stayedBehind)) && evidence.mayPark?.(name)) {
@@ -139,30 +168,31 @@ function decideStanding(
     if (!sound)
       return { ...check, status: !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken' };
     placed.set(sound.root, sound);
-    return { name, inspection, subject, authentic, present, sound, finding, status: 'attested' };
+    return { name, inspection, authentic, present, sound, finding, status: 'attested' };
   });
 
-  const demote = (finding: (sound: SoundSegment, at: Pick<Finding, 'where' | 'subjects'>) => Finding | false): void => {
+  const demote = (finding: (sound: SoundSegment) => Finding | false): void => {
     for (const segment of segments) {
-      if (segment.status !== 'attested' || !segment.sound) continue;
-      const found = finding(segment.sound, { where: segmentPath(segment.name), subjects: [segment.subject] });
+      const found = segment.status === 'attested' && segment.sound && finding(segment.sound);
       if (found) Object.assign(segment, { status: 'broken', finding: found });
     }
   };
-  const counting = (): SoundSegment[] =>
-    segments.flatMap(({ status, sound }) => (status === 'attested' && sound) || []);
 
-  demote((sound, at) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...at });
-  const revocations = new Revocations([...counting().flatMap(revocationsIn), ...evidence.known.revocations], keyring);
-  demote(({ key, root }, at) => revocations.cuts(key, root) && keyFinding(key, keyring, at));
+  demote((sound) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...placeOf(sound) });
+  const revoking = counting(segments).filter(({ contents }) => contents.revokes);
+  const revocations = new Revocations([...revoking.flatMap(revocationsIn), ...evidence.known.revocations], keyring);
+  if (revocations.all.length > 0)
+    demote((sound) => revocations.cuts(sound.key, sound.root) && keyFinding(sound.key, keyring, placeOf(sound)));
 
-  const byMembers = counting().filter(({ certificate }) => certificate.role === 'member');
+  const accepting = counting(segments).filter(
+    ({ certificate, contents }) => contents.accepts && certificate.role === 'member',
+  );
   const accepted = new Set(
-    byMembers.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
+    accepting.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
   );
   // Accepted bytes lose their authority for everyone, also for a stranger who cannot see what is wrong with them.
-  for (const segment of segments) {
-    if (accepted.has(segment.subject) || (segment.finding && isAccepted(segment.finding, accepted))) {
+  for (const segment of accepted.size > 0 ? segments : []) {
+    if (accepted.has(segmentSubject(segment)) || (segment.finding && isAccepted(segment.finding, accepted))) {
       Object.assign(segment, { status: 'accepted', finding: undefined });
     }
   }
@@ -171,13 +201,14 @@ function decideStanding(
 
 /** `to` is the greatest among the parents plus the count; where a parent is not sound, at least that. */
 function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSegment>): boolean {
-  const parents = segment.parents.flatMap((root) => placed.get(root) ?? []);
+  const parents = segment.parents.map((root) => placed.get(root)).filter((parent) => parent !== undefined);
   const to = toAfter(parents, segment.count);
   return parents.length === segment.parents.length ? segment.to === to : segment.to >= to;
 }
 
 function missingRotations(attested: readonly SoundSegment[], { keyFiles }: TrailListing): Finding[] {
   return attested
+    .filter(({ contents }) => contents.rotates)
     .flatMap(({ certificate, contents }) => (certificate.role === 'member' && contents.rotates) || [])
     .filter(({ rotation }) => !keyFiles.has(rotationPath(rotation)))
     .map(({ rotation }) => ({

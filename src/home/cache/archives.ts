@@ -5,10 +5,14 @@ import { type Attestation, attests } from '../../auth/attestation.ts';
 import { once } from '../../base/collections.ts';
 import { parseOwnJson } from '../../base/json.ts';
 import type { Segment } from '../../chain/segment.ts';
-import { ifWritable, readText, writeFile } from '../../disk/atomic-file.ts';
+import { ifWritable, readBytes, writeFile } from '../../disk/atomic-file.ts';
 import type { ArchiveIndex } from '../../verify/archive-tree.ts';
+import type { Contents } from '../../verify/contents.ts';
 import { INSPECTION_EDITION, type Inspection } from '../../verify/inspect.ts';
 import { type CachedContents, StepRuns } from './step-runs.ts';
+
+/** Two digests and their colon. */
+const DIGEST_LENGTH = 129;
 
 /** The names in each archive that this process has met, by digest. Git's listings of a commit are answered from it. */
 export const archiveNames: Map<string, readonly string[]> = new Map();
@@ -17,14 +21,14 @@ export const archiveNames: Map<string, readonly string[]> = new Map();
 export type SegmentOrigin = Pick<Attestation, 'v' | 'project' | 'sort' | 'key'> & Pick<Segment, 'hmac' | 'macChecked'>;
 
 /**
- * One column for each member, since that parses several times as fast as an object for each segment.
- * `origin` is an index into `origins`. A parent in the same archive is given by its index.
+ * The first line of a cache file; the segments' digests follow it, one after the other. Columns parse
+ * several times as fast as an object for each segment. `origin` is an index into `origins`, and a
+ * parent in the same archive is given by its index.
  */
 interface Columns {
   origins: SegmentOrigin[];
   origin: number[];
   names: string[];
-  digests: string[];
   roots: string[];
   counts: number[];
   parents: (number | string)[][];
@@ -57,47 +61,72 @@ export class ArchiveCache {
   }
 
   get(digest: string): InspectedArchive | undefined {
-    if (!/^[0-9a-f]{64}$/.test(digest)) return undefined;
     // What was loaded refers to files beside this one, which go with it when the cache is deleted.
-    const known = fs.existsSync(join(this.folder, digest)) ? this.loaded.get(digest) : undefined;
-    // This machine wrote the file, in `add`.
-    const columns = known
-      ? undefined
-      : (parseOwnJson(readText(join(this.folder, digest)) ?? '') as Columns | undefined);
-    return columns ? this.load(digest, columns) : known;
+    if (!/^[0-9a-f]{64}$/.test(digest) || !fs.existsSync(join(this.folder, digest))) return undefined;
+    return this.loaded.get(digest) ?? this.load(digest);
   }
 
   /** An archive in which any segment differs from its attestation is not kept. */
   add(digest: string, inspections: ReadonlyMap<string, Inspection>): void {
+    archiveNames.set(digest, [...inspections.keys()]);
+    this.loaded.delete(digest);
     const columns = toColumns(inspections, this.runs);
     if (!columns) return;
-    this.load(digest, columns);
-    ifWritable(() => writeFile(join(this.folder, digest), JSON.stringify(columns), { durable: false }));
+    const digests = Array.from(inspections.values(), (inspection) => inspection.digest).join('');
+    ifWritable(() =>
+      writeFile(join(this.folder, digest), `${JSON.stringify(columns)}\n${digests}`, { durable: false }),
+    );
   }
 
-  private load(digest: string, columns: Columns): InspectedArchive | undefined {
-    const inspections = fromColumns(columns, this.runs);
+  private load(digest: string): InspectedArchive | undefined {
+    const file = readBytes(join(this.folder, digest)) ?? Buffer.alloc(0);
+    const start = file.indexOf('\n') + 1;
+    // This machine wrote the file, in `add`.
+    const columns = parseOwnJson(file.toString('utf8', 0, start)) as Columns | undefined;
+    if (!columns || file.length !== start + DIGEST_LENGTH * columns.names.length) return undefined;
+    const { names, origins } = columns;
+    const inspections = names.map((_, index) => new ArchivedInspection(columns, index, file, start, this.runs));
     if (!inspections.every(({ contents }) => contents)) return undefined;
-    const { names, digests, origins } = columns;
-    const byName = once(() => new Map(names.map((name, index) => [name, digests[index]])));
-    const archive = { names, origins, inspections, digestOf: (name: string) => byName().get(name) };
+    const byName = once(() => new Map(names.map((name, index) => [name, inspections[index]])));
+    const archive = { names, origins, inspections, digestOf: (name: string) => byName().get(name)?.digest };
     this.loaded.set(digest, archive);
     archiveNames.set(digest, names);
     return archive;
   }
 }
 
+/** One row of the columns. The segment was what its attestation says, so one object stands for both. */
+class ArchivedInspection implements Inspection {
+  readonly attestation: Attestation;
+  readonly segment: Segment;
+  readonly contents?: Contents;
+  private readonly file: Buffer;
+  private readonly offset: number;
+
+  constructor(columns: Columns, index: number, file: Buffer, digestsAt: number, runs: StepRuns) {
+    const { roots } = columns;
+    const { v, project, sort, key, hmac, macChecked } = columns.origins[columns.origin[index] ?? 0] as SegmentOrigin;
+    const to = Number.parseInt(columns.names[index] ?? '', 10);
+    const root = roots[index] ?? '';
+    const count = columns.counts[index] ?? 0;
+    const parents = columns.parents[index]?.map((it) => (typeof it === 'string' ? it : (roots[it] ?? ''))) ?? [];
+    const both = { v, project, sort, to, count, parents, root, key, hmac, macChecked };
+    this.attestation = both;
+    this.segment = both;
+    this.file = file;
+    this.offset = digestsAt + DIGEST_LENGTH * index;
+    const contents = columns.contents[index];
+    this.contents = contents?.folded ? runs.fromCache(this.digest, contents) : contents;
+  }
+
+  /** Few checks ask for it. */
+  get digest(): string {
+    return this.file.toString('latin1', this.offset, this.offset + DIGEST_LENGTH);
+  }
+}
+
 function toColumns(inspections: ReadonlyMap<string, Inspection>, runs: StepRuns): Columns | undefined {
-  const columns: Columns = {
-    origins: [],
-    origin: [],
-    names: [],
-    digests: [],
-    roots: [],
-    counts: [],
-    parents: [],
-    contents: [],
-  };
+  const columns: Columns = { origins: [], origin: [], names: [], roots: [], counts: [], parents: [], contents: [] };
   const [origins, positions] = [new Map<string, number>(), new Map<string, number>()];
   for (const [name, { digest, attestation, segment, contents }] of inspections) {
     if (!('root' in attestation) || !segment || !('root' in segment) || !contents) return undefined;
@@ -110,27 +139,8 @@ function toColumns(inspections: ReadonlyMap<string, Inspection>, runs: StepRuns)
     columns.parents.push(parents.map((parent) => positions.get(parent) ?? parent));
     positions.set(root, columns.roots.push(root) - 1);
     columns.names.push(name);
-    columns.digests.push(digest);
     columns.counts.push(count);
     columns.contents.push(runs.toCache(digest, contents));
   }
   return columns;
-}
-
-function fromColumns(columns: Columns, runs: StepRuns): Inspection[] {
-  const { roots } = columns;
-  const rootOf = (parent: number | string): string => (typeof parent === 'string' ? parent : (roots[parent] ?? ''));
-  return columns.names.map((name, index) => {
-    const { v, project, sort, key, hmac, macChecked } = columns.origins[columns.origin[index] ?? 0] as SegmentOrigin;
-    const root = roots[index] ?? '';
-    const count = columns.counts[index] ?? 0;
-    const parents = columns.parents[index]?.map(rootOf) ?? [];
-    const digest = columns.digests[index] ?? '';
-    return {
-      digest,
-      attestation: { v, project, sort, to: Number.parseInt(name, 10), count, parents, root, key },
-      segment: { sort, key, hmac, parents, root, count, macChecked },
-      contents: runs.fromCache(digest, columns.contents[index] as CachedContents),
-    };
-  });
 }

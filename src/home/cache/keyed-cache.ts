@@ -82,5 +82,3 @@ export class KeyedCache {
     return facts;
   }
 }
-
-export { KeyedCache as DigestCache };
