@@ -35,7 +35,7 @@ export const LIMITS = {
   nameLength: 255,
   /** Entries that one scan visits through symbolic links to folders. */
   entriesBeyondLinks: 100_000,
-  envelopeBytes: 64 * KiB,
+  envelopeBytes: MiB,
   ingestLineBytes: MiB,
   ingestFieldCharacters: 4096,
   /** What is kept of a payload. Even as JSON escapes it fits into an event. */
