@@ -6,12 +6,14 @@ import { Keyring } from '../auth/keyring.ts';
 import { newProject } from '../auth/project.ts';
 import type { PublicKey } from '../auth/public-key.ts';
 import { seedSigner } from '../auth/signer.ts';
+import { exactText } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { AUDIT, CONFIG, GIT_SETTINGS, KEYS, POLICY, PROJECT_KEY, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
-import { isUnreadable } from '../base/tree.ts';
+import { isUnreadable, readOne } from '../base/tree.ts';
 import { hmacKey } from '../chain/event.ts';
 import type { SignData } from '../chain/sign-data.ts';
+import { checkFolder } from '../check/check.ts';
 import { pinProject } from '../check/remember.ts';
 import { settingsText } from '../check/settings.ts';
 import { makeFolder } from '../disk/atomic-file.ts';
@@ -21,9 +23,16 @@ import { certifyMachine } from '../identity/credentials.ts';
 import { DEFAULT_CONFIG, formatConfig } from '../memory/config.ts';
 import { parsePolicy, toolPolicy } from '../memory/policy.ts';
 import { listTracked } from '../memory/scan.ts';
-import { AGENT_FILES, MARKDOWN_FILES, starterPolicy, updatedPolicy } from '../memory/starter-policy.ts';
+import {
+  AGENT_FILES,
+  MARKDOWN_FILES,
+  type PolicyUpdate,
+  starterPolicy,
+  updatedPolicy,
+} from '../memory/starter-policy.ts';
 import { formatVersion } from '../memory/version.ts';
 import { Revocations } from '../verify/revocation.ts';
+import { foundingPolicy } from '../verify/signed.ts';
 import { hadTrail } from '../workspace/find-trail.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -90,10 +99,26 @@ export function writeStarterPolicy(workspace: Workspace, force: boolean): void {
     throw new MnemaError(
       'usage',
       `${POLICY} exists already`,
-      'Edit it, or write the starter over it: mnema policy-init --force',
+      'Add what it misses: mnema policy-init --update. Or write the starter over it: mnema policy-init --force',
     );
   }
   writeInFolder(workspace.root, POLICY, fittingPolicy(workspace));
+}
+
+/** Brings the policy file up to the table of tools. It takes effect once it is recorded. */
+export async function updatePolicy(workspace: Workspace): Promise<PolicyUpdate> {
+  const bytes = readOne(workspace.tree, POLICY, LIMITS.settingsBytes);
+  const text = bytes && exactText(bytes);
+  if (text === undefined) {
+    const remedy = `Save it as UTF-8, or put the signed one back: mnema restore ${POLICY}`;
+    throw new MnemaError('bad-input', `${POLICY} is missing, or is not a small file of UTF-8 text`, remedy);
+  }
+  const { basis } = workspace.claimedProject()
+    ? await checkFolder(workspace, { trailOnly: true })
+    : { basis: undefined };
+  const update = updatedPolicy(text, basis && foundingPolicy(basis.ledger));
+  if (update.text !== text) writeInFolder(workspace.root, POLICY, update.text);
+  return update;
 }
 
 /**

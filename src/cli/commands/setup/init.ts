@@ -1,6 +1,8 @@
 import { resolve } from 'node:path';
-import { init as initTrail, writeStarterPolicy } from '../../../approve/init.ts';
+import { init as initTrail, updatePolicy, writeStarterPolicy } from '../../../approve/init.ts';
+import { MnemaError } from '../../../base/errors.ts';
 import { POLICY } from '../../../base/layout.ts';
+import type { PolicyUpdate } from '../../../memory/starter-policy.ts';
 import { realFolder } from '../../../workspace/find-trail.ts';
 import { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
@@ -35,17 +37,43 @@ export const init = command({
     if (flags.force) out.say('note', `everyone who has a clone must now run: mnema project trust ${project}`);
     out.say('note', `its keys are in ${workspace.home}. Keep a copy of the secret: mnema project secret export`);
     if (flags.hooks) await offerHooks(workspace);
-    out.line(`Next: see what is tracked with \`mnema status\` (${POLICY} decides), and sign it with \`mnema record\`.`);
+    out.line(
+      `Next: see what is tracked with \`mnema coverage\` (${POLICY} decides), and sign it with \`mnema record\`.`,
+    );
     return undefined;
   },
 });
 
+function printUpdate({ added, removed }: PolicyUpdate): void {
+  if (added.length + removed.length === 0) {
+    out.say('good', `${POLICY} already names all that agent tools load. Sign what is unsigned: mnema record`);
+    return;
+  }
+  for (const pattern of added) out.line(`  + ${pattern}`);
+  for (const line of removed) out.line(`  - ${line}`);
+  if (removed.length > 0)
+    out.say('note', 'generated folders are now left out by name, except for what git holds in them');
+  out.say('good', `updated ${POLICY}. Put it in force, and sign the files that it takes in: mnema record`);
+}
+
 export const policyInit = command({
-  summary: 'Write a commented policy to start from',
+  summary: 'Write a commented policy to start from, or bring one up to what agents load',
   operands: '[folder]',
-  options: { force: flag('Write over the policy that is there') },
-  examples: [['mnema policy-init', 'Write .mnema/policy, to edit before `mnema init`']],
+  options: {
+    force: flag('Write over the policy that is there'),
+    update: flag('Add what agent tools load and the policy misses, and keep your lines'),
+  },
+  examples: [
+    ['mnema policy-init', 'Write .mnema/policy, to edit before `mnema init`'],
+    ['mnema policy-init --update && mnema record', 'Track and sign what the policy misses'],
+  ],
   async run(context, flags, [folder]) {
+    if (flags.update && flags.force)
+      throw new MnemaError('usage', '--update keeps your lines, and --force drops them', 'Give one of the two');
+    if (flags.update) {
+      printUpdate(await updatePolicy(folder === undefined ? context.open() : exactly(context, folder)));
+      return undefined;
+    }
     const workspace = exactly(context, folder);
     writeStarterPolicy(workspace, flags.force === true);
     out.say(

@@ -1,0 +1,13 @@
+/** Why something that an agent loads or runs is not covered. */
+import type { Unfollowed } from '../memory/loaded/references.ts';
+
+export const NOT_COVERED: Record<Unfollowed['why'] | 'excluded' | 'litter', string> = {
+  excluded: 'left out by the policy',
+  litter: 'generated and not in git, and a skill or hook could run it',
+  outside: 'outside this folder',
+  package: 'a package that is fetched or installed',
+  manifest: 'a package manifest or lock file',
+  'build-output': 'build output',
+  variable: 'a path that is only known when it runs',
+  unreadable: 'could not be parsed, so what it refers to is not known',
+};
