@@ -4,27 +4,32 @@ import { isSettings, POLICY } from '../base/layout.ts';
 import { pathArgument } from '../base/visible.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import { cacheHeads } from '../check/cached-heads.ts';
-import { checkFolder } from '../check/check.ts';
+import { type CheckedTrail, checkFolder } from '../check/check.ts';
 import type { Words } from '../findings/finding.ts';
 import type { ProjectStore } from '../home/project-store.ts';
-import { requireMember } from '../identity/credentials.ts';
-import type { FileClass, Policy } from '../memory/policy.ts';
+import { type Identity, requireMember } from '../identity/credentials.ts';
+import type { FlaggedLine } from '../memory/flags/flags.ts';
+import type { FileClass } from '../memory/policy.ts';
 import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
+import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { describeFile } from '../report/file-wording.ts';
 import { refusal, requireSound } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
 import type { AuthorityEvent, Sealed, Sealer } from '../write/sealer.ts';
-import type { Signatures } from './signatures.ts';
+import type { FilesToSign, Signatures } from './signatures.ts';
 import { readFilesToSign, signatures } from './signatures.ts';
+import { type LeftOut, unseenChanges } from './unseen.ts';
 
 const SIGNATURES_PER_SEGMENT = 2000;
 const LONGEST_MESSAGE = 2000;
 
 export interface RecordOptions {
-  /** Files or folders, relative to the trail's folder. The default is all that is tracked. */
+  /** Files or folders, relative to the trail's folder. The default is all that is tracked, less what came in someone else's commit. */
   paths?: readonly string[];
+  /** With no `paths`, also sign what came in someone else's commit. */
+  all?: boolean;
   /** Why. It goes into the repository. */
   message?: string;
   /** Sign these paths, and each only if it is at this version (null: absent), as when a person has just read it. */
@@ -45,6 +50,12 @@ export interface Recorded {
   needMember: string[];
   /** Paths of `exactly` that were at another version, and were left alone. */
   moved: string[];
+  /** Changes that were not named, and that the person may not have seen. */
+  leftOut?: LeftOut[];
+  /** Files that a tool loads, and that cannot be signed until the policy tracks them. */
+  uncovered?: string[];
+  /** The lines in what was signed that deserve a second reading. */
+  flagged?: { path: string; flags: FlaggedLine[] }[];
   sealed: Sealed[];
   /** Why the isolated signer left `needMember` unsigned. */
   declined?: Words;
@@ -65,54 +76,98 @@ export async function record(workspace: Workspace, options: RecordOptions = {}):
 }
 
 async function recordOnce(workspace: Workspace, options: RecordOptions, declined?: MnemaError): Promise<Recorded> {
+  if (options.paths?.some((path) => path.trim() === '')) throw emptyPath();
+  const paths = options.paths?.map((path) => workspace.pathOf(path) ?? path);
+  return whileSealing(workspace, async () => {
+    const basis = requireSound(await checkFolder(workspace, { trailOnly: true }));
+    const sealer = await sealerFor(workspace, basis);
+    const { signatures: chosen, ...recorded } = await chooseSignatures(
+      workspace,
+      basis,
+      sealer.identity,
+      { ...options, paths },
+      declined,
+    );
+    const sealed = await seal(basis.store, sealer, chosen);
+    cacheHeads(workspace, sealer.heads);
+    return { ...recorded, sealed };
+  });
+}
+
+/** Reads the files of `basis`, a folder's or a commit's, and gives the signatures that are due. Nothing is signed yet. */
+export async function chooseSignatures(
+  workspace: Workspace,
+  basis: CheckedTrail,
+  identity: Identity,
+  options: RecordOptions,
+  declined?: MnemaError,
+): Promise<Omit<Recorded, 'sealed'> & { signatures: Signatures }> {
   const { message, exactly } = options;
   if (message !== undefined && message.length > LONGEST_MESSAGE) {
     throw new MnemaError('limit', `the message is longer than ${LONGEST_MESSAGE} characters`, 'Shorten it');
   }
-  if (options.paths?.some((path) => path.trim() === '')) throw emptyPath();
-  const paths = exactly ? [...exactly.keys()] : options.paths?.map((path) => workspace.pathOf(path) ?? path);
-  return whileSealing(workspace, async () => {
-    const basis = requireSound(await checkFolder(workspace, { trailOnly: true }));
-    const sealer = await sealerFor(workspace, basis);
-    const member = sealer.identity.certificate.role === 'member' && !declined;
-    const look = readFilesToSign(workspace, basis, paths, exactly !== undefined, member);
-    if (!exactly) requireTracked(paths ?? [], look.states, look.evidence.policy);
+  const paths = exactly ? [...exactly.keys()] : options.paths;
+  const member = identity.certificate.role === 'member' && !declined;
+  let read = readFilesToSign(workspace, basis, paths, exactly !== undefined, member);
+  if (!exactly) requireTracked(paths ?? [], read);
 
-    const changed = look.states.filter((file) => file.state !== 'verified' || look.isLocal(file) !== file.local);
-    const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
-    const needMember = changed.filter((file) => file.class === 'critical' && !member);
-    if (needMember.some(({ path }) => paths?.includes(path))) {
-      if (declined) throw declined;
-      requireMember(sealer.identity, 'sign a critical file');
-    }
-    const left = new Set([...moved, ...needMember]);
-    const chosen = changed.filter((file) => !left.has(file));
-    for (const file of chosen) requireSignable(file);
-    requireUnindexed(workspace, chosen.filter(look.isLocal));
+  const due = (): FileState[] => read.states.filter(read.isDue);
+  const { uncovered } = read;
+  const leftOut = exactly ? [] : await unseenChanges(workspace, basis, due(), options);
+  if (leftOut.length > 0) {
+    // A policy or a reference that is left out must not bring other files in.
+    const out = new Set(leftOut.flatMap((it) => it.paths));
+    read = readFilesToSign(
+      workspace,
+      basis,
+      due().flatMap(({ path }) => (out.has(path) ? [] : path)),
+      true,
+      member,
+    );
+  }
 
-    const sealed = await seal(basis.store, sealer, signatures(look, chosen, sealer.identity, message));
-    cacheHeads(workspace, sealer.heads);
-    const signed = chosen.map((file) => signedFile(file, look.isLocal(file)));
-    return { signed, needMember: needMember.map(({ path }) => path), moved: moved.map(({ path }) => path), sealed };
-  });
+  const changed = due();
+  const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
+  const needMember = changed.filter((file) => file.class === 'critical' && !member);
+  if (needMember.some(({ path }) => paths?.includes(path))) {
+    if (declined) throw declined;
+    requireMember(identity, 'sign a critical file');
+  }
+  const left = new Set([...moved, ...needMember]);
+  const chosen = changed.filter((file) => !left.has(file));
+  for (const file of chosen) requireSignable(file);
+  requireUnindexed(workspace, chosen.filter(read.isLocal));
+  return {
+    signed: chosen.map((file) => signedFile(file, read.isLocal(file))),
+    needMember: needMember.map(({ path }) => path),
+    moved: moved.map(({ path }) => path),
+    leftOut,
+    uncovered,
+    flagged: exactly ? [] : [...unsignedFlags(workspace, basis, chosen)].map(([path, flags]) => ({ path, flags })),
+    signatures: signatures(read, chosen, identity, message),
+  };
+}
+
+/** The events of one segment each. */
+export function signEvents(signs: readonly SignData[]): AuthorityEvent[][] {
+  return [...chunks(signs, SIGNATURES_PER_SEGMENT)].map((part) => part.map((data) => ({ kind: 'sign', data })));
 }
 
 /** What is pending goes first, so that the signatures settle the writes that it holds. */
 async function seal(store: ProjectStore, sealer: Sealer, { shared, local }: Signatures): Promise<Sealed[]> {
-  const statements = (part: readonly SignData[]): AuthorityEvent[] => part.map((data) => ({ kind: 'sign', data }));
   await store.journal.close();
   const { sealed, findings } = await sealer.journal();
   if (findings.length > 0) throw refusal(findings);
-  for (const part of chunks(shared, SIGNATURES_PER_SEGMENT)) sealed.push(await sealer.authority(statements(part)));
-  for (const part of chunks(local, SIGNATURES_PER_SEGMENT)) await sealer.local(statements(part));
+  for (const events of signEvents(shared)) sealed.push(await sealer.authority(events));
+  for (const events of signEvents(local)) await sealer.local(events);
   const settled = new Set(local.map(({ path }) => path));
   if (settled.size > 0) await store.local.changeSteps((steps) => steps.filter(([path]) => !settled.has(path)));
   return sealed;
 }
 
-function requireTracked(paths: readonly string[], states: readonly FileState[], policy: Policy): void {
+function requireTracked(paths: readonly string[], { states, uncovered, evidence: { policy } }: FilesToSign): void {
   if (paths.length === 0) return;
-  const covered = withFolders(states.map(({ path }) => path));
+  const covered = withFolders([...states.flatMap(({ path, aliases = [] }) => [path, ...aliases]), ...uncovered]);
   const stray = paths.find((path) => path !== '' && !covered.has(path));
   if (stray === undefined) return;
   throw policy.classOf(stray)

@@ -1,61 +1,60 @@
-/** A person's review of the files that are not as signed: what to show, and what follows from their choices. */
+/** A person's review of the files that are not as signed, and what follows from their choices. */
 
-import { plainText } from '../base/bytes.ts';
-import { addTo } from '../base/collections.ts';
-import { MnemaError } from '../base/errors.ts';
-import { isSettings } from '../base/layout.ts';
-import { plural } from '../base/visible.ts';
-import { type Identity, requireMember } from '../identity/credentials.ts';
+import type { Identity } from '../identity/credentials.ts';
 import { selection } from '../memory/selection.ts';
-import type { FileState } from '../memory/state.ts';
-import { diffVersions, type FileDiff } from '../query/diff.ts';
-import { type Revision, revisions } from '../query/file-history.ts';
-import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
+import { type Inquiry, notTracked, stateOf } from '../query/inquiry.ts';
 import { signedVersion } from '../query/version-names.ts';
-import { describeAuthor, toSecond } from '../report/event-wording.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { carryOut, inquireToSign, needsMember, type Restored } from './restore.ts';
-import { plan } from './restore-file.ts';
-import { checkSettings } from './signatures.ts';
+import { carryOut, inquireToSign, type Restored } from './restore.ts';
+import { type Plan, plan } from './restore-file.ts';
+import { type Choice, type ReviewItem, reviewItems } from './review-items.ts';
 
-export type Choice = 'sign' | 'restore' | 'skip';
-
-export interface ReviewItem extends Pick<FileState, 'path' | 'class' | 'state' | 'reason'> {
-  /** From the signed version to the one that was there. Signing approves `after`; restoring puts `before` back. */
-  diff: FileDiff;
-  /** Who wrote it, newest first. `known` is false where that is nobody. */
-  authors: { text: string; known: boolean }[];
-  /** Why a choice is not open. */
-  barred: Partial<Record<Choice, string>>;
-  /** It was shown before, and has changed since. */
-  again?: true;
+/** Where the files of a review are: in the working folder, or in a commit. */
+export interface ReviewSubject {
+  /** The files as they are now. */
+  inquire(): Promise<{ inquiry: Inquiry; identity: Identity }>;
+  carryOut(inquiry: Inquiry, plans: readonly Plan[], exactly: ReadonlyMap<string, string | null>): Promise<Restored>;
+  /** Why no file can be restored, if none can. */
+  noRestoring?: string;
 }
 
-const MOST_AUTHORS = 3;
-
 export class Review {
-  /** Critical files first. */
+  /** Flagged files first, then critical ones. */
   items: ReviewItem[] = [];
   /** What has been restored and signed so far. */
   readonly outcome: Restored = { restored: [], signed: [], needMember: [], moved: [], sealed: [] };
-  private readonly workspace: Workspace;
-  private readonly message?: string;
+  /** False until the person has confirmed their choices. */
+  concluded = false;
+  /** Whether this machine signs as a member, and not as an agent. */
+  readonly byMember: boolean;
+  private readonly subject: ReviewSubject;
 
-  private constructor(workspace: Workspace, message: string | undefined) {
-    this.workspace = workspace;
-    this.message = message;
+  private constructor(subject: ReviewSubject, { certificate }: Identity) {
+    this.byMember = certificate.role === 'member';
+    this.subject = subject;
   }
 
-  static async open(
-    workspace: Workspace,
-    options: { paths?: readonly string[]; message?: string } = {},
-  ): Promise<Review> {
-    const { inquiry, identity } = await inquireToSign(workspace);
-    const stray = options.paths?.find((path) => !inquiry.files.some((file) => selection([path], false)(file.path)));
+  /** A review of the working folder. */
+  static open(workspace: Workspace, options: { paths?: readonly string[]; message?: string } = {}): Promise<Review> {
+    const subject: ReviewSubject = {
+      inquire: () => inquireToSign(workspace),
+      carryOut: (inquiry, plans, exactly) => carryOut(inquiry, plans, exactly, options.message),
+    };
+    return Review.of(subject, options.paths);
+  }
+
+  static async of(subject: ReviewSubject, paths?: readonly string[]): Promise<Review> {
+    const { inquiry, identity } = await subject.inquire();
+    const stray = paths?.find((path) => !inquiry.files.some((file) => selection([path], false)(file.path)));
     if (stray !== undefined) throw notTracked(inquiry, stray);
-    const review = new Review(workspace, options.message);
-    review.items = itemsOf(inquiry, identity, selection(options.paths, false));
+    const review = new Review(subject, identity);
+    review.items = await reviewItems(inquiry, identity, selection(paths, false), subject.noRestoring);
     return review;
+  }
+
+  /** Signs these items as they were shown. It is false, and signs nothing, if one has changed since. */
+  sign(items: readonly ReviewItem[]): Promise<boolean> {
+    return this.conclude(new Map(items.map((item) => [item, 'sign'])));
   }
 
   /**
@@ -64,14 +63,15 @@ export class Review {
    */
   async conclude(choices: ReadonlyMap<ReviewItem, Choice>): Promise<boolean> {
     const chosen = this.items.filter((item) => (choices.get(item) ?? 'skip') !== 'skip');
-    if (chosen.length === 0) return true;
-    const { inquiry, identity } = await inquireToSign(this.workspace);
+    this.concluded = chosen.length === 0;
+    if (this.concluded) return true;
+    const { inquiry, identity } = await this.subject.inquire();
     const changed = chosen.filter(({ path, diff }) => {
       const file = stateOf(inquiry, path);
       return (file ? file.version : null) !== diff.after || (file ? signedVersion(file) : null) !== diff.before;
     });
     if (changed.length > 0) {
-      this.showAgain(inquiry, identity, changed);
+      await this.showAgain(inquiry, identity, changed);
       return false;
     }
 
@@ -80,31 +80,32 @@ export class Review {
     const plans = chosen
       .filter((item) => choices.get(item) === 'restore')
       .map((item) => plan(inquiry, item.path, wanted(item)));
-    const { restored, signed, moved, ...rest } = await carryOut(
+    const { restored, signed, moved, ...rest } = await this.subject.carryOut(
       inquiry,
       plans,
       new Map(chosen.map((item) => [item.path, wanted(item)])),
-      this.message,
     );
     const { outcome } = this;
     Object.assign(outcome, rest, {
       restored: outcome.restored.concat(restored),
       signed: outcome.signed.concat(signed),
     });
-    if (moved.length === 0) return true;
+    this.concluded = moved.length === 0;
+    if (this.concluded) return true;
     this.items = chosen.filter(({ path }) => moved.includes(path));
-    this.showAgain(await inquire(this.workspace), identity, this.items);
+    await this.showAgain((await this.subject.inquire()).inquiry, identity, this.items);
     return false;
   }
 
-  private showAgain(inquiry: Inquiry, identity: Identity, stale: readonly ReviewItem[]): void {
-    const fresh = itemsOf(
+  private async showAgain(inquiry: Inquiry, identity: Identity, stale: readonly ReviewItem[]): Promise<void> {
+    const fresh = await reviewItems(
       inquiry,
       identity,
       selection(
         stale.map(({ path }) => path),
         true,
       ),
+      this.subject.noRestoring,
     );
     this.items = this.items.flatMap((item) =>
       stale.includes(item)
@@ -112,72 +113,4 @@ export class Review {
         : item,
     );
   }
-}
-
-function itemsOf(inquiry: Inquiry, identity: Identity, selected: (path: string) => boolean): ReviewItem[] {
-  const files = inquiry.files.filter(({ path, state }) => state !== 'verified' && selected(path));
-  const writes = writesSinceSigned(inquiry, new Set(files.map(({ path }) => path)));
-  const urgency = (file: FileState): number =>
-    (file.class === 'critical' ? 0 : 2) + (file.state === 'unreviewed' ? 1 : 0);
-  return files
-    .sort((a, b) => urgency(a) - urgency(b))
-    .map((file) => {
-      const { path, state, reason } = file;
-      const diff = diffVersions(inquiry.versions, path, signedVersion(file), file.version);
-      const authors = authorsOf(file, writes.get(path) ?? []);
-      return { path, class: file.class, state, reason, diff, authors, barred: barsOn(inquiry, identity, file, diff) };
-    });
-}
-
-function writesSinceSigned({ log }: Inquiry, paths: ReadonlySet<string>): Map<string, Revision[]> {
-  const writes = new Map<string, Revision[]>();
-  for (const revision of paths.size > 0 ? revisions(log) : []) {
-    if (revision.replaces) writes.delete(revision.path);
-    else if (paths.has(revision.path)) addTo(writes, revision.path, revision);
-  }
-  return writes;
-}
-
-function authorsOf({ state, reason, version, live }: FileState, writes: readonly Revision[]): ReviewItem['authors'] {
-  if (reason === 'merged')
-    return live.map(({ signer, at }) => ({ text: `signed by ${signer} at ${toSecond(at)}`, known: true }));
-  // Writes that ended back at the signed version have no part in what is there now.
-  const since = writes.slice(writes.findLastIndex(({ after }) => after === (live[0]?.digest ?? null)) + 1);
-  const logged = since.filter(({ unattributed }) => !unattributed).reverse();
-  const authors = logged
-    .slice(0, MOST_AUTHORS)
-    .map(({ event }) => ({ text: `written by ${describeAuthor(event)}, ${toSecond(event.at)}`, known: true }));
-  if (logged.length > MOST_AUTHORS)
-    authors.push({ text: `and ${plural(logged.length - MOST_AUTHORS, 'earlier write')}`, known: true });
-  if (state !== 'suspect') return authors;
-  const seen = since.findLast(({ unattributed, after }) => unattributed && after === version)?.event.at;
-  const how = seen ? `first seen ${toSecond(seen)}` : 'no logged write explains it';
-  return [{ text: `${logged.length > 0 ? 'partly ' : ''}written by nobody known: ${how}`, known: false }, ...authors];
-}
-
-function barsOn(inquiry: Inquiry, identity: Identity, file: FileState, diff: FileDiff): ReviewItem['barred'] {
-  const { path, version } = file;
-  const refusalOf = (after: string | null, check: () => void): string | undefined => {
-    try {
-      if (needsMember(inquiry, { path, file, after })) requireMember(identity, 'sign a critical file');
-      check();
-      return undefined;
-    } catch (error) {
-      if (error instanceof MnemaError) return error.message;
-      throw error;
-    }
-  };
-  const before = diff.before ?? null;
-  const shown = version !== undefined && diff.withheld?.after !== 'unavailable' && file.reason !== 'collision';
-  const checkText = (): void => {
-    if (isSettings(path))
-      checkSettings(path, plainText(inquiry.versions.content(path, version ?? null) ?? new Uint8Array()));
-  };
-  return {
-    sign:
-      shown && !(isSettings(path) && !version)
-        ? refusalOf(version, checkText)
-        : 'there is no content to show, so none to sign',
-    restore: refusalOf(before, () => plan(inquiry, path, before)),
-  };
 }

@@ -211,7 +211,7 @@ function planCut(trail: JudgedTrail, revoked: readonly KeyInfo[], after: string 
     isRevoked,
     names: trusted.filter(isCut).map(({ name }) => name),
     kept: (key) => (byKey.get(key) ?? []).filter((it) => !isCut(it)).map(({ root }) => root),
-    heads: new Graph(trail.attested.filter((it) => !isCut(it))).heads(),
+    heads: new Graph(trail.attested.filter((it) => !isCut(it) && !trail.waiting.has(it.root))).heads(),
   };
 }
 

@@ -67,7 +67,8 @@ export class Terminal {
 
   /** What is wrong, then what to do about it. */
   problem(tone: Tone, { message, remedy }: Words): void {
-    this.write(`${this.marked(tone, message)}${remedy ? `  ${visible(remedy)}\n` : ''}`);
+    const steps = remedy ? remedy.split('\n').map((line) => `  ${visible(line)}\n`) : [];
+    this.write(this.marked(tone, message) + steps.join(''));
   }
 
   table(rows: readonly (readonly string[])[], toneOf?: (row: number) => Tone): void {
@@ -108,7 +109,7 @@ let nextFrame = PATIENCE_MS;
 let barShown = false;
 
 /** A bar on the terminal, once a command has run for a second. */
-export function showProgress(done: number, total: number, what = 'segments'): void {
+export function showProgress(done: number, total: number, what = 'trail files'): void {
   const now = process.uptime() * 1000;
   if (now < nextFrame || !err.isTerminal) return;
   nextFrame = now + FRAME_MS;

@@ -1,13 +1,14 @@
 /** Choosing the trail files of the commit that is being made. Nothing here writes to the index. */
 import { certificateFiles } from '../auth/certificate.ts';
 import { rotationPath } from '../auth/rotation.ts';
+import { once } from '../base/collections.ts';
 import { KEYS, PROJECT_KEY, SETTINGS_FILES, segmentOfPath, segmentPath, TRAIL } from '../base/layout.ts';
 import type { GraphNode } from '../chain/graph.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { Checked, CheckedTrail } from '../check/check.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { type GitFiles, IndexList } from '../git/file-list.ts';
-import { segmentNames } from '../git/history.ts';
+import { heldSegments } from '../git/history.ts';
 import type { Repository } from '../git/repository.ts';
 import { type IndexChange, parentCommits } from '../git/staging.ts';
 import { trailFilesAt } from '../git/trail-history.ts';
@@ -52,18 +53,23 @@ export class StagedTrail {
   private readonly unstaged: GitFiles;
   private readonly whole: GitFiles;
   private readonly parents: Map<string, GitFiles>;
-  private readonly committed: ReadonlySet<string>;
+  /** The names of the parents' segments. Asked after the first check, which has then opened the archives. */
+  private readonly committed: () => ReadonlySet<string> = once(() =>
+    heldSegments(
+      this.repository,
+      [...this.parents.values()].flatMap((files) => [...files]),
+    ),
+  );
 
   constructor(gate: Gate, indexFile: string | undefined) {
     this.gate = gate;
     this.repository = gate.repository;
     this.parents = trailFilesAt(gate.repository, parentCommits(gate.repository));
-    this.committed = segmentNames([...this.parents.values()].flatMap((files) => [...files.keys()]));
     this.staged = new IndexList(gate.repository, indexFile);
     this.stagedTrail = this.staged.under(TRAIL);
-    this.unstaged = unstagedFiles(gate, this.stagedTrail);
+    this.unstaged = unstagedFiles(gate, this.stagedTrail, [...this.parents.values()]);
     this.whole = new Map([...this.stagedTrail, ...this.unstaged]);
-    this.checked = gate.checkTrail(this.whole, this.parents, (name) => !this.committed.has(name));
+    this.checked = gate.checkTrail(this.whole, this.parents, (name) => !this.committed().has(name));
   }
 
   readonly isStaged = (path: string): boolean => this.stagedTrail.has(path);
@@ -177,7 +183,9 @@ export class StagedTrail {
     const names = new Set<string>();
     const roots = new Set<string>();
     const lacks = (root: string): boolean => roots.has(root) || !(holds(root) || accepted.has(removedSubject(root)));
+    const committed = this.committed();
     for (const { name, status, authentic } of segments) {
+      if (status === 'attested' && committed.has(name)) continue;
       const free = filesOfSegment(name).every((path) => !this.stagedTrail.has(path) && !owed.has(path));
       const fits = status === 'accepted' || (status === 'attested' && !authentic?.parents.some(lacks));
       if (status !== 'parked' && (fits || !free)) continue;
@@ -189,16 +197,17 @@ export class StagedTrail {
 
   /**
    * The new segments that could wait, in order. These cannot, nor can what they follow: the trail's
-   * first, one that an ancestor holds, and another machine's that is staged, as after a squash.
+   * first, one that an ancestor or an archive holds, and another machine's that is staged, as after a squash.
    */
   private optional(
     { trail, store }: CheckedTrail,
     owed: ReadonlySet<string>,
     unfit: ReadonlySet<string>,
   ): JudgedSegment[] {
-    const fresh = trail.segments.filter(({ name }) => !this.committed.has(name) && !unfit.has(name));
+    const fresh = trail.segments.filter(({ name }) => !this.committed().has(name) && !unfit.has(name));
     const isDue = ({ name, sound }: JudgedSegment): boolean =>
       !sound?.parents.length ||
+      !this.whole.has(segmentPath(name)) ||
       owed.has(segmentPath(name)) ||
       (this.stagedTrail.has(segmentPath(name)) && !store.copies.has(name));
     const due = trail.graph.ancestry(fresh.filter(isDue).flatMap(({ sound }) => sound?.root ?? []));
@@ -211,18 +220,22 @@ export class StagedTrail {
       [...new Set(some.flatMap(({ authentic }) => authentic?.key ?? []))]
         .flatMap((key) => keyring.certificatesOf(key))
         .flatMap((certificate) => certificateFiles(certificate, keyring.project).map(([path]) => path));
-    const kept = segments.filter(({ name }) => !names.has(name));
+    const kept = names.size > 0 ? segments.filter(({ name }) => !names.has(name)) : segments;
     const rotations = [...keyring.endorsed.keys()].map(rotationPath);
     // After a rotation, committed segments can rest on a certificate that is not committed yet.
-    const restsOnNewKey = [...new Set(kept.flatMap(({ sound }) => sound?.certificate ?? []))].some((certificate) =>
-      this.unstaged.has(certificateFiles(certificate, keyring.project)[0][0]),
-    );
-    const gains = restsOnNewKey || kept.some(({ name }) => !this.committed.has(name));
+    const hasNewKey = [...this.unstaged.keys()].some((path) => path.startsWith(`${KEYS}/`));
+    const restsOnNewKey =
+      hasNewKey &&
+      [...new Set(kept.flatMap(({ sound }) => sound?.certificate ?? []))].some((certificate) =>
+        this.unstaged.has(certificateFiles(certificate, keyring.project)[0][0]),
+      );
+    const gains = restsOnNewKey || kept.some(({ name }) => !this.committed().has(name));
     const needed = new Set([PROJECT_KEY, ...owed, ...(gains ? [...keyFilesOf(kept), ...rotations] : [])]);
     const left = segments.filter(({ name }) => names.has(name));
     const theirs = new Set(left.length > 0 ? [...keyFilesOf(left), ...rotations] : []);
 
     const files = new Map(this.whole);
+    if (names.size === 0 && !hasNewKey) return files;
     for (const path of files.keys()) {
       const spare = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
       if (names.has(segmentOfPath(path) ?? '') || (spare && !needed.has(path))) files.delete(path);
@@ -231,10 +244,11 @@ export class StagedTrail {
   }
 
   private changeTo(files: GitFiles): IndexChange {
+    const isTaken = (name: string): boolean => files.has(segmentPath(name)) || this.committed().has(name);
     return {
       add: [
         ...[...this.unstaged.keys()].filter((path) => files.has(path)),
-        ...unstagedReceipts(this.gate.workspace, files),
+        ...unstagedReceipts(this.gate.workspace, files, isTaken),
       ],
       remove: [...this.stagedTrail.keys()].filter((path) => !files.has(path)),
     };

@@ -5,13 +5,10 @@
 
 import fs from 'node:fs';
 import { MnemaError, messageOf, systemCode } from '../base/errors.ts';
-import type { CheckedTrail } from '../check/check.ts';
+import { checkFolder } from '../check/check.ts';
 import type { Words } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { changeIndex } from '../git/staging.ts';
-import { judgeVersion } from '../memory/judge-version.ts';
-import { listTracked, readTracked } from '../memory/scan.ts';
-import { narrowed } from '../memory/selection.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -78,16 +75,17 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
     if ('add' in outcome) outcome = { ...outcome, waitingFor };
   }
   if ('add' in outcome) changeIndex(staged.repository, indexFile, outcome);
-  const drift = 'drift' in outcome ? outcome.drift : outcome.waitingFor;
-  const { basis } = staged.checked;
-  const mendedByAdding = new Set(basis && drift.length > 0 ? soundInFolder(workspace, basis, drift) : []);
+  const mendedByAdding = new Set('drift' in outcome ? await soundInFolder(workspace, outcome.drift) : []);
   return { outcome, mendedByAdding, unsealed, restored, logged };
 }
 
 /** Most commits have nothing to seal, and load nothing for it. */
 async function sealPending(workspace: Workspace): Promise<Words | undefined> {
-  const project = workspace.claimedProject();
-  const batches = project ? workspace.storeOf(project.id).journal.batches() : [];
+  // Taking the lock first brings in the events that a removed worktree or a dead container left.
+  const batches = await withFolderLock(workspace, () => {
+    const project = workspace.claimedProject();
+    return project ? workspace.storeOf(project.id).journal.batches() : [];
+  });
   if (!batches.some(({ path }) => fs.statSync(path, { throwIfNoEntry: false })?.size)) return undefined;
   try {
     await (await import('../write/seal.ts')).sealJournal(workspace);
@@ -99,13 +97,13 @@ async function sealPending(workspace: Workspace): Promise<Words | undefined> {
   }
 }
 
-function soundInFolder({ tree }: Workspace, { settings, ledger }: CheckedTrail, drift: readonly FileState[]): string[] {
-  const paths = new Set(drift.map(({ path }) => path));
-  const tracked = listTracked(tree, narrowed(settings.policy, [...paths])).filter(({ path }) => paths.has(path));
-  const found = new Map(readTracked(tree, tracked).map(({ path, version }) => [path, version]));
-  return drift.flatMap((file) => {
-    const version = found.has(file.path) ? found.get(file.path) : null;
-    if (version === undefined || version === file.version) return [];
-    return isDrift({ ...file, ...judgeVersion(file.history, version, ledger.reaches) }) ? [] : [file.path];
+async function soundInFolder(workspace: Workspace, drift: readonly FileState[]): Promise<string[]> {
+  if (drift.length === 0) return [];
+  const { files } = await checkFolder(workspace, { paths: drift.map(({ path }) => path) });
+  const inFolder = new Map(files.map((file) => [file.path, file]));
+  return drift.flatMap(({ path, version }) => {
+    const file = inFolder.get(path);
+    const isSound = !file || (file.state !== 'unknown' && !isDrift(file));
+    return isSound && (file ? file.version : null) !== version ? path : [];
   });
 }

@@ -1,11 +1,11 @@
 /** The pre-push hook: each pushed tip is judged from git's objects, as the successor of the remote's. */
 import { PROJECT_KEY, TRAIL } from '../base/layout.ts';
-import { anchoringConfig } from '../check/settings.ts';
 import type { Finding } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { commitList, type GitFiles } from '../git/file-list.ts';
 import { commitFiles } from '../git/git-tree.ts';
 import { trailFilesAt } from '../git/trail-history.ts';
+import { stampAfterPush } from '../stamp/after-push.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
 import { boundary, type RefUpdate } from './ref-updates.ts';
@@ -27,12 +27,10 @@ export async function stampOncePushed(
   remote: string,
   updates: readonly RefUpdate[],
 ): Promise<void> {
-  const project = workspace.place.pin?.project;
-  if (project === undefined || !anchoringConfig(workspace.storeOf(project))) return;
   const moved = updates.flatMap(({ ref, pushed }) =>
     pushed && ref.startsWith(BRANCHES) ? `${pushed}:${remote}/${ref.slice(BRANCHES.length)}` : [],
   );
-  if (moved.length > 0) (await import('../write/anchor-trigger.ts')).startStamping(workspace, moved);
+  await stampAfterPush(workspace, moved);
 }
 
 function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefUpdate): PushRefusal | undefined {

@@ -15,7 +15,7 @@ export function signAgain(
 ): Restatement['signs'][number] | undefined {
   const { signatures } = whole.history(file.path, file.class);
   const live = liveSignatures(signatures);
-  if (!live.every(({ digest }) => digest === file.version)) return undefined;
+  if (!live.every(({ digest, stored }) => file.version === (stored ?? digest))) return undefined;
   for (const { key, contents } of waiting) {
     const sign = contents.signs?.find(({ id }) => live.some((it) => it.id === id));
     if (!sign) continue;

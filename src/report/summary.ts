@@ -49,9 +49,14 @@ export function describeTrust({ trust, findings }: Report): string {
   return !trust || findings.some(({ code }) => code === 'project-mismatch') ? 'not trusted' : TRUST[trust];
 }
 
+/** Whether nobody has named the project's id, so that it is only the first that this machine met. */
+export function isUnnamed({ trust }: Pick<Report, 'trust'>): boolean {
+  return trust === 'first-use';
+}
+
 /** What follows the verdict's own word. */
 export function describeVerdict({ verdict, findings, files, events }: Report): string {
-  const attested = `${plural(events.attested, 'event')} attested`;
+  const onRecord = `${plural(events.attested, 'event')} on record`;
   const count = (state: FileReport['state']): number => files.filter((file) => file.state === state).length;
   const others = (['combined', 'unreviewed'] as const).map((state) =>
     count(state) > 0 ? `, ${count(state)} ${state}` : '',
@@ -60,13 +65,12 @@ export function describeVerdict({ verdict, findings, files, events }: Report): s
   if (verdict === 'unknown') return 'not everything could be checked';
   // Under `memory verify`, files that are no drift fail too.
   const failing = files.filter(isDrift).length || files.length - count('verified');
-  if (verdict === 'drift') return `${plural(failing, 'file')} not as signed; the trail is intact, ${attested}`;
-  return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${others.join('')}, ` : ''}${attested}`;
+  if (verdict === 'drift') return `${plural(failing, 'file')} not as signed; the trail is intact, ${onRecord}`;
+  return `${files.length > 0 ? `${plural(count('verified'), 'file')} verified${others.join('')}, ` : ''}${onRecord}`;
 }
 
 /** What stays visible in every report, though it is no finding. */
-export function describeRecord({ accepted, repairs, parked, recovered, events }: Report): string[] {
-  const { pending, orphans } = events;
+export function describeRecord({ accepted, repairs, parked, recovered, events: { orphans } }: Report): string[] {
   return [
     ...accepted.map(
       ({ finding, code, reason, by, at }) =>
@@ -74,9 +78,15 @@ export function describeRecord({ accepted, repairs, parked, recovered, events }:
     ),
     ...repairs.map(({ paths, by, at }) => `${by} repaired ${plural(paths.length, 'trail file')} on ${at.slice(0, 10)}`),
     ...[...groupBy(recovered, ({ cause, commit }) => commit ?? cause).values()].map(describeRecovered),
-    ...parked.map((name) => `segment ${name} is parked: its parents, or its key files, are on another branch`),
-    ...(pending ? [`${plural(pending, 'event')} pending, not attested yet. Seal now: mnema audit checkpoint`] : []),
+    ...parked.map((name) => `trail file ${name} is parked: it waits for the branch on which it was made`),
     ...(orphans ? [`${plural(orphans, 'orphan')}: intents that have no result. See them: mnema log --orphans`] : []),
+  ];
+}
+
+export function describePending({ events: { pending } }: Report): string[] {
+  if (pending === 0) return [];
+  return [
+    `${plural(pending, 'event')} pending: only this machine has them until the next commit, or: mnema audit checkpoint`,
   ];
 }
 

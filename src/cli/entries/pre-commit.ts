@@ -11,7 +11,14 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
   let passed = true;
   for (const workspace of workspaces) {
     await logRunningCommand(workspace);
-    const check = await preCommit(workspace, indexFile);
+    let check = await preCommit(workspace, indexFile);
+    if (
+      'drift' in check.outcome &&
+      (await (await import('./offer-to-sign.ts')).offerToSign(workspace, check.outcome))
+    ) {
+      printNotes(check, '');
+      check = await preCommit(workspace, indexFile);
+    }
     const { outcome, mendedByAdding } = check;
     printNotes(check, workspace.repository?.prefix ?? '');
     if ('add' in outcome) continue;
@@ -20,7 +27,7 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
     err.line(
       outcome.findings.length > 0
         ? 'mnema refuses this commit: its trail would not verify. Once it is mended here, stage that: git add -A .mnema'
-        : 'mnema refuses this commit: it would add drift.',
+        : 'mnema refuses this commit: it would add drift, a change that nobody has signed.',
     );
   }
   return passed;
@@ -49,6 +56,6 @@ function printNotes({ outcome, unsealed, restored, logged }: CommitCheck, prefix
     const [first, ...more] = outcome.waitingFor;
     const files = `${prefix}${first?.path}${more.length > 0 ? ` and ${plural(more.length, 'more file')}` : ''}`;
     const commit = first ? `the commit that has ${files}` : 'the next commit, since a rebase would drop this merge';
-    err.say('note', `mnema keeps ${plural(outcome.heldBack.length, 'segment')} for ${commit}`);
+    err.say('note', `mnema keeps ${plural(outcome.heldBack.length, 'trail file')} for ${commit}`);
   }
 }

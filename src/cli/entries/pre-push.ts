@@ -25,7 +25,7 @@ function printRefusal(workspace: Workspace, remote: string, refusal: PushRefusal
   const fetch = /[:@]/.test(remote) ? 'git fetch <the remote>' : `git fetch ${shellWord(remote)}`;
   if ('unseen' in refusal) {
     err.problem('unsure', {
-      message: `${lead}: the remote is at ${refusal.unseen.slice(0, 7)}, which is not here, so segments could be lost`,
+      message: `${lead}: the remote is at ${refusal.unseen.slice(0, 7)}, which is not here, so part of the trail could be lost`,
       remedy: `Get it (${fetch}), merge or rebase, then push again`,
     });
   } else if ('lost' in refusal) {
@@ -34,12 +34,14 @@ function printRefusal(workspace: Workspace, remote: string, refusal: PushRefusal
     const replaced = refusal.lost.filter(({ code }) => code === 'project-replaced');
     printObjections(workspace, { findings: replaced, drift: [] });
     err.problem('bad', {
-      message: `${lead}: it would take ${count > 0 ? `${plural(count, 'segment')} (${removed[0]?.where})` : 'the trail'} away from the remote branch`,
+      message: `${lead}: it would take ${count > 0 ? `${plural(count, 'trail file')} (${removed[0]?.where})` : 'the trail'} away from the remote branch`,
       remedy: 'Keep what is there: git pull --rebase. If this branch once had it, and it was dropped: mnema doctor',
     });
   } else {
     printObjections(workspace, refusal);
     const why = refusal.findings.length > 0 ? 'its trail does not verify' : 'it would bring drift';
-    err.line(`${lead}: ${why}. Mend it on that branch, commit, then push again.`);
+    err.line(
+      `${lead}: ${why}. Mend it on that branch${refusal.findings.length > 0 ? ', commit' : ' (mnema approve)'}, then push again.`,
+    );
   }
 }

@@ -1,21 +1,34 @@
 import { plural } from '../../base/visible.ts';
+import type { TrailStatus } from '../../check/other-trails.ts';
+import { needsAttention } from '../../memory/state.ts';
 import { ANCHOR_TONES, describeAnchors } from '../../report/anchor-wording.ts';
+import { type ChangeReport, changeVerdict, describeChange } from '../../report/change-report.ts';
 import { describeFile } from '../../report/file-wording.ts';
 import type { FileReport, Report, SegmentReport } from '../../report/report.ts';
 import {
+  describePending,
   describeRecord,
   describeTrust,
-  describeVerdict,
   fileTone,
   findingTone,
   HMAC,
+  isUnnamed,
   SEGMENT_TONES,
   stateOf,
   VERDICT_TONES,
 } from '../../report/summary.ts';
+import { describeTest, testTone } from '../../report/test-wording.ts';
+import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { out, type Terminal } from '../terminal.ts';
 
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
+
+export interface ReportStyle {
+  /** The person's folder, relative to the trail's. Commands are written to work from there. */
+  from?: string;
+  /** Also show what needs nothing done, and how the trail was checked. */
+  verbose?: boolean;
+}
 
 export function printFindings(terminal: Terminal, { findings }: Pick<Report, 'findings'>): void {
   for (const finding of findings) {
@@ -26,33 +39,45 @@ export function printFindings(terminal: Terminal, { findings }: Pick<Report, 'fi
   }
 }
 
-export function printFileProblems(terminal: Terminal, files: readonly FileReport[]): void {
+export function printFileProblems(terminal: Terminal, files: readonly FileReport[], from = ''): void {
   for (const file of files) {
-    const words = file.reason === 'trail-broken' ? undefined : describeFile(file);
+    const words = file.reason === 'trail-broken' ? undefined : describeFile(file, from);
     if (words) terminal.problem(fileTone(file), { ...words, message: `${words.message} [${stateOf(file)}]` });
   }
 }
 
-export function printReport(report: Report): void {
+export function printReport(report: ChangeReport, { from, verbose = !!report.segments }: ReportStyle = {}): void {
   if (report.segments) printSegments(report.segments);
   printFindings(out, report);
-  printFileProblems(out, report.files);
+  const own = report.files.filter(({ inherited }) => !inherited);
+  // Under `memory verify`, files that are no drift fail too.
+  const failsOnAll = report.verdict === 'drift' && !report.files.some(needsAttention);
+  printFileProblems(out, verbose || failsOnAll ? own : own.filter(needsAttention), from);
+  for (const file of report.files.filter(({ inherited }) => inherited))
+    out.say('note', `${file.path} is not as signed in the base either [inherited, ${stateOf(file)}]`);
   for (const advice of report.advice ?? []) out.problem('warn', advice);
-  if (report.signing)
+  if (verbose && report.signing)
     out.say('note', `this machine signs with ${BACKENDS[report.signing.backend]}: ${report.signing.where}`);
-  printRecord(report);
+  printRecord(report, verbose);
   printAnchors(report);
   printVerdict(report);
-  if (report.project && report.trust) {
-    out.line(`  project ${report.project}, ${describeTrust(report)}`);
-    out.line(
-      `  ${report.events.attested > 0 ? `${HMAC[report.hmac]}; ` : ''}witnesses asked: ${report.witnesses.join(', ')}`,
-    );
+  printTrust(report, verbose);
+  if (verbose && report.trust) {
+    const hmac = report.events.attested > 0 ? `${HMAC[report.hmac]}; ` : '';
+    out.line(`  ${hmac}witnesses asked: ${report.witnesses.join(', ')}`);
   }
 }
 
-export function printRecord(report: Report): void {
-  for (const note of describeRecord(report)) out.say('note', note);
+/** An id that nobody has named is shown every time, until someone does. */
+export function printTrust(report: Report, always = false): void {
+  if (report.project && report.trust && (always || isUnnamed(report)))
+    out.line(`  project ${report.project}, ${describeTrust(report)}`);
+}
+
+export function printRecord(report: Report, withPending = true): void {
+  for (const note of [...describeRecord(report), ...(withPending ? describePending(report) : [])])
+    out.say('note', note);
+  for (const test of report.tests) out.say(testTone(test), describeTest(test));
 }
 
 export function printAnchors({ anchors }: Report): void {
@@ -71,8 +96,18 @@ export function printAnchors({ anchors }: Report): void {
   out.say(ANCHOR_TONES[anchors.state], `${anchors.state}: ${describeAnchors(anchors)}`);
 }
 
-export function printVerdict(report: Report, terminal: Terminal = out): void {
-  terminal.say(VERDICT_TONES[report.verdict], `${report.verdict}: ${describeVerdict(report)}`);
+export function printVerdict(report: ChangeReport, terminal: Terminal = out): void {
+  terminal.say(VERDICT_TONES[changeVerdict(report)], describeChange(report));
+}
+
+export function printTrailStatus({ root, verdict, summary }: TrailStatus, name = root, after = ''): void {
+  out.say(verdict ? VERDICT_TONES[verdict] : 'note', `${name}: ${verdict ? `${verdict}: ` : ''}${summary}${after}`);
+}
+
+const RELATED = { project: 'the trail above', memory: "the agent's own memory", user: 'your own agent files' } as const;
+
+export function printRelated(related: readonly (TrailStatus & RelatedTrail)[]): void {
+  for (const trail of related) printTrailStatus(trail, RELATED[trail.kind], `. See it: ${trail.command} status`);
 }
 
 function printSegments(segments: readonly SegmentReport[]): void {

@@ -1,6 +1,7 @@
 import { Box, Text, useApp, useInput } from 'ink';
 import { type ReactElement, useMemo, useState } from 'react';
-import type { Choice, Review, ReviewItem } from '../../approve/review.ts';
+import type { Review } from '../../approve/review.ts';
+import type { Choice, ReviewItem } from '../../approve/review-items.ts';
 import { plural, visible } from '../../base/visible.ts';
 import { fileTone, stateOf } from '../../report/summary.ts';
 import { Keys, Page } from './page.tsx';
@@ -38,6 +39,13 @@ function ReviewView({ review }: { review: Review }): ReactElement {
     setChoices(decided);
     goToUndecided(decided, index + 1);
   };
+  const signSkill = (shown: ReviewItem): void => {
+    const together = vouchedWith(shown, review.items);
+    if (together.length === 0) return;
+    const decided = new Map([...choices, ...together.map((it): [ReviewItem, Choice] => [it, 'sign'])]);
+    setChoices(decided);
+    goToUndecided(decided, index + 1);
+  };
   const finish = async (): Promise<void> => {
     setBusy(true);
     if (await review.conclude(choices)) return exit();
@@ -53,6 +61,7 @@ function ReviewView({ review }: { review: Review }): ReactElement {
       key.rightArrow && item ? (choices.get(item) ?? 'skip') : Object.hasOwn(CHOICE_KEYS, input) && CHOICE_KEYS[input];
     if (input === 'q') exit();
     else if (input === 'b' || key.leftArrow) setIndex(Math.max(0, index - 1));
+    else if (item && input === 'a') signSkill(item);
     else if (item && choice) choose(item, choice);
     else if (!item && (key.return || input === 'y')) finish().catch(exit);
   });
@@ -64,6 +73,7 @@ function ReviewView({ review }: { review: Review }): ReactElement {
       key={`${item.path}\0${item.diff.after}`}
       size={size}
       item={item}
+      together={vouchedWith(item, review.items).length}
       place={place}
       choice={choices.get(item)}
       notice={notice}
@@ -71,15 +81,24 @@ function ReviewView({ review }: { review: Review }): ReactElement {
   );
 }
 
+/** The files that can be signed as one with `item`, since their publisher vouches for them all. A flagged file is always shown. */
+function vouchedWith(item: ReviewItem, items: readonly ReviewItem[]): ReviewItem[] {
+  const covered = new Set(item.skill?.covered);
+  if (!covered.has(item.path)) return [];
+  return items.filter((it) => covered.has(it.path) && !it.barred.sign && (it === item || !it.alarming));
+}
+
 interface FileProps {
   size: Size;
   item: ReviewItem;
+  /** How many files its publisher vouches for, itself among them. */
+  together: number;
   place: string;
   choice?: Choice;
   notice?: string;
 }
 
-function File({ size, item, place, choice, notice }: FileProps): ReactElement {
+function File({ size, item, together, place, choice, notice }: FileProps): ReactElement {
   const rows = useMemo(() => rowsOf(item, size.columns), [item, size.columns]);
   const { path, diff, barred } = item;
   const title = (
@@ -106,6 +125,7 @@ function File({ size, item, place, choice, notice }: FileProps): ReactElement {
     <Keys
       keys={[
         ['s', named('sign'), !barred.sign],
+        ...(together > 1 ? [['a', `sign all ${together}`] as [string, string]] : []),
         ['r', named('restore', diff.before === null ? 'remove' : 'restore'), !barred.restore],
         ['n', named('skip')],
         ['b', 'back'],

@@ -1,8 +1,10 @@
 /** Lays one file of a review out as rows of the screen. Lines are wrapped and never cut: all that is signed can be seen. */
 
-import type { ReviewItem } from '../../approve/review.ts';
+import type { ReviewItem } from '../../approve/review-items.ts';
 import { visible } from '../../base/visible.ts';
+import { isSeriousFlag } from '../../memory/flags/names.ts';
 import { diffNotes, NO_LINE_FEED } from '../../report/diff-wording.ts';
+import { describeFlaggedLine } from '../../report/flag-wording.ts';
 
 export interface Span {
   text: string;
@@ -17,9 +19,9 @@ export interface Row {
   dim?: boolean;
 }
 
-type Look = Pick<Row, 'color' | 'dim'>;
+type RowStyle = Pick<Row, 'color' | 'dim'>;
 
-const LOOKS: Record<string, Look> = { '+': { color: 'green' }, '-': { color: 'red' } };
+const STYLES: Record<string, RowStyle> = { '+': { color: 'green' }, '-': { color: 'red' } };
 
 /** No character below U+1100 takes two columns. Counting all others as two may wrap early, and never overflows. */
 function widthOf(text: string): number {
@@ -50,14 +52,22 @@ function wrap(text: string, room: number): Span[][] {
   return rows;
 }
 
-export function rowsOf({ path, diff, authors, again }: ReviewItem, columns: number): Row[] {
+export function rowsOf({ path, diff, authors, skill, again }: ReviewItem, columns: number): Row[] {
   const rows: Row[] = [];
-  const add = (gutter: string, text: string, look: Look = {}, continued = ' '.repeat(gutter.length)): void => {
+  const add = (gutter: string, text: string, style: RowStyle = {}, continued = ' '.repeat(gutter.length)): void => {
     for (const [index, spans] of wrap(text, columns - gutter.length - 1).entries())
-      rows.push({ gutter: index === 0 ? gutter : continued, spans, ...look });
+      rows.push({ gutter: index === 0 ? gutter : continued, spans, ...style });
   };
   if (widthOf(visible(path)) > columns / 3) add(' ', path);
   if (again) add(' ! ', 'it changed after it was shown: look again', { color: 'yellow' });
+  for (const line of diff.flags) {
+    const isSerious = line.flags.some(isSeriousFlag);
+    add(isSerious ? ' ✗ ' : ' ! ', describeFlaggedLine(line), { color: isSerious ? 'red' : 'yellow' });
+  }
+  if (skill) {
+    const isGood = skill.tone === 'good';
+    add(isGood ? ' ✓ ' : ' ✗ ', `${skill.folder}: ${skill.text}`, { color: isGood ? 'green' : 'red' });
+  }
   for (const { text, known } of authors) add(known ? ' · ' : ' ✗ ', text, known ? {} : { color: 'red' });
   for (const note of diffNotes(diff)) add(' ! ', note, { color: 'yellow' });
 
@@ -67,7 +77,7 @@ export function rowsOf({ path, diff, authors, again }: ReviewItem, columns: numb
     if (rows.length > 0) add('', '');
     add(blank, header, { color: 'cyan' });
     for (const { mark, text, number, unterminated } of lines) {
-      add(`${String(number).padStart(digits)} ${mark} `, text, LOOKS[mark], `${blank}${mark}↪`);
+      add(`${String(number).padStart(digits)} ${mark} `, text, STYLES[mark], `${blank}${mark}↪`);
       if (unterminated) add(blank, NO_LINE_FEED, { dim: true });
     }
   }

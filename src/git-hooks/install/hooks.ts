@@ -24,6 +24,7 @@ import {
   removeLine,
 } from './hook-file.ts';
 import { isLefthooks, joinLefthook, LEFTHOOK_LINE, leaveLefthook, usesLefthook } from './lefthook.ts';
+import { isSimpleGitHook, joinSimpleGitHooks, leaveSimpleGitHooks, simpleGitHooksProblem } from './simple-git-hooks.ts';
 
 const INSTALL = 'Install them: mnema hooks install';
 
@@ -77,7 +78,9 @@ export async function installHooks(repository: Repository, home: string): Promis
   if (folder.kind === 'shared') return [];
   if (usesLefthook(repository.top)) await joinLefthook(repository.top, own);
   const changed = HOOKS.map((hook) => fileFor(folder, hook)).filter((file) => addTo(file, folder, repository));
-  return folder.kind === 'private' ? [] : changed.map((file) => relative(repository.top, file));
+  const config = folder.kind === 'husky' ? undefined : await joinSimpleGitHooks(repository.top);
+  const inWorkTree = [...(folder.kind === 'private' ? [] : changed), ...(config ? [config] : [])];
+  return inWorkTree.map((file) => relative(repository.top, file));
 }
 
 /** Returns whether the file had to be changed. */
@@ -87,13 +90,13 @@ function addTo(file: string, { kind }: HooksFolder, { top }: Repository): boolea
     if (isExecutable(file)) return false;
     fs.chmodSync(file, fs.statSync(file).mode | 0o111);
   } else if (isLefthooks(file) && usesLefthook(top)) addLine(file, LEFTHOOK_LINE);
-  else if (kind === 'tracked' && isShellScript(file)) addLine(file, HOOK_LINE);
+  else if ((kind === 'tracked' || isSimpleGitHook(file)) && isShellScript(file)) addLine(file, HOOK_LINE);
   else addShim(file);
   return true;
 }
 
 /** Stops guarding this trail, or all of them. The hooks go with the last. Returns the trails that remain. */
-export function uninstallHooks(repository: Repository, which: 'this-trail' | 'all'): string[] {
+export async function uninstallHooks(repository: Repository, which: 'this-trail' | 'all'): Promise<string[]> {
   const own = ownFolder(repository);
   const remaining = which === 'all' ? [] : (guardedTrails(own) ?? []).filter((it) => it !== repository.prefix);
   if (remaining.length > 0) {
@@ -115,12 +118,18 @@ export function uninstallHooks(repository: Repository, which: 'this-trail' | 'al
     worktrees.flatMap((line) => /^worktree (.*)/.exec(line)?.[1] ?? []),
     own,
   );
+  await leaveSimpleGitHooks(repository.top);
   fs.rmSync(own, { recursive: true, force: true });
   return [];
 }
 
 export function hasHooks(repository: Repository): boolean {
   return fs.existsSync(ownFolder(repository));
+}
+
+/** What is wrong with hooks that were installed for this trail. Nothing, if they never were. */
+export function lostHooks(repository: Repository): Words | undefined {
+  return guardedTrails(ownFolder(repository))?.includes(repository.prefix) ? hooksProblem(repository) : undefined;
 }
 
 /** Why git would not run mnema's hooks for this trail, if it would not. */
@@ -143,7 +152,8 @@ export function hooksProblem(repository: Repository): Words | undefined {
     return callsMnema(file) && isExecutable(join(folder.path, hook)) && (folder.kind === 'husky' || isExecutable(file));
   };
   const idle = HOOKS.filter((hook) => !runs(hook));
-  if (idle.length === 0) return undefined;
+  const atRisk = folder.kind === 'husky' ? undefined : simpleGitHooksProblem(repository.top);
+  if (idle.length === 0) return atRisk;
   const message = `git would not run mnema's ${idle.join(', ')} ${idle.length === 1 ? 'hook' : 'hooks'}`;
   if (folder.kind === 'shared') {
     return {

@@ -1,11 +1,14 @@
 import { advise, signingInUse } from '../../../advice/advice.ts';
+import { newGrants } from '../../../advice/grants.ts';
 import { type CheckOptions, checkFolder } from '../../../check/check.ts';
+import { checkRelatedTrails } from '../../../check/other-trails.ts';
 import { adviseOnHosts } from '../../../hosts/advice.ts';
 import { type Report, toReport } from '../../../report/report.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
+import { printRelated } from '../../print/report.ts';
 import { err, out, type Terminal } from '../../terminal.ts';
-import { checkOptions, checks, show } from './verify.ts';
+import { checkOptions, checks, show, styleFor } from './verify.ts';
 
 async function fix(workspace: Workspace, terminal: Terminal): Promise<void> {
   const { repair } = await import('../../../maintain/repair.ts');
@@ -18,9 +21,10 @@ async function fix(workspace: Workspace, terminal: Terminal): Promise<void> {
 
 export async function diagnose(workspace: Workspace, options: CheckOptions): Promise<Report> {
   const checked = await checkFolder(workspace, options);
+  const grants = newGrants(workspace, checked, 'doctor').map((words) => ({ code: 'new-grant', ...words }));
   return {
     ...toReport(checked),
-    advice: [...(await advise(workspace, checked)), ...(await adviseOnHosts(workspace))],
+    advice: [...(await advise(workspace, checked)), ...(await adviseOnHosts(workspace)), ...grants],
     signing: signingInUse(workspace, checked),
   };
 }
@@ -36,6 +40,10 @@ export const doctor = command({
   async run(context, flags, [folder]) {
     const options = checkOptions(flags);
     if (flags.fix) await fix(context.open(folder), flags.json ? err : out);
-    return show(await diagnose(context.open(folder), options), flags.json, true);
+    const workspace = context.open(folder);
+    const report = { ...(await diagnose(workspace, options)), related: await checkRelatedTrails(workspace) };
+    const exit = show(report, flags.json, true, styleFor(context, workspace, flags));
+    if (!flags.json) printRelated(report.related);
+    return exit;
   },
 });

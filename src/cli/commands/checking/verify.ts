@@ -1,27 +1,30 @@
 import { MnemaError } from '../../../base/errors.ts';
-import { plural } from '../../../base/visible.ts';
 import { type Checked, type CheckOptions, checkAnchors, checkCommit, checkFolder } from '../../../check/check.ts';
 import type { Witness } from '../../../findings/finding.ts';
-import { type Report, segmentReports, toReport } from '../../../report/report.ts';
-import { fileTone, stateOf } from '../../../report/summary.ts';
+import { checkChange } from '../../../pull-request/check-change.ts';
+import { type ChangeReport, changeVerdict } from '../../../report/change-report.ts';
+import { segmentReports, toReport } from '../../../report/report.ts';
 import { requireRepository } from '../../../workspace/clone.ts';
 import { openRepository } from '../../../workspace/find-trail.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
-import { printFindings, printRecord, printReport, printVerdict } from '../../print/report.ts';
+import { printReport, type ReportStyle } from '../../print/report.ts';
 import { out } from '../../terminal.ts';
+import { personsFolder } from '../../typed-path.ts';
+import { witness, witnessesOf } from '../anchors/witnesses.ts';
 
 const WITNESSES: readonly Witness[] = ['links', 'history', 'pins', 'anchors'];
 
 export const checks = {
   trust,
   require: { ...text(`Exit 3 unless this witness could be asked: ${WITNESSES.join(', ')}`), array: true },
+  verbose: { ...flag('Also say how it was checked, and list what needs nothing done'), alias: 'v' },
   json,
 } as const;
 
-/** Up to this many files, `status` lists them all. */
-const FEW = 20;
+const FORMATS = ['text', 'json', 'markdown', 'github'] as const;
 
 const rev = text('Verify a commit, from git objects only');
 
@@ -37,14 +40,13 @@ export function checkOptions(flags: { require?: string[] }): CheckOptions {
   return { require };
 }
 
-async function checkAt(
-  context: Context,
-  folder: string | undefined,
-  revision: string | undefined,
-  options: CheckOptions,
-): Promise<Checked> {
-  if (revision === undefined) return checkFolder(context.open(folder), options);
-  const workspace = openRepository(context.folder, folder ?? '.', context.options);
+/** With a revision the repository can be bare, and need have no trail checked out. */
+function openAt(context: Context, folder: string | undefined, revision: string | undefined): Workspace {
+  return revision === undefined ? context.open(folder) : openRepository(context.folder, folder ?? '.', context.options);
+}
+
+async function checkAt(workspace: Workspace, revision: string | undefined, options: CheckOptions): Promise<Checked> {
+  if (revision === undefined) return checkFolder(workspace, options);
   const commit = requireRepository(workspace).commit(revision);
   const checked = checkCommit(workspace, commit, options);
   if (checked) return checkAnchors(workspace, checked, options, commit);
@@ -55,26 +57,55 @@ async function checkAt(
   );
 }
 
-export function show(report: Report, asJson: boolean | undefined, strict: boolean): number {
+export function styleFor(context: Context, workspace: Workspace, flags: { verbose?: boolean }): ReportStyle {
+  return { from: personsFolder(workspace, context.folder), verbose: flags.verbose };
+}
+
+export function show(report: ChangeReport, asJson: boolean | undefined, strict: boolean, style?: ReportStyle): number {
   if (asJson) out.json(report);
-  else printReport(report);
-  return exitFor(report.verdict, strict);
+  else printReport(report, style);
+  return exitFor(changeVerdict(report), strict);
+}
+
+function formatOf({ format, json }: { format?: string; json?: boolean }): (typeof FORMATS)[number] {
+  const known = FORMATS.find((it) => it === (format?.trim().toLowerCase() ?? (json ? 'json' : 'text')));
+  if (known) return known;
+  throw new MnemaError('usage', `there is no format "${format}"`, `Name one of: ${FORMATS.join(', ')}`);
 }
 
 export const verify = command({
   summary: 'Check the trail and the tracked files',
   operands: '[folder]',
-  options: { strict: flag('Exit 2 if a file has drifted'), rev, ...checks },
+  options: {
+    strict: flag('Exit 2 if a file has drifted'),
+    base: text('The branch that this change is to join. Drift that it has too fails nothing'),
+    format: { ...text(`How to print it: ${FORMATS.join(', ')}`), conflicts: 'json' },
+    rev,
+    witness,
+    ...checks,
+  },
   examples: [
     ['mnema verify --strict', 'Fail on a broken trail or on drift'],
     ['mnema verify --strict --trust <id> --require history', 'Check a clone as a stranger, in CI'],
+    [
+      'mnema verify --strict --base origin/main --format markdown',
+      'Judge a pull request, and sum it up for a reviewer',
+    ],
   ],
   async run(context, flags, [folder]) {
-    return show(
-      toReport(await checkAt(context, folder, flags.rev, checkOptions(flags))),
-      flags.json,
-      flags.strict === true,
-    );
+    const { base, strict = false } = flags;
+    const format = formatOf(flags);
+    const witnesses = await witnessesOf(context, flags.witness, 'verify');
+    const options: CheckOptions = { ...checkOptions(flags), anchors: witnesses && { reach: 'online', witnesses } };
+    const workspace = openAt(context, folder, flags.rev);
+    const change = await checkChange(workspace, base, () => checkAt(workspace, flags.rev, options));
+    if (format === 'text' || format === 'json')
+      return show(change.report, format === 'json', strict, styleFor(context, workspace, flags));
+
+    const summary = await (await import('../../../pull-request/summary.ts')).summarize(workspace, change, flags.rev);
+    if (format === 'github') (await import('../../print/github.ts')).printForGitHub(summary, strict);
+    else await out.send((await import('../../../report/change-summary.ts')).toMarkdown(summary));
+    return exitFor(changeVerdict(change.report), strict);
   },
 });
 
@@ -84,9 +115,15 @@ export const memoryVerify = command({
   options: checks,
   examples: [['mnema memory verify', 'Also fail on logged writes that nobody has signed']],
   async run(context, flags, [folder]) {
-    const report = toReport(await checkFolder(context.open(folder), checkOptions(flags)));
+    const workspace = context.open(folder);
+    const report = toReport(await checkFolder(workspace, checkOptions(flags)));
     const unsigned = report.verdict === 'intact' && report.files.some(({ state }) => state !== 'verified');
-    return show(unsigned ? { ...report, verdict: 'drift' } : report, flags.json, true);
+    return show(
+      unsigned ? { ...report, verdict: 'drift' } : report,
+      flags.json,
+      true,
+      styleFor(context, workspace, flags),
+    );
   },
 });
 
@@ -112,7 +149,7 @@ export const auditVerify = command({
       if (folder !== undefined) throw new MnemaError('usage', 'both a folder and a bundle are named', 'Leave one out');
       return (await import('../evidence/bundle.ts')).showBundle(context, flags.bundle, checkOptions(flags), flags.json);
     }
-    const checked = await checkAt(context, folder, flags.rev, {
+    const checked = await checkAt(openAt(context, folder, flags.rev), flags.rev, {
       ...checkOptions(flags),
       fromScratch: true,
       trailOnly: true,
@@ -123,33 +160,5 @@ export const auditVerify = command({
       flags.json,
       true,
     );
-  },
-});
-
-export const status = command({
-  summary: 'Show in short what is signed and what has changed',
-  operands: '[folder]',
-  options: { all: flag('List verified files too, however many there are'), trust, json },
-  examples: [['mnema status', 'List the tracked files and their states']],
-  async run(context, flags, [folder]) {
-    const report = toReport(await checkFolder(context.open(folder)));
-    if (flags.json) return show(report, true, false);
-    const files = report.files.filter(({ state }) => flags.all || report.files.length <= FEW || state !== 'verified');
-    const rows = files.map((file) => [
-      stateOf(file),
-      file.class,
-      `${file.path}${file.local ? ' (this folder only)' : ''}`,
-    ]);
-    out.table(rows, (row) => fileTone(files[row] ?? { state: 'unknown', class: 'critical' }));
-    if (files.length < report.files.length)
-      out.say(
-        'note',
-        `${plural(report.files.length - files.length, 'verified file')} not listed. See them: mnema status --all`,
-      );
-    printFindings(out, report);
-    printRecord(report);
-    printVerdict(report);
-    if (report.verdict === 'drift') out.line('  See what changed: mnema diff. Sign it: mnema record');
-    return exitFor(report.verdict, false);
   },
 });

@@ -47,7 +47,7 @@ export const uninstall = command({
       if (!(error instanceof MnemaError) || error.code !== 'no-trail') throw error;
     }
     const repository = requireRepository(trail ?? new Workspace(context.folder, context.options));
-    const remaining = uninstallHooks(repository, trail ? 'this-trail' : 'all').map((prefix) => prefix || './');
+    const remaining = (await uninstallHooks(repository, trail ? 'this-trail' : 'all')).map((prefix) => prefix || './');
     if (remaining.length === 0) out.say('good', 'removed the git hooks');
     else out.say('good', `the git hooks now pass this trail over, and stay for: ${remaining.join(', ')}`);
     return undefined;

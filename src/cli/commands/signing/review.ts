@@ -3,6 +3,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { command, text } from '../../command.ts';
 import { isInteractive, loadViews } from '../../load-views.ts';
 import { out } from '../../terminal.ts';
+import { printWhatToCommit } from './record.ts';
 import { exitAfter, printRestored } from './restore.ts';
 
 export const review = command({
@@ -29,6 +30,7 @@ export const review = command({
     } finally {
       printRestored(outcome);
     }
+    printWhatToCommit(workspace, context.folder, outcome);
     if (outcome.restored.length + outcome.signed.length === 0) out.say('note', 'nothing was signed or restored');
     return exitAfter(outcome);
   },

@@ -1,0 +1,118 @@
+/** Finds the files that hold an unsigned change from someone else's commit. A plain `record` must not sign those unseen. */
+import { plainText } from '../base/bytes.ts';
+import { groupBy, once } from '../base/collections.ts';
+import { LIMITS } from '../base/limits.ts';
+import { isUnreadable } from '../base/tree.ts';
+import { type CheckedTrail, checkCommit } from '../check/check.ts';
+import { commitList, type GitFile, type GitFiles, LINK } from '../git/file-list.ts';
+import { readBlobs } from '../git/objects.ts';
+import { type OwnChange, ownChanges } from '../git/own-commits.ts';
+import type { Repository } from '../git/repository.ts';
+import { commitsInFolder } from '../git/staging.ts';
+import type { FileState } from '../memory/state.ts';
+import { contentDigest, parseVersion, submoduleVersion } from '../memory/version.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** Past this many paths, a commit is listed whole. */
+const FEW = 200;
+
+/** The paths among `files`, which are about to be signed. The person's own edit on top hides nothing. */
+export function changedByOthers(workspace: Workspace, basis: CheckedTrail, files: readonly FileState[]): Set<string> {
+  const { repository } = workspace;
+  const shared = files.filter(({ local }) => !local);
+  if (!repository || shared.length === 0) return new Set();
+  const own = once(() => groupBy(ownChanges(repository), ({ path }) => path));
+  const paths = commitsInFolder(repository).flatMap((commit) => {
+    const doubtful = new Set(notAsSignedIn(repository, commit, shared).map(({ path }) => path));
+    if (doubtful.size === 0) return [];
+    const inCommit = checkCommit(workspace, commit, { paths: [...doubtful] })?.files ?? [];
+    const unsigned = inCommit.filter(
+      (file) => doubtful.has(file.path) && isUnsigned(file, inCommit) && !isSignedSince(file, basis),
+    );
+    const held = filesAt(repository, commit, unsigned.flatMap(gitPaths));
+    const isOwn = (file: FileState): boolean =>
+      gitPaths(file).every((path) => leadsBackToSigned(repository, file, held.get(path), own().get(path) ?? []));
+    return unsigned.filter((file) => !isOwn(file)).map(({ path }) => path);
+  });
+  return new Set(paths);
+}
+
+/** A file that the policy missed is taken in as at a first `record`, unless a change that is itself unsigned refers to it. */
+function isUnsigned({ state, reason, loadedThrough = [] }: FileState, others: readonly FileState[]): boolean {
+  if (reason !== 'uncovered') return state !== 'verified' && state !== 'combined';
+  return others.some((it) => loadedThrough.includes(it.path) && it.reason !== 'uncovered' && isUnsigned(it, []));
+}
+
+/** Whether the commit's version has a signature here that the commit lacks. */
+function isSignedSince({ path, class: fileClass, version, history }: FileState, { ledger }: CheckedTrail): boolean {
+  const known = new Set(history.signatures.map(({ id }) => id));
+  return ledger
+    .history(path, fileClass)
+    .signatures.some(({ id, digest, stored }) => version === (stored ?? digest) && !known.has(id));
+}
+
+/** Where git holds a file, and what it links to. */
+function gitPaths({ path, found }: FileState): string[] {
+  return [...new Set([found?.entry ?? path, found?.source ?? found?.entry ?? path])];
+}
+
+function filesAt(repository: Repository, commit: string, paths: readonly string[]): GitFiles {
+  if (paths.length === 0) return new Map();
+  const wanted = new Set(paths);
+  return commitList(repository, commit, paths.length <= FEW ? paths : undefined).where((path) => wanted.has(path));
+}
+
+/** Leaves out the plain files that the commit has as they are signed. That is the usual case, and needs no verification of the commit. */
+function notAsSignedIn(repository: Repository, commit: string, files: readonly FileState[]): FileState[] {
+  const plain = files.filter(({ path, found }) => !found || found.source === path);
+  const held = filesAt(
+    repository,
+    commit,
+    plain.map(({ path }) => path),
+  );
+  const asSigned = whichAreSigned(
+    repository,
+    plain.map((file) => ({ file, entry: held.get(file.path) })),
+  );
+  const passed = new Set(asSigned.map(({ file }) => file).filter(({ live }) => live.length <= 1));
+  return files.filter((file) => !passed.has(file));
+}
+
+/** A tracked file, with what git has at its path somewhere. */
+interface Candidate {
+  file: FileState;
+  entry: GitFile | undefined;
+}
+
+function whichAreSigned(repository: Repository, candidates: readonly Candidate[]): Candidate[] {
+  const blobs = readBlobs(
+    repository,
+    candidates.flatMap(({ entry }) => entry?.oid ?? []),
+    LIMITS.trackedFileBytes,
+  );
+  return candidates.filter(({ file: { path, live }, entry }) => {
+    if (!entry) return live.length === 0 || live.some(({ digest }) => digest === null);
+    const bytes = blobs.next().value;
+    if (isUnreadable(bytes)) return live.some(({ digest }) => digest === submoduleVersion(entry.oid));
+    return live.some(({ digest: version, stored }) => {
+      const { digest, executable, link } = parseVersion(stored ?? version ?? '');
+      if (entry.mode === LINK) return link === plainText(bytes);
+      return digest === contentDigest(path, bytes) && executable === (entry.mode === '100755');
+    });
+  });
+}
+
+/** Whether the person's own `changes` alone lead from a signed version of the file to `entry`. */
+function leadsBackToSigned(
+  repository: Repository,
+  file: FileState,
+  entry: GitFile | undefined,
+  changes: readonly OwnChange[],
+): boolean {
+  const nameOf = (it: GitFile | undefined): string => (it ? `${it.mode} ${it.oid}` : '');
+  const starts = [entry, ...changes.flatMap(({ before }) => before)].map((it) => ({ file, entry: it }));
+  const reached = new Set(whichAreSigned(repository, starts).map((it) => nameOf(it.entry)));
+  for (const { before, after } of changes.toReversed())
+    if (before.every((it) => reached.has(nameOf(it)))) reached.add(nameOf(after));
+  return reached.has(nameOf(entry));
+}

@@ -1,0 +1,39 @@
+/** The changes that `record` signs only where a person names them. */
+import { isSettings } from '../base/layout.ts';
+import type { CheckedTrail } from '../check/check.ts';
+import type { FileState } from '../memory/state.ts';
+import { publishedSkills } from '../skills/published.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { changedByOthers } from './others-changes.ts';
+
+export type LeftOut = { paths: string[] } & (
+  | { why: 'others-commit' }
+  /** `problem` is what is wrong with the signature of the skill in `folder`. */
+  | { why: 'publisher'; folder: string; problem: string }
+);
+
+/** `due` are the files that would be signed. `paths` are those that the person named. */
+export async function unseenChanges(
+  workspace: Workspace,
+  basis: CheckedTrail,
+  due: readonly FileState[],
+  { paths, all }: { paths?: readonly string[]; all?: boolean },
+): Promise<LeftOut[]> {
+  const isNamed = (folder: string): boolean => paths?.some((path) => `${path}/`.startsWith(`${folder}/`)) ?? false;
+  const failing = (await publishedSkills(basis.tree, basis.settings.config.publishers, due))
+    .filter(({ fails, folder }) => fails && !isNamed(folder))
+    .map(({ paths: inSkill, folder, text }): LeftOut => ({ why: 'publisher', paths: inSkill, folder, problem: text }));
+  if (paths || all || isFirstRecord(basis)) return failing;
+  const inSkills = new Set(failing.flatMap((it) => it.paths));
+  const others = changedByOthers(
+    workspace,
+    basis,
+    due.filter(({ path, state }) => state !== 'verified' && !inSkills.has(path)),
+  );
+  return others.size > 0 ? [...failing, { why: 'others-commit', paths: [...others] }] : failing;
+}
+
+/** A project takes in what its repository already holds, whoever committed that. */
+function isFirstRecord({ trail }: CheckedTrail): boolean {
+  return trail.attested.every(({ contents }) => (contents.signs ?? []).every(({ path }) => isSettings(path)));
+}

@@ -1,0 +1,107 @@
+import type { Review } from '../../../approve/review.ts';
+import { MnemaError } from '../../../base/errors.ts';
+import { plural } from '../../../base/visible.ts';
+import { isDrift } from '../../../memory/state.ts';
+import type { Approval, Approved, Mended } from '../../../pull-request/approval.ts';
+import { howToPush, openApproval, pushApproved } from '../../../pull-request/approve.ts';
+import { toReport } from '../../../report/report.ts';
+import { command, flag, text, trust } from '../../command.ts';
+import { EXIT, exitFor } from '../../exit.ts';
+import { isInteractive, loadViews } from '../../load-views.ts';
+import { printReport } from '../../print/report.ts';
+import { printReviewItems } from '../../print/review.ts';
+import { err, out } from '../../terminal.ts';
+import { personsFolder } from '../../typed-path.ts';
+import { printWhatToCommit } from './record.ts';
+import { printRestored } from './restore.ts';
+
+const UNCOMMITTED: Record<NonNullable<Approved['uncommitted']>, string | undefined> = {
+  'no-git': undefined,
+  'no-trail-in-head': 'nothing was committed: the trail has no first commit yet',
+  'git-is-busy': 'nothing was committed: finish the merge, pick or revert, and take .mnema along',
+  refused: 'nothing was committed: the signatures fit your files, and not the last commit',
+};
+
+function printMended({ putBack, picked, keyFiles }: Mended): void {
+  if (putBack > 0) out.say('good', `put back ${plural(putBack, 'trail file')} that git had taken away`);
+  if (picked > 0)
+    out.say('good', 'acknowledged the cherry-pick: this branch no longer needs the one that it came from');
+  if (keyFiles > 0) out.say('good', 'added your renewed key, so that what you signed here counts again');
+}
+
+/** With nobody to choose, only what stands in the way of green is signed. */
+async function signDrift(review: Review): Promise<void> {
+  const items = review.items.filter(isDrift);
+  printReviewItems(out, items);
+  const barOf = ({ barred, skill }: (typeof items)[number]): string | undefined =>
+    barred.sign ?? (skill?.fails ? `${skill.text}. To sign it all the same, leave out --yes` : undefined);
+  for (const item of items) if (barOf(item)) err.say('bad', `${item.path} is not signed: ${barOf(item)}`);
+  if (!(await review.sign(items.filter((item) => !barOf(item)))))
+    throw new MnemaError('busy', 'a file changed while it was being signed', 'Run this again');
+}
+
+/** Returns false if the person quit. */
+async function choose(review: Review, yes: boolean): Promise<boolean> {
+  if (review.items.length === 0) return true;
+  try {
+    if (yes) await signDrift(review);
+    else await (await loadViews()).showReview(review);
+  } finally {
+    printRestored(review.outcome);
+  }
+  return review.concluded;
+}
+
+function printCommitted({ branch }: Approval, { commit, onBranch, uncommitted }: Approved): void {
+  const why = uncommitted && UNCOMMITTED[uncommitted];
+  if (why) out.say('warn', why);
+  if (commit) out.say('good', `committed ${commit.slice(0, 7)} ${onBranch ? 'on' : 'for'} ${branch?.name ?? 'HEAD'}`);
+  else if (!uncommitted) out.say('note', 'there was nothing to commit');
+}
+
+export const approve = command({
+  summary: 'Take a branch to green: read its unsigned changes, sign them, and commit that',
+  operands: '[branch]',
+  options: {
+    push: flag('Send the commit to the remote'),
+    yes: { ...flag('Sign every change that fails the check, without asking'), alias: 'y' },
+    remote: text('The remote, or the address of the fork, that has the branch'),
+    message: { ...text('Why; it goes into the trail and the commit'), alias: 'm' },
+    trust,
+  },
+  examples: [
+    ['mnema approve', 'After a merge, a revert or a cherry-pick on this branch'],
+    ['mnema approve origin/fix-typo --push', "Approve someone's branch without checking it out"],
+    ['mnema approve fix-typo --remote <address of the fork> --push', 'The same for a pull request from a fork'],
+  ],
+  async run(context, { push = false, yes = false, remote, message }, [branch]) {
+    const workspace = context.open();
+    if (!yes && !isInteractive()) {
+      const remedy = 'Run it in one, to read the changes first. To sign them unread, add --yes';
+      throw new MnemaError('usage', 'approve needs a terminal', remedy);
+    }
+    const approval = openApproval(workspace, { branch, remote, push, message, attended: !yes });
+    try {
+      const mended = await approval.mend();
+      const review = await approval.review();
+      if (!(await choose(review, yes))) {
+        out.say('note', 'nothing was signed or committed');
+        return EXIT.failed;
+      }
+      printMended(mended);
+      const approved = await approval.commit(push);
+      printCommitted(approval, approved);
+      const report = toReport(approved.checked);
+      printReport(report, { from: personsFolder(workspace, context.folder) });
+      if (approved.checked.basis?.folder)
+        printWhatToCommit(workspace, context.folder, review.outcome, !!approved.uncommitted);
+      const next = howToPush(approval.branch, approved);
+      if (push && pushApproved(workspace, approval.branch, approved))
+        out.say('good', `pushed ${approval.branch?.name}`);
+      else if (next) out.line(`Next: ${next}`);
+      return exitFor(report.verdict, true);
+    } finally {
+      approval.close();
+    }
+  },
+});
