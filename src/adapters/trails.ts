@@ -1,8 +1,8 @@
 /** The trails that wrappers write to. Nobody has to open or close them. */
 import { resolve } from 'node:path';
 import { Trail } from '../library/trail.ts';
-import { warn } from '../observe/audited-call.ts';
 import { openWorkspace } from '../workspace/find-trail.ts';
+import { warn } from '../write/warn.ts';
 
 /** By the folder that a wrapper was given, so that the wrappers of a process share their syncs. */
 const opened = new Map<string, Trail>();
@@ -26,9 +26,9 @@ function openedAt(folder: string): Trail {
   return trail;
 }
 
-/** A process that ends in another way leaves its events in the journal, for the next seal. */
+/** A call that is still running by now will never end. A process that ends in another way leaves its events in the journal, for the next seal. */
 function sealAll(): void {
   for (const trail of unsealed.values())
-    trail.close().catch((error: unknown) => warn(`the events for ${trail.folder} stay pending`, error));
+    trail.seal().catch((error: unknown) => warn(`the events for ${trail.folder} stay pending`, error));
   unsealed.clear();
 }

@@ -1,9 +1,12 @@
 /** Handing the project's secret on, and taking it in. */
+
 import { hex } from '@scure/base';
 import { random } from '#crypto';
 import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
-import { decodeEnvelope, type Envelope, encodeEnvelope } from '../auth/envelope.ts';
+import { type Envelope, encodeEnvelope } from '../auth/envelope.ts';
+import type { Project } from '../auth/project.ts';
 import type { PublicKey } from '../auth/public-key.ts';
+import { openRotation } from '../auth/rotation.ts';
 import { type Signer, seedSigner } from '../auth/signer.ts';
 import { sameBytes } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
@@ -12,6 +15,8 @@ import { hmacKey } from '../chain/event.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { pinProject } from '../check/remember.ts';
+import { keyFilesOnBranches } from '../git/branch-keys.ts';
+import type { ProjectStore } from '../home/project-store.ts';
 import { ensureSigningKey, readSigningKey, type StoredIdentity } from '../home/secrets.ts';
 import {
   certifiableActor,
@@ -24,7 +29,10 @@ import {
   staleSecret,
 } from '../identity/credentials.ts';
 import { refusal } from '../report/refusal.ts';
+import type { ProjectKeys } from '../verify/authority.ts';
 import { mayWrite } from '../verify/authority.ts';
+import { checkKeys } from '../verify/keys.ts';
+import { listKeyFiles } from '../verify/listing.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -67,7 +75,7 @@ export function envelopeBasis({
   store,
   trail: { keyring },
   keys,
-}: LoadedTrail): Pick<Envelope, 'v' | 'project' | 'hmac'> {
+}: Pick<LoadedTrail, 'store' | 'keys'> & { trail: ProjectKeys }): Pick<Envelope, 'v' | 'project' | 'hmac'> {
   const inOrder = [keyring.project, ...keyring.endorsed.values(), keyring.current].map(({ hmac }) => hmac);
   const held = inOrder
     .filter((it, index) => inOrder.lastIndexOf(it) === index)
@@ -99,19 +107,50 @@ export async function exportSecret(workspace: Workspace, agent?: string): Promis
   return encodeEnvelope({ ...common, role: 'agent', key: hex.encode(seed), certificate: certificate.text });
 }
 
-/** Keys are only ever added to the machine's home. Importing also trusts the envelope's project by name. */
-export async function importSecret(
-  workspace: Workspace,
-  text: string,
-  sshKey?: PublicKey,
-): Promise<{ certificate: Certificate; signer?: string }> {
-  const envelope = decodeEnvelope(text);
+export interface Imported {
+  certificate: Certificate;
+  /** The address of the isolated signer, if the envelope names one. */
+  signer?: string;
+}
+
+/** Importing also trusts the envelope's project by name. */
+export async function importSecret(workspace: Workspace, envelope: Envelope, sshKey?: PublicKey): Promise<Imported> {
   const claimed = workspace.claimedProject();
   if (claimed && claimed.id !== envelope.project) throw otherProject(envelope, claimed.id);
   const naming = workspace.trusting(envelope.project);
-  const seen = await withFolderLock(naming, () => readHeads(naming));
-  const { store, trail } = seen;
+  const seen = await withFolderLock(naming, () => {
+    if (claimed) learnRotations(naming, claimed, envelope);
+    return readHeads(naming);
+  });
+  const imported = await keepSecret(workspace, seen.store, seen.trail, envelope, sshKey);
+  pinProject(workspace, envelope.project);
+  return imported;
+}
 
+/** The envelope may be from a rotation that only another branch has yet. Holding its HMAC key vouches for that one. */
+function learnRotations(workspace: Workspace, project: Project, envelope: Envelope): void {
+  if (!workspace.repository || envelope.hmac.length === 1) return;
+  const { knowledge } = workspace.storeOf(project.id);
+  const held = new Set(envelope.hmac.map((key) => hmacKey(hex.decode(key)).fingerprint));
+  const elsewhere = keyFilesOnBranches(workspace.repository)
+    .flatMap(({ path, text }) => (path.endsWith('.rotation') && openRotation(text)) || [])
+    .filter(({ hmac }) => held.has(hmac));
+  const { rotations, chosen } = knowledge.read();
+  const { keyring } = checkKeys(project, listKeyFiles(workspace.tree), {
+    rotations: [...rotations, ...elsewhere],
+    chosen,
+  });
+  for (const rotation of elsewhere) if (keyring.endorsed.has(rotation.id)) knowledge.addRotation(rotation);
+}
+
+/** Checks an envelope against the project's public keys. Keys are only ever added to the machine's home. */
+export async function keepSecret(
+  workspace: Workspace,
+  store: ProjectStore,
+  trail: ProjectKeys,
+  envelope: Envelope,
+  sshKey?: PublicKey,
+): Promise<Imported> {
   const keys = envelope.hmac.map((key) => hmacKey(hex.decode(key)));
   const [founding] = keys;
   const [held] = store.secrets.hmacKeys();
@@ -132,20 +171,20 @@ export async function importSecret(
   const hmac = trail.keyring.current.hmac;
   if (!keys.some(({ fingerprint }) => fingerprint === hmac)) throw staleSecret();
 
-  const { certificate, key } = await identityFrom(workspace, seen, envelope, sshKey);
+  const { certificate, key } = await identityFrom(workspace, store, trail, envelope, sshKey);
   await store.secrets.add(
     keys.map(({ bytes }) => bytes),
     envelope.role === 'member' ? hex.decode(envelope.projectKey) : undefined,
   );
   store.knowledge.addCertificate(certificate);
   store.secrets.saveIdentity({ certificate: certificate.text, key, hmac });
-  pinProject(workspace, store.project);
   return { certificate, signer: 'signer' in key ? key.signer.address : undefined };
 }
 
 async function identityFrom(
   workspace: Workspace,
-  { store, trail }: LoadedTrail,
+  store: ProjectStore,
+  trail: ProjectKeys,
   envelope: Envelope,
   sshKey: PublicKey | undefined,
 ): Promise<{ certificate: Certificate; key: StoredIdentity['key'] }> {

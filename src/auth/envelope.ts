@@ -25,19 +25,39 @@ export const SignerLink = v.object({
 });
 export type SignerLink = v.InferOutput<typeof SignerLink>;
 
+const MemberEnvelope = v.object({ ...common, role: v.literal('member'), projectKey: Hex32 });
+
 const Envelope = v.variant('role', [
-  v.object({ ...common, role: v.literal('member'), projectKey: Hex32 }),
+  MemberEnvelope,
   v.object({ ...common, role: v.literal('agent'), key: Hex32, certificate: v.string() }),
   v.object({ ...common, role: v.literal('signer'), signer: SignerLink, certificate: v.string() }),
 ]);
 export type Envelope = v.InferOutput<typeof Envelope>;
 
-export function encodeEnvelope(envelope: Envelope): string {
+/** A member's secrets of several projects, for a machine that may have no clone of them yet. */
+const Collection = v.object({
+  v: common.v,
+  role: v.literal('collection'),
+  projects: v.pipe(
+    v.array(
+      v.object({
+        ...MemberEnvelope.entries,
+        /** The text of `project.pub` and of each rotation in force, against which the secret is checked. */
+        founding: v.string(),
+        rotations: v.array(v.string()),
+      }),
+    ),
+    v.minLength(1),
+  ),
+});
+export type Collection = v.InferOutput<typeof Collection>;
+
+export function encodeEnvelope(envelope: Envelope | Collection): string {
   return bech32m.encode(PREFIX, bech32m.toWords(utf8(JSON.stringify(envelope))), false).toUpperCase();
 }
 
 /** Errors never quote the text: even a damaged envelope is secret. */
-export function decodeEnvelope(text: string): Envelope {
+export function decodeEnvelope(text: string): Envelope | Collection {
   const line = text.replace(/[\s\u200b"'`]/g, '').toLowerCase();
   if (!line.startsWith(`${PREFIX}1`)) {
     const problem =
@@ -49,7 +69,7 @@ export function decodeEnvelope(text: string): Envelope {
   if (!bytes) {
     throw new MnemaError('bad-input', 'the envelope is cut off or damaged: its checksum does not match', ASK_AGAIN);
   }
-  const envelope = parseAs(Envelope, plainText(bytes));
+  const envelope = parseAs(v.union([Envelope, Collection]), plainText(bytes));
   if (!envelope)
     throw new MnemaError('bad-input', 'the envelope is of a format that this release does not know', 'Upgrade mnema');
   return envelope;

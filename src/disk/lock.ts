@@ -30,7 +30,7 @@ const loadedAddon = once((): LockAddon | NoLocksError => {
   }
 });
 
-export function requireLocks(): LockAddon {
+function requireLocks(): LockAddon {
   const addon = loadedAddon();
   if (addon instanceof NoLocksError) throw addon;
   return addon;

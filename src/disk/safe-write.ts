@@ -9,11 +9,24 @@ export function existsInFolder(root: string, path: string): boolean {
   return ifPresent(() => fs.lstatSync(join(root, path), { throwIfNoEntry: false })) !== undefined;
 }
 
+/** False for a link to a folder. */
+export function isRealFolder(root: string, path: string): boolean {
+  return ifPresent(() => fs.lstatSync(join(root, path), { throwIfNoEntry: false }))?.isDirectory() ?? false;
+}
+
 /** Callers that can meet hold a lock, so the temporary name is fixed, and a crash leaves no litter for long. */
 export function writeInFolder(root: string, path: string, data: Uint8Array | string, mode = 0o666): void {
   makeParents(root, path);
   const file = join(root, path);
   writeFile(file, data, { mode, temporary: `${file}.tmp` });
+}
+
+/** For a file that processes with no lock in common may each add, with the same bytes. One that is there stays. */
+export function addToFolder(root: string, path: string, data: Uint8Array | string): void {
+  if (existsInFolder(root, path)) return;
+  makeParents(root, path);
+  const file = join(root, path);
+  writeFile(file, data, { mode: 0o666, temporary: `${file}.${Math.random().toString(36).slice(2)}.tmp` });
 }
 
 export function makeParents(root: string, path: string): void {

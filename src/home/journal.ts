@@ -4,12 +4,21 @@
  * is appended to; creating an empty one after it closes it.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { LINE_FEED } from '../base/bytes.ts';
 import { LIMITS } from '../base/limits.ts';
 import { chainLine, type HmacKey, hasValidMac, newChain, type Tip } from '../chain/event.ts';
 import { lastLine, readEvent } from '../chain/lines.ts';
-import { ifPresent, listFolder, makeFolder, readBytes, removeFile, syncFolder, withFile } from '../disk/atomic-file.ts';
+import {
+  ifPresent,
+  listFolder,
+  makeFolder,
+  readBytes,
+  removeFile,
+  rename,
+  syncFolder,
+  withFile,
+} from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
 
 /** Leaves room for text that takes three bytes a character, for one more event and for the checkpoint. */
@@ -99,12 +108,22 @@ export class Journal {
 
   /** Closes the open batch if anything is in it. */
   async close(): Promise<void> {
-    const hasEvents = (batch: Batch | undefined): batch is Batch =>
-      !!batch && !!ifPresent(() => fs.statSync(batch.path).size);
     if (!hasEvents(this.batches().at(-1))) return;
     await this.locked(() => {
       const batch = this.batches().at(-1);
       if (hasEvents(batch)) this.beginAfter(batch, batch.hmac);
+    });
+  }
+
+  /** Moves another journal's batch to the end of this one, in one step. Nothing is appended to it. */
+  adopt(batch: Batch): Promise<void> {
+    return this.locked(() => {
+      const last = this.batches().at(-1);
+      const firstSeq = last ? this.seqAfter(last) : 1;
+      makeFolder(this.folder);
+      rename(batch.path, join(this.folder, `${firstSeq}-${batch.hmac}.jsonl`));
+      this.begin(firstSeq + 1, last?.hmac ?? batch.hmac);
+      syncFolder(dirname(batch.path));
     });
   }
 
@@ -123,11 +142,12 @@ export class Journal {
   }
 
   private beginAfter(batch: Batch, hmac: string): Batch {
+    return this.begin(this.seqAfter(batch), hmac);
+  }
+
+  private seqAfter(batch: Batch): number {
     const last = readEvent(lastLine(this.read(batch)))?.seq ?? 0;
-    return this.begin(
-      last >= batch.firstSeq && last < batch.firstSeq + BATCH_BYTES ? last + 1 : batch.firstSeq + 1,
-      hmac,
-    );
+    return last >= batch.firstSeq && last < batch.firstSeq + BATCH_BYTES ? last + 1 : batch.firstSeq + 1;
   }
 
   private begin(firstSeq: number, hmac: string): Batch {
@@ -138,6 +158,10 @@ export class Journal {
     syncFolder(this.folder);
     return { name, path, firstSeq, hmac };
   }
+}
+
+export function hasEvents(batch: Batch | undefined): batch is Batch {
+  return !!batch && !!ifPresent(() => fs.statSync(batch.path).size);
 }
 
 /** Never later than now, since the clock may have stepped back. A batch whose start is damaged counts as new. */

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
+import { plainText } from '../base/bytes.ts';
 import { readState, writeFile } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
 import type { WriteStep } from '../verify/contents.ts';
@@ -20,6 +21,15 @@ export class LocalFiles {
   /** Each path's attributed writes since it was last signed. */
   steps(): WriteStep[] {
     return readState(this.stepsPath, Steps) ?? [];
+  }
+
+  /** For a folder that was moved by copying: takes what was kept under its old path. */
+  async takeOver(old: LocalFiles): Promise<void> {
+    for (const name of old.segments.names()) {
+      const copy = old.segments.read(name);
+      if (copy) this.segments.add(name, copy.segment, plainText(copy.attestation));
+    }
+    await this.changeSteps((steps) => (steps.length > 0 ? steps : old.steps()));
   }
 
   changeSteps(change: (steps: WriteStep[]) => WriteStep[]): Promise<void> {

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { MnemaError } from '../base/errors.ts';
 import { attestationPath, segmentPath } from '../base/layout.ts';
-import { pinned } from '../chain/pin.ts';
+import { type Pin, pinned } from '../chain/pin.ts';
 import { readState, removeFile, syncFolder, writeFile } from '../disk/atomic-file.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import type { ProjectStore } from './project-store.ts';
@@ -20,11 +20,25 @@ const Delivery = v.object({
   files: v.array(v.tuple([v.string(), v.string()])),
   /** The journal's batch that the segment was made from. */
   batch: v.optional(v.string()),
+  /** The id of that batch's first event. */
+  first: v.optional(v.string()),
+  /** The folder that gets the files in place of the working folder. */
+  into: v.optional(v.string()),
 });
 export type Delivery = v.InferOutput<typeof Delivery>;
 
 function outboxPath(store: ProjectStore): string {
   return join(store.stateFolder, 'outbox.json');
+}
+
+function lastElsewherePath(store: ProjectStore): string {
+  return join(store.stateFolder, 'sealed-elsewhere.json');
+}
+
+/** The last segment that was sealed into a folder other than the working one, for the next to follow. */
+export function lastSealedInto(store: ProjectStore, into: string): Pin | undefined {
+  const last = readState(lastElsewherePath(store), v.pick(Delivery, ['into', 'pin']));
+  return last?.into === into ? last.pin : undefined;
 }
 
 export function hasDelivery(store: ProjectStore): boolean {
@@ -36,10 +50,11 @@ export function postDelivery(store: ProjectStore, delivery: Delivery): void {
 }
 
 /** Adds what is absent and changes nothing, so it never mends tampering by the way. */
-export function finishDelivery(store: ProjectStore, root: string): void {
+export function finishDelivery(store: ProjectStore, workingFolder: string): void {
   const delivery = readState(outboxPath(store), Delivery);
   if (!delivery) return;
   const { name } = pinned(delivery.pin);
+  const root = delivery.into ?? workingFolder;
   const files: [string, Uint8Array | string | undefined][] = [
     ...delivery.files,
     [segmentPath(name), store.copies.segment(name)],
@@ -56,7 +71,9 @@ export function finishDelivery(store: ProjectStore, root: string): void {
     }
     writeInFolder(root, path, data);
   }
-  store.loosePins.add(delivery.pin);
+  if (delivery.into) writeFile(lastElsewherePath(store), JSON.stringify({ into: delivery.into, pin: delivery.pin }));
+  else store.loosePins.add(delivery.pin);
+  if (delivery.first) store.sealedBatches.add(delivery.first);
   if (delivery.batch) store.journal.remove(delivery.batch);
   removeFile(outboxPath(store));
   syncFolder(store.stateFolder);

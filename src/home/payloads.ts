@@ -21,9 +21,13 @@ const Label = v.object({
   tenant: v.optional(v.string()),
   /** In place of a path that was redacted: see `hiddenNames`. */
   hidden: v.optional(v.array(v.string())),
+  /** For a private payload: random digits that stand before its JSON in the digest. */
+  salt: v.optional(v.string()),
 });
 /** What `forget` chooses by. It stands beside the payload, whose event may be on another branch. */
 export type PayloadLabel = v.InferOutput<typeof Label>;
+
+type PayloadChoice = (label: PayloadLabel, digest: string) => boolean;
 
 export interface KeptPayload {
   label: PayloadLabel;
@@ -88,24 +92,26 @@ export class PayloadStore {
     }
   }
 
-  /** The JSON that is kept for each of these, unchecked and in no order. One is in memory at a time. */
-  *find<Wanted extends Pick<KeptPayload, 'at' | 'digest'>>(wanted: Iterable<Wanted>): Generator<[Wanted, string]> {
+  /** The JSON that is kept for each of these, with its salt if it has one, unchecked and in no order. One is in memory at a time. */
+  *find<Wanted extends Pick<KeptPayload, 'at' | 'digest'>>(
+    wanted: Iterable<Wanted>,
+  ): Generator<[Wanted, json: string, salt: string]> {
     for (const [second, group] of groupBy(wanted, secondOf)) {
       const byDigest = groupBy(group, ({ digest }) => digest);
       for (const { line } of linesOf(this.path(second))) {
         const digest = plainText(line.subarray(0, DIGEST_LENGTH));
-        for (const one of byDigest.get(digest) ?? []) yield [one, plainText(line.subarray(line.lastIndexOf(TAB) + 1))];
+        for (const one of byDigest.get(digest) ?? [])
+          yield [one, plainText(line.subarray(line.lastIndexOf(TAB) + 1)), labelIn(line)?.salt ?? ''];
         byDigest.delete(digest);
       }
     }
   }
 
-  /** Erases the payloads from before a time that `chosen` picks, or with `dryRun` only counts them. */
-  erase(before: string | undefined, chosen: (label: PayloadLabel) => boolean, dryRun: boolean): number {
-    let count = 0;
-    for (const second of this.seconds().filter((it) => before === undefined || it < before))
-      count += eraseLines(this.path(second), chosen, dryRun);
-    return count;
+  /** Erases the payloads from before a time that `chosen` picks, unless `dryRun` is set. Returns their digests. */
+  erase(before: string | undefined, chosen: PayloadChoice, dryRun: boolean): string[] {
+    return this.seconds()
+      .filter((second) => before === undefined || second < before)
+      .flatMap((second) => eraseLines(this.path(second), chosen, dryRun));
   }
 
   private seconds(): string[] {
@@ -120,6 +126,10 @@ export class PayloadStore {
   private path(second: string): string {
     return join(this.folder, second.slice(0, 10), `${second.slice(11).replaceAll(':', '')}.tsv`);
   }
+}
+
+function labelIn(line: Uint8Array): PayloadLabel | undefined {
+  return parseAs(Label, plainText(line.subarray(DIGEST_LENGTH + 1, line.indexOf(TAB, DIGEST_LENGTH + 1))));
 }
 
 function secondOf({ at }: Pick<KeptPayload, 'at'>): string {
@@ -147,16 +157,21 @@ function* linesOf(path: string): Generator<{ line: Uint8Array; position: number 
   }
 }
 
-function eraseLines(path: string, chosen: (label: PayloadLabel) => boolean, dryRun: boolean): number {
+function eraseLines(path: string, chosen: PayloadChoice, dryRun: boolean): string[] {
+  const digests: string[] = [];
   const doomed: [position: number, length: number][] = [];
   let others = 0;
   for (const { line, position } of linesOf(path)) {
-    const label = parseAs(Label, plainText(line.subarray(DIGEST_LENGTH + 1, line.indexOf(TAB, DIGEST_LENGTH + 1))));
-    // Nobody can read a damaged line, or tell whose it is.
-    if (!label || chosen(label)) doomed.push([position, line.length]);
-    else others++;
+    const label = labelIn(line);
+    const digest = plainText(line.subarray(0, DIGEST_LENGTH));
+    // A damaged line goes too: nobody can read it, or tell whose it is.
+    if (label && !chosen(label, digest)) others++;
+    else {
+      doomed.push([position, line.length]);
+      digests.push(digest);
+    }
   }
-  if (dryRun || doomed.length === 0) return doomed.length;
+  if (dryRun || doomed.length === 0) return digests;
   // A writer may still be adding to the file of a moment ago.
   const settled = Date.now() - fs.statSync(path).mtimeMs > 60_000;
   if (others === 0 && settled) removeFile(path);
@@ -166,5 +181,5 @@ function eraseLines(path: string, chosen: (label: PayloadLabel) => boolean, dryR
       fs.fdatasyncSync(fd);
     });
   }
-  return doomed.length;
+  return digests;
 }

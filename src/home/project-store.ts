@@ -11,23 +11,26 @@ import { KnowledgeStore } from './known-keys.ts';
 import { LocalFiles } from './local-signatures.ts';
 import { PayloadStore } from './payloads.ts';
 import { LoosePins } from './pins.ts';
+import { SealedBatches } from './sealed-batches.ts';
 import { SegmentCopies } from './sealed-segments.ts';
 import { ProjectSecrets } from './secrets.ts';
 
-const SEAL_LOCK = 'seal.lock';
+export const SEAL_LOCK = 'seal.lock';
 
-function journalIn(stateFolder: string): Journal {
+export function journalIn(stateFolder: string): Journal {
   return new Journal(join(stateFolder, 'journal'));
 }
 
 /** All that the machine's home holds for one project, as seen from one working folder. */
 export class ProjectStore {
+  readonly home: string;
   readonly project: string;
   readonly folder: string;
   readonly secrets: ProjectSecrets;
   readonly knowledge: KnowledgeStore;
   /** The segments that were sealed on this machine. */
   readonly copies: SegmentCopies;
+  readonly sealedBatches: SealedBatches;
   readonly content: ContentStore;
   readonly payloads: PayloadStore;
   readonly cache: () => InspectionCache;
@@ -39,11 +42,13 @@ export class ProjectStore {
   readonly local: LocalFiles;
 
   constructor(home: string, project: string, place: Place) {
+    this.home = home;
     this.project = project;
     this.folder = projectHome(home, project);
     this.secrets = new ProjectSecrets(home, project);
     this.knowledge = new KnowledgeStore(this.folder);
     this.copies = new SegmentCopies(join(this.folder, 'segments'));
+    this.sealedBatches = new SealedBatches(this.folder);
     this.content = new ContentStore(this.folder);
     this.payloads = new PayloadStore(this.folder);
     this.cache = once(() => new InspectionCache(this.folder));
@@ -55,11 +60,18 @@ export class ProjectStore {
 
   /** The lines of every segment and batch that this machine wrote, on any branch or in any folder, but for these names. */
   *otherRuns(known: ReadonlySet<string>): Generator<Buffer> {
-    const states = listFolder(dirname(this.stateFolder)).map((place) => join(dirname(this.stateFolder), place));
-    for (const copies of [this.copies, ...states.map((state) => new LocalFiles(state).segments)])
+    const others = this.otherStateFolders();
+    for (const copies of [this.copies, this.local.segments, ...others.map((state) => new LocalFiles(state).segments)])
       for (const name of copies.names()) if (!known.has(name)) yield copies.segment(name) ?? Buffer.alloc(0);
-    for (const journal of states.filter((state) => state !== this.stateFolder).map(journalIn))
-      for (const batch of journal.batches()) yield journal.read(batch);
+    for (const journal of others.map(journalIn)) for (const batch of journal.batches()) yield journal.read(batch);
+  }
+
+  /** The state folders of the project's other working folders on this machine, present or gone. */
+  otherStateFolders(): string[] {
+    const parent = dirname(this.stateFolder);
+    return listFolder(parent)
+      .map((place) => join(parent, place))
+      .filter((state) => state !== this.stateFolder);
   }
 
   /** Held from choosing a segment's parents until it is in the folder. Taken before `folderLock`. */

@@ -2,6 +2,7 @@
 
 import { hex } from '@scure/base';
 import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
+import type { Collection } from '../auth/envelope.ts';
 import { decodeEnvelope, type Envelope, type SignerLink } from '../auth/envelope.ts';
 import type { PublicKey } from '../auth/public-key.ts';
 import { type Signer, seedSigner } from '../auth/signer.ts';
@@ -30,9 +31,17 @@ export interface Identity {
   hmac: HmacKey;
 }
 
-export function environmentEnvelope({ env }: Workspace): Envelope | undefined {
+/** Of several projects' secrets, that of the folder's project; or else any, which is then another project's. */
+export function environmentEnvelope(workspace: Workspace): Envelope | undefined {
+  const given = decodeGiven(workspace.env.MNEMA_SECRET);
+  if (given?.role !== 'collection') return given;
+  const claimed = workspace.claimedProject()?.id;
+  return given.projects.find(({ project }) => project === claimed) ?? given.projects[0];
+}
+
+function decodeGiven(text: string | undefined): Envelope | Collection | undefined {
   try {
-    return env.MNEMA_SECRET?.trim() ? decodeEnvelope(env.MNEMA_SECRET) : undefined;
+    return text?.trim() ? decodeEnvelope(text) : undefined;
   } catch (error) {
     if (!(error instanceof MnemaError)) throw error;
     throw new MnemaError(error.code, `MNEMA_SECRET: ${error.message}`, error.remedy);

@@ -6,7 +6,6 @@ export type { FindingCode, Witness } from '../findings/finding.ts';
 export { type AuditedCall, type CallContext, runWithContext } from '../observe/audited-call.ts';
 export type { FileReport, FindingReport, Report } from '../report/report.ts';
 export type { Verdict } from '../verify/outcome.ts';
-export type { WorkspaceOptions as TrailOptions } from '../workspace/workspace.ts';
 export type { Sealed } from '../write/sealer.ts';
 export type { EventInput, Receipt } from '../write/writer.ts';
-export { initTrail, openTrail, type Trail, type VerifyOptions } from './trail.ts';
+export { initTrail, openTrail, type Trail, type TrailOptions, type VerifyOptions } from './trail.ts';

@@ -2,13 +2,20 @@ import { type InitOptions, init } from '../approve/init.ts';
 import { type Recorded, type RecordOptions, record } from '../approve/record.ts';
 import { checkFolder } from '../check/check.ts';
 import type { Witness } from '../findings/finding.ts';
+import { heldHmacKeys } from '../identity/credentials.ts';
 import { type AuditedCall, audit } from '../observe/audited-call.ts';
 import { type Report, toReport } from '../report/report.ts';
 import { openWorkspace, realFolder } from '../workspace/find-trail.ts';
 import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { sealJournal } from '../write/seal.ts';
 import type { Sealed } from '../write/sealer.ts';
+import { requireWritable } from '../write/writable.ts';
 import { type EventInput, type Receipt, Writer } from '../write/writer.ts';
+
+export interface TrailOptions extends WorkspaceOptions {
+  /** Open it even where nothing could be written, as in a read-only folder. */
+  verifyOnly?: boolean;
+}
 
 export interface VerifyOptions {
   /** The project id, or several, as `mnema project id` prints it. */
@@ -23,6 +30,7 @@ export class Trail {
   readonly folder: string;
   private readonly workspace: Workspace;
   private opening?: Promise<Writer>;
+  private readonly running = new Set<Promise<unknown>>();
 
   constructor(workspace: Workspace) {
     this.workspace = workspace;
@@ -30,16 +38,18 @@ export class Trail {
   }
 
   /** Resolves once the event is on disk, in the journal. Appends made together share one sync. */
-  async append(event: EventInput): Promise<Receipt> {
-    return (await this.writer()).append(event);
+  append(event: EventInput): Promise<Receipt> {
+    return this.run(async () => (await this.writer()).append(event));
   }
 
   /**
    * Runs `work` between an intent and a result, and gives back what it returns or throws. If the intent
    * cannot be written, `work` does not run. A list of calls stands for a batch.
    */
-  async audit<Value>(call: AuditedCall | AuditedCall[], work: () => Value): Promise<Awaited<Value>> {
-    return audit(this.workspace, await this.writer(), [call].flat(), work);
+  audit<Value>(call: AuditedCall | AuditedCall[], work: () => Value): Promise<Awaited<Value>> {
+    return this.run(
+      async (): Promise<Awaited<Value>> => audit(this.workspace, await this.writer(), [call].flat(), work),
+    );
   }
 
   /** Seals what is pending into the trail. */
@@ -59,9 +69,28 @@ export class Trail {
     return toReport(await checkFolder(this.workspace.trusting(trust), { require }));
   }
 
-  /** Seals what was appended. If that fails, the events stay safe in the journal. */
-  async close(): Promise<void> {
+  /**
+   * Waits for the calls that are running, or until `signal` aborts, and seals what was appended. If that
+   * fails, the events stay safe in the journal. A call must not wait for this, which waits for the call.
+   */
+  async close({ signal }: { signal?: AbortSignal } = {}): Promise<void> {
+    const aborted = new Promise((resolve) => signal?.addEventListener('abort', resolve, { once: true }));
+    while (this.running.size > 0 && !signal?.aborted) {
+      await Promise.race([Promise.allSettled(this.running), aborted]);
+      // A caller may make its next call as soon as one returns.
+      await new Promise(setImmediate);
+    }
     if (this.opening) await this.seal();
+  }
+
+  private async run<Value>(call: () => Promise<Value>): Promise<Value> {
+    const running = call();
+    this.running.add(running);
+    try {
+      return await running;
+    } finally {
+      this.running.delete(running);
+    }
   }
 
   private async settle(): Promise<void> {
@@ -69,7 +98,7 @@ export class Trail {
   }
 
   private writer(): Promise<Writer> {
-    this.opening ??= Writer.open(this.workspace.fresh()).catch((error: unknown) => {
+    this.opening ??= openWriter(this.workspace.fresh()).catch((error: unknown) => {
       this.opening = undefined;
       throw error;
     });
@@ -77,9 +106,19 @@ export class Trail {
   }
 }
 
-/** Opens the nearest trail, from a folder upward. */
-export async function openTrail(folder = '.', options: WorkspaceOptions = {}): Promise<Trail> {
-  return new Trail(openWorkspace(folder, options));
+async function openWriter(workspace: Workspace): Promise<Writer> {
+  const writer = await Writer.open(workspace);
+  requireWritable(workspace.root, workspace.sealInto);
+  return writer;
+}
+
+/** Opens the nearest trail, from a folder upward. A holder of the secret is refused where it could not write. */
+export async function openTrail(folder = '.', options: TrailOptions = {}): Promise<Trail> {
+  const workspace = openWorkspace(folder, options);
+  const project = options.verifyOnly ? undefined : workspace.claimedProject();
+  if (project && heldHmacKeys(workspace, workspace.storeOf(project.id)).length > 0)
+    requireWritable(workspace.root, workspace.sealInto);
+  return new Trail(workspace);
 }
 
 /** Starts a trail in a folder. It installs no git hooks. */

@@ -1,12 +1,15 @@
 /** Erases kept content. No event and no verdict rests on it, so the trail verifies as before. */
+
 import { isAbsolute } from 'node:path';
+import { chunks } from '../base/collections.ts';
 import { fit } from '../base/json.ts';
 import type { Event } from '../chain/event.ts';
 import { readEvent } from '../chain/lines.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
-import { settingsInForce } from '../check/settings-in-force.ts';
+import { readLocalWrites } from '../home/local-writes.ts';
 import { hiddenName, labelOf, type PayloadLabel } from '../home/payloads.ts';
+import { foundingKey } from '../identity/credentials.ts';
 import { liveSignatures } from '../memory/history.ts';
 import { parseVersion } from '../memory/version.ts';
 import { EventLog } from '../query/event-log.ts';
@@ -15,13 +18,16 @@ import { findLines } from '../query/runs.ts';
 import { buildLedger } from '../verify/build-ledger.ts';
 import { fileEvidence } from '../verify/files.ts';
 import { signedSettings } from '../verify/signed.ts';
+import { STRANDED_WRITE } from '../workspace/adopt-journals.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { Redactor } from '../write/redact.ts';
+import { erasedNamer, isForgottenPayload, isForgottenVersion } from '../write/forgotten.ts';
+import { loggedId } from '../write/redacted-ids.ts';
 import { Writer } from '../write/writer.ts';
 
 /** Content must meet every condition that is set. With none, all of it does. */
 export interface Selection {
   actor?: string;
+  tenant?: string;
   /** Any of these, or anything under one. */
   paths?: readonly string[];
   /** A time as events have it. */
@@ -44,78 +50,136 @@ interface Mention extends PayloadLabel {
   replaced?: string;
 }
 
+/** With their counts and conditions, this many names fit into one event. */
+const ERASED_PER_EVENT = 15_000;
+
 /** It works on a broken trail too. The event that says so is left pending, as sealing might be refused. */
 export async function forget(workspace: Workspace, selection: Selection, dryRun = false): Promise<Forgotten> {
   const writer = dryRun ? undefined : await Writer.open(workspace);
   const log = await EventLog.open(workspace);
-  const { mentions, shared } = readEvents(log, selection);
+  const { mentions, shared, isNamed } = await readEvents(log, selection);
   const store = workspace.store();
 
   // A memory tool's payload holds what its file does, under another path. Choosing one chooses both.
   const writing = new Set(mentions.map(({ call }) => call));
-  const chosenCalls = new Set(mentions.flatMap((it) => (it.call && isNamed(selection, it) ? it.call : [])));
+  const chosenCalls = new Set(mentions.flatMap((it) => (it.call && isNamed(it) ? it.call : [])));
   const choosePayload = (label: PayloadLabel): boolean => {
-    if (label.call === undefined || !writing.has(label.call)) return isNamed(selection, label);
-    if (isNamed(selection, label)) chosenCalls.add(label.call);
+    if (label.call === undefined || !writing.has(label.call)) return isNamed(label);
+    if (isNamed(label)) chosenCalls.add(label.call);
     return chosenCalls.has(label.call);
   };
   const payloads = store.payloads.erase(selection.before, choosePayload, dryRun);
 
   const old = oldVersions(store.content.list(), mentions, selection.before);
-  const byName = selection.actor !== undefined || selection.paths !== undefined;
-  const named = byName ? namedVersions(mentions, selection, chosenCalls) : undefined;
+  const byWriter = selection.actor !== undefined || selection.tenant !== undefined;
+  const byName = byWriter || selection.paths !== undefined;
+  // A writer's versions are those that they wrote or signed. A path's are all that it ever had.
+  const named = new Set(
+    mentions
+      .filter((it) => isNamed(it) || (it.call !== undefined && chosenCalls.has(it.call)))
+      .flatMap(({ made, replaced }) => (byWriter ? [made] : [made, replaced])),
+  );
   const signed = !byName && selection.before !== undefined ? signedVersions(log) : undefined;
-  const versions = old.filter((digest) => (named ? named.has(digest) : !signed?.has(digest)));
+  const versions = old.filter((digest) => (byName ? named.has(digest) : !signed?.has(digest)));
   if (writer) {
-    for (const digest of versions) store.content.remove(digest);
-    const paths = selection.paths && (await publicPaths(workspace, selection.paths));
-    await writer.append({ kind: 'forget', data: { ...selection, paths, payloads, versions: versions.length } });
-    await writer.settle();
+    store.content.remove(versions);
+    await logErasure(workspace, writer, selection, payloads, versions);
   }
-  return { payloads, versions: versions.length, spared: signed ? old.length - versions.length : 0, shared };
+  const spared = signed ? old.length - versions.length : 0;
+  return { payloads: payloads.length, versions: versions.length, spared, shared };
 }
 
-/** Asking to forget must not put into the repository what redaction kept out, or where this machine has the folder. */
-async function publicPaths(workspace: Workspace, paths: readonly string[]): Promise<string[]> {
-  const redactor = new Redactor((await settingsInForce(workspace)).config.redact);
-  return paths
-    .filter((path) => !isAbsolute(path) || workspace.pathOf(path) === undefined)
-    .map((path) => redactor.redact(path));
+/** Erases what this machine has forgotten before, and a backup has brought back. The trail lists that already. */
+export async function forgetAgain(workspace: Workspace, dryRun = false): Promise<Forgotten> {
+  const { loaded } = await EventLog.open(workspace);
+  const { store } = loaded;
+  const payloads = store.payloads.erase(undefined, (_, digest) => isForgottenPayload(loaded, digest), dryRun);
+  const versions = [...store.content.list().keys()].filter((digest) => isForgottenVersion(loaded, digest));
+  if (!dryRun) store.content.remove(versions);
+  return { payloads: payloads.length, versions: versions.length, spared: 0, shared: 0 };
 }
 
-function isNamed({ actor, paths }: Selection, label: PayloadLabel): boolean {
-  if (actor !== undefined && actor !== label.actor) return false;
-  return !paths || hasPath(paths, label.path) || paths.some((path) => label.hidden?.includes(hiddenName(path)));
+async function logErasure(
+  workspace: Workspace,
+  writer: Writer,
+  selection: Selection,
+  payloads: readonly string[],
+  versions: readonly string[],
+): Promise<void> {
+  // Where this machine has the folder stays out of the repository.
+  const paths = selection.paths?.filter((path) => !isAbsolute(path) || workspace.pathOf(path) === undefined);
+  const nameOf = erasedNamer(foundingKey(workspace, workspace.store()));
+  const isVersion = new Set(versions);
+  const [first = [], ...further] = chunks([...payloads, ...versions], ERASED_PER_EVENT);
+  for (const part of [first, ...further]) {
+    const versionCount = part.filter((digest) => isVersion.has(digest)).length;
+    const counts = { payloads: part.length - versionCount, versions: versionCount };
+    await writer.append({
+      kind: 'forget',
+      data: { ...selection, paths, ...counts, erased: part.map(nameOf).join('') },
+    });
+  }
+  await writer.settle();
+}
+
+interface Candidates {
+  mentions: Mention[];
+  shared: number;
+  /** Whether something meets the conditions other than its age. */
+  isNamed(label: PayloadLabel): boolean;
 }
 
 /** The home is one for all branches and working folders, so their events are read too. */
-function readEvents(log: EventLog, selection: Selection): { mentions: Mention[]; shared: number } {
+async function readEvents(log: EventLog, selection: Selection): Promise<Candidates> {
   const mentions: Mention[] = [];
-  let shared = 0;
+  const inTrail: PayloadLabel[] = [];
+  const tenants = new Map<string | undefined, string | undefined>();
+  const { store } = log.loaded;
+  const localWrites = new Map(
+    [store.stateFolder, ...store.otherStateFolders()].flatMap((it) => [...readLocalWrites(it)]),
+  );
+  const read = (bytes: Buffer): void => {
+    mentions.push(...mentionsIn(bytes, localWrites));
+    if (selection.tenant === undefined) return;
+    for (const { call, tenant } of eventsIn(bytes, '"tenant":').map(labelOf))
+      if (call && tenant) tenants.set(call, tenant);
+  };
   for (const { bytes } of log.open({}, 'oldest-first')) {
-    mentions.push(...mentionsIn(bytes));
-    for (const event of eventsWith(bytes, '"payload":')) {
+    read(bytes);
+    for (const event of eventsIn(bytes, '"payload":')) {
       const old = selection.before === undefined || event.at < selection.before;
-      if (old && event.data.payload !== undefined && isNamed(selection, labelOf(event))) shared++;
+      if (old && event.data.payload !== undefined) inTrail.push(labelOf(event));
     }
   }
-  const read = new Set(log.runs.map(({ name }) => name));
-  for (const bytes of log.loaded.store.otherRuns(read)) mentions.push(...mentionsIn(bytes));
-  return { mentions, shared };
+  for (const bytes of store.otherRuns(new Set(log.runs.map(({ name }) => name)))) read(bytes);
+
+  const [isActor, isTenant] = [await idTest(log, selection.actor), await idTest(log, selection.tenant)];
+  const { paths } = selection;
+  const isNamed = ({ actor, tenant, call, path, hidden }: PayloadLabel): boolean =>
+    isActor(actor) &&
+    // What release 0.1.0 kept has its tenant only in its call's intent.
+    isTenant(tenant ?? tenants.get(call)) &&
+    (!paths || hasPath(paths, path) || paths.some((it) => hidden?.includes(hiddenName(it))));
+  return { mentions, shared: inTrail.filter(isNamed).length, isNamed };
 }
 
-function eventsWith(bytes: Buffer, needle: string): Event[] {
-  return [...findLines(bytes, needle, 'oldest-first')].flatMap((place) => readEvent(bytes.subarray(...place)) ?? []);
+/** An id may have been logged as it is, and as a digest once a pattern came to match it. */
+async function idTest({ workspace }: EventLog, wanted: string | undefined): Promise<(id?: string) => boolean> {
+  if (wanted === undefined) return () => true;
+  const logged = await loggedId(workspace, wanted);
+  return (id) => id === wanted || id === logged;
 }
 
-function mentionsIn(bytes: Buffer): Mention[] {
+/** `localWrites` has the versions that the events of ignored files leave out, by each event's `mac`. */
+function mentionsIn(bytes: Buffer, localWrites: ReadonlyMap<unknown, object>): Mention[] {
   const digest = (version: string | null | undefined): string | undefined => parseVersion(version ?? '').digest;
-  return ['write', 'sign'].flatMap((kind) =>
-    eventsWith(bytes, `"kind":"${kind}"`).flatMap((event): Mention[] => {
+  return ['write', STRANDED_WRITE, 'sign'].flatMap((kind) =>
+    eventsIn(bytes, `"kind":"${kind}"`).flatMap(({ mac, at, actor, ...event }): Mention[] => {
       if (event.kind !== kind) return [];
-      const step = fit(WriteData, event.data);
-      const made = digest(step ? step.after : fit(SignData, event.data)?.digest);
-      return [{ ...labelOf(event), at: event.at, made, replaced: digest(step?.before) }];
+      const data = { ...event.data, ...localWrites.get(mac) };
+      const step = fit(WriteData, data);
+      const made = digest(step ? step.after : fit(SignData, data)?.digest);
+      return [{ ...labelOf({ actor, data }), at, made, replaced: digest(step?.before) }];
     }),
   );
 }
@@ -127,12 +191,6 @@ function oldVersions(kept: Map<string, string>, mentions: readonly Mention[], be
   return [...kept].flatMap(([digest, keptAt]) => (keptAt < before && !recent.has(digest) ? digest : []));
 }
 
-/** An actor's versions are those that they wrote or signed. A path's are all that it ever had. */
-function namedVersions(mentions: readonly Mention[], selection: Selection, calls: ReadonlySet<string>): Set<unknown> {
-  const chosen = mentions.filter((it) => isNamed(selection, it) || (it.call !== undefined && calls.has(it.call)));
-  return new Set(chosen.flatMap(({ made, replaced }) => (selection.actor === undefined ? [made, replaced] : [made])));
-}
-
 function signedVersions({ loaded }: EventLog): Set<unknown> {
   const shared = buildLedger(loaded.trail);
   const { local } = fileEvidence(loaded, signedSettings(shared).policy, shared);
@@ -140,4 +198,9 @@ function signedVersions({ loaded }: EventLog): Set<unknown> {
     (ledger) => ledger?.paths().flatMap((path) => liveSignatures(ledger.history(path, 'normal').signatures)) ?? [],
   );
   return new Set(live.map(({ digest }) => parseVersion(digest ?? '').digest));
+}
+
+/** The events whose lines may hold a text. */
+function eventsIn(bytes: Buffer, needle: string): Event[] {
+  return [...findLines(bytes, needle, 'oldest-first')].flatMap((place) => readEvent(bytes.subarray(...place)) ?? []);
 }

@@ -6,7 +6,7 @@ import { ELSEWHERE, Refusal } from './refusal.ts';
 /** Whoever is at the signer's terminal. Once `signal` aborts, the answer is no. */
 export type Person = (question: Question, signal: AbortSignal) => Promise<boolean>;
 
-export class Desk {
+export class ApprovalQueue {
   private readonly person: Person;
   private turn: Promise<unknown> = Promise.resolve();
   private waiting = 0;

@@ -4,7 +4,7 @@ import { LIMITS } from '../base/limits.ts';
 import { ProjectSecrets } from '../home/secrets.ts';
 import { parseAuthorization, type RequestClaim, requestMac } from '../identity/signer-protocol.ts';
 import type { Nonces } from './nonces.ts';
-import { Allowance } from './rate-limit.ts';
+import { RateLimit } from './rate-limit.ts';
 import { EXPORT_AGAIN, Refusal } from './refusal.ts';
 import { requestToken } from './token.ts';
 
@@ -21,7 +21,7 @@ export class Authenticator {
   private readonly secret: Uint8Array;
   private readonly nonces: Nonces;
   /** Only fresh, authentic requests draw on it, so nobody without the token can use it up. */
-  private readonly allowance = new Allowance(LIMITS.signerRequestsPerSecond);
+  private readonly rateLimit = new RateLimit(LIMITS.signerRequestsPerSecond);
 
   constructor(home: string, secret: Uint8Array, nonces: Nonces) {
     this.home = home;
@@ -37,7 +37,7 @@ export class Authenticator {
       throw new Refusal('expired', problem, 'Set both clocks right, and try again');
     }
     if (this.nonces.has(caller.nonce)) throw new Refusal('replayed', 'this request was made before', 'Make a new one');
-    if (!this.allowance.take()) throw tooFast();
+    if (!this.rateLimit.take()) throw tooFast();
     this.nonces.add(caller.nonce);
     return caller;
   }

@@ -11,7 +11,7 @@ import { inspect } from '../verify/inspect.ts';
 import { judgeTrail } from '../verify/trail.ts';
 import { EXPORT_AGAIN, Refusal } from './refusal.ts';
 
-export interface Proof {
+export interface CheckedEvidence {
   keyring: Keyring;
   ledger: Ledger;
   /** Bytes that the signer has itself hashed to that digest. */
@@ -19,7 +19,11 @@ export interface Proof {
 }
 
 /** Evidence is a part of a trail, so what is missing from it is no fault. What does not verify is left out. */
-export function prove(evidence: SignRequest['evidence'], store: ProjectStore, hmacs: readonly HmacKey[]): Proof {
+export function checkEvidence(
+  evidence: SignRequest['evidence'],
+  store: ProjectStore,
+  hmacs: readonly HmacKey[],
+): CheckedEvidence {
   const project = store.knowledge.project();
   if (!project) throw new Refusal('failed', "the signer has lost its copy of the project's public key", EXPORT_AGAIN);
   const keyFiles = new Map([...evidence].filter(([name]) => name.startsWith(`${KEYS}/`)));

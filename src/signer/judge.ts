@@ -14,7 +14,7 @@ import type { ProjectStore } from '../home/project-store.ts';
 import type { SignRequest } from '../identity/signer-protocol.ts';
 import { Ledger } from '../memory/ledger.ts';
 import { addSignatures } from '../verify/signed.ts';
-import { prove } from './check-evidence.ts';
+import { checkEvidence } from './check-evidence.ts';
 import type { SignerEntry } from './own-trail.ts';
 import { PolicyCopy } from './policy-copy.ts';
 import { certificateQuestion, type Question, segmentQuestion } from './question.ts';
@@ -58,17 +58,17 @@ function judgeSegment(request: SignRequest, served: Served, entry: SignerEntry):
   entry.paths = signs.map(({ path }) => path);
 
   const copy = new PolicyCopy(store);
-  const proof = request.evidence.size > 0 ? prove(request.evidence, store, hmacs) : undefined;
-  if (proof) copy.learn(proof.ledger);
-  // The mark is what makes this safe: if the copy is out of date, the signature still approves no critical file.
+  const evidence = request.evidence.size > 0 ? checkEvidence(request.evidence, store, hmacs) : undefined;
+  if (evidence) copy.learn(evidence.ledger);
+  // Verifiers count `unattended` signatures as an agent's, so a stale policy here cannot approve a critical file.
   const policy = copy.inForce();
   const isRoutine = ({ path, unattended }: SignData): boolean => !!unattended && policy.classOf(path) === 'normal';
   const others = signs.filter((sign) => !isRoutine(sign));
   if (others.length === 0 && !revokes && !accepts && !links) return { signer };
-  if (!proof) return 'wants-evidence';
+  if (!evidence) return 'wants-evidence';
   return {
     signer,
-    question: () => segmentQuestion(store.project, segment, others, proof),
+    question: () => segmentQuestion(store.project, segment, others, evidence),
     onApproved: () => segment.sort === 'authority' && copy.learn(ledgerOf(segment, served)),
   };
 }

@@ -2,7 +2,7 @@
 import { init } from '../approve/init.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Writer } from '../write/writer.ts';
-import { Allowance } from './rate-limit.ts';
+import { RateLimit } from './rate-limit.ts';
 import type { Refusal } from './refusal.ts';
 
 const LONGEST_TEXT = 500;
@@ -28,7 +28,7 @@ export type Decision = 'signed' | 'asked' | 'approved' | 'wants-evidence' | 'ans
 
 export class OwnTrail {
   private readonly writer: Writer;
-  private readonly allowance = new Allowance(REFUSALS_PER_SECOND);
+  private readonly rateLimit = new RateLimit(REFUSALS_PER_SECOND);
   private uncounted = 0;
   private timer?: NodeJS.Timeout;
 
@@ -47,7 +47,7 @@ export class OwnTrail {
   }
 
   async refused(entry: SignerEntry, { reason, message }: Refusal): Promise<void> {
-    if (this.allowance.take())
+    if (this.rateLimit.take())
       return this.append({ decision: 'refused', reason, why: shorten(message), ...shortened(entry) });
     this.uncounted++;
     this.timer ??= setTimeout(() => this.count().catch(() => {}), COUNT_EVERY_MS);

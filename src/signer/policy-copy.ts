@@ -33,7 +33,7 @@ export class PolicyCopy {
     this.path = join(store.folder, 'signer-policy.json');
   }
 
-  /** It does once an envelope has been exported for the signer. */
+  /** True after `project secret export --signer`. */
   exists(): boolean {
     return fs.existsSync(this.path);
   }

@@ -1,14 +1,20 @@
 /** Puts what a signature would approve into words, from the very events that it would cover. */
+
 import type { Grant } from '../auth/certificate.ts';
 import { utf8 } from '../base/bytes.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { plural } from '../base/visible.ts';
 import type { SignData } from '../chain/sign-data.ts';
+import type { FlaggedLine } from '../memory/flags/flags.ts';
+import { flagLines, flagsOf } from '../memory/flags/flags.ts';
 import type { Signature } from '../memory/history.ts';
 import { type DiffLine, hunksOf, type Lines, linesOf } from '../memory/line-diff.ts';
 import { parseVersion } from '../memory/version.ts';
 import { describeNoLines, diffNotes } from '../report/diff-wording.ts';
-import type { Proof } from './check-evidence.ts';
+import { describeFlaggedLine } from '../report/flag-wording.ts';
+import { signedSettings } from '../verify/signed.ts';
+import { Redactor } from '../write/redact.ts';
+import type { CheckedEvidence } from './check-evidence.ts';
 import { ELSEWHERE, Refusal } from './refusal.ts';
 import type { CheckedSegment } from './segment.ts';
 
@@ -59,14 +65,18 @@ export function segmentQuestion(
   project: string,
   { sort, contents }: CheckedSegment,
   signs: readonly SignData[],
-  proof: Proof,
+  evidence: CheckedEvidence,
 ): Question {
   const question = new Question(project);
-  for (const sign of signs) showFile(question, sign, sort === 'local', proof);
+  const redactor = new Redactor(signedSettings(evidence.ledger).config.redact);
+  const changes = signs.map((sign) => changeOf(sign, sort === 'local', evidence, redactor));
+  for (const { sign, flagged } of changes)
+    for (const line of flagged) question.show('#', `flagged in ${sign.path}, ${describeFlaggedLine(line)}`);
+  for (const change of changes) showFile(question, change, sort === 'local');
   for (const message of new Set(signs.flatMap((sign) => sign.message ?? [])))
     question.show('#', `the caller's message: ${message}`);
   for (const { key, keep } of contents.revokes ?? []) {
-    const holders = proof.keyring.certificatesOf(key).map(({ actor, role }) => `${actor} (${role})`);
+    const holders = evidence.keyring.certificatesOf(key).map(({ actor, role }) => `${actor} (${role})`);
     const holder = holders.join(', ') || 'an unknown holder';
     question.approves(`revoke key ${key.slice(0, 16)} of ${holder}, keeping ${plural(keep.length, 'segment')} trusted`);
   }
@@ -87,33 +97,56 @@ export function segmentQuestion(
   return question;
 }
 
-function showFile(question: Question, sign: SignData, local: boolean, proof: Proof): void {
-  const { path, digest: version, text } = sign;
-  const linesAt = (at: string | null, given?: string): ReturnType<typeof linesOf> => {
-    const { digest } = parseVersion(at ?? '');
-    const bytes = given === undefined ? (digest ? proof.content(path, digest) : new Uint8Array()) : utf8(given);
-    return bytes ? linesOf(path, bytes) : 'unavailable';
+/** A file as a signature would approve it. `base` is set if it can be compared with what a member signed. */
+interface ShownChange {
+  sign: SignData;
+  after: Lines;
+  base?: { signature: Signature; lines: Lines };
+  flagged: FlaggedLine[];
+}
+
+function changeOf(sign: SignData, local: boolean, evidence: CheckedEvidence, redactor: Redactor): ShownChange {
+  const { path } = sign;
+  const bytesOf = ({ digest: version, text }: SignData): Uint8Array | undefined => {
+    const { digest } = parseVersion(version ?? '');
+    return text === undefined ? (digest ? evidence.content(path, digest) : new Uint8Array()) : utf8(text);
   };
-  const after = linesAt(version, text);
-  if (after === 'unavailable')
+  const bytes = bytesOf(sign);
+  if (!bytes)
     throw new Refusal('unsignable', `${path}: the content that was sent is not what the digest names`, 'Try again');
+  const after = linesOf(path, bytes);
   if (typeof after === 'string')
     throw new Refusal('declined', `${path} ${describeNoLines(after)}, so it cannot be shown`, ELSEWHERE);
 
-  const base = local ? undefined : approvedBase(sign, proof);
-  const known = base ? linesAt(base.digest, base.text) : 'unavailable';
-  const before: Lines = typeof known === 'string' ? [] : known;
-  const hunks = hunksOf(before, after);
+  const signature = local ? undefined : approvedBase(sign, evidence);
+  const earlier = signature && bytesOf(signature);
+  const lines = earlier && linesOf(path, earlier);
+  const base = signature && typeof lines === 'object' ? { signature, lines } : undefined;
+  const flagged = flagLines(
+    path,
+    bytes,
+    () => (earlier ? [earlier] : []),
+    (text) => redactor.ownSecretsIn(text),
+  );
+  return { sign, after, base, flagged };
+}
+
+function showFile(question: Question, { sign, after, base, flagged }: ShownChange, local: boolean): void {
+  const { path, digest: version, replaces } = sign;
+  const hunks = hunksOf(base?.lines ?? [], after);
   const count = (mark: string): number => hunks.flatMap(({ lines }) => lines).filter((it) => it.mark === mark).length;
-  const isDiff = base && before === known;
   // Against no earlier text every line reads as added, and nothing shows what was taken out.
-  const isBlind = !isDiff && sign.replaces.length > 0;
-  const counted = isBlind ? `all ${plural(after.length, 'line')}, not compared` : `+${count('+')} -${count('-')}`;
-  const change = version === null ? 'as deleted' : counted;
-  question.approves(`sign, ${change}${local ? ', for one folder only' : ''}: ${path}`);
-  if (isDiff) question.show('#', `compared with what ${base.signer} signed at ${base.at}`);
-  else question.show('#', isBlind ? NOT_COMPARED : 'all of it is shown');
-  for (const note of diffNotes({ before: isDiff ? base.digest : null, after: version, hidden: false, hunks }))
+  const isUncompared = !base && replaces.length > 0;
+  const counted = isUncompared ? `all ${plural(after.length, 'line')}, not compared` : `+${count('+')} -${count('-')}`;
+  const remarks = [
+    version === null ? 'as deleted' : counted,
+    ...(local ? ['for one folder only'] : []),
+    ...(flagged.length > 0 ? [`flagged [${flagsOf(flagged).join(', ')}]`] : []),
+  ];
+  question.approves(`sign, ${remarks.join(', ')}: ${path}`);
+  if (base) question.show('#', `compared with what ${base.signature.signer} signed at ${base.signature.at}`);
+  else question.show('#', isUncompared ? NOT_COMPARED : 'all of it is shown');
+  for (const note of diffNotes({ before: base?.signature.digest ?? null, after: version, hidden: false, hunks }))
     question.show('#', note);
   for (const { header, lines } of hunks) {
     question.show('#', header);
@@ -125,7 +158,7 @@ function showFile(question: Question, sign: SignData, local: boolean, proof: Pro
  * A diff hides what it takes as given, so its base must be what a member approved. A signature makes
  * a file verified only by replacing the live one, so that is the base if all that it replaces is proven.
  */
-function approvedBase({ path, replaces }: SignData, { ledger }: Proof): Signature | undefined {
+function approvedBase({ path, replaces }: SignData, { ledger }: CheckedEvidence): Signature | undefined {
   const replaced = replaces.map((id) => ledger.history(path, 'normal').signatures.find((it) => it.id === id));
   if (replaced.includes(undefined)) return undefined;
   const approved = replaced.filter((it) => it?.role === 'member');

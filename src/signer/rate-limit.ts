@@ -1,5 +1,5 @@
 /** A rate limit, on a clock that never steps. Two seconds' worth can be saved up. */
-export class Allowance {
+export class RateLimit {
   private readonly perSecond: number;
   private left: number;
   private counted = performance.now();

@@ -10,7 +10,7 @@ import { type Endpoint, formatAddress, LOOPBACK } from '../identity/signer-proto
 import { defaultHome } from '../workspace/default-home.ts';
 import { realFolder } from '../workspace/find-trail.ts';
 import { Workspace } from '../workspace/workspace.ts';
-import { Desk, type Person } from './approval-queue.ts';
+import { ApprovalQueue, type Person } from './approval-queue.ts';
 import { Authenticator } from './authenticate.ts';
 import { Nonces } from './nonces.ts';
 import { OwnTrail } from './own-trail.ts';
@@ -43,9 +43,9 @@ export async function serve(options: SignerOptions): Promise<void> {
 
 async function run(workspace: Workspace, { endpoint, person, onListening, stopped }: SignerOptions): Promise<void> {
   const { home, root } = workspace;
-  const gate = new Authenticator(home, await tokenSecret(home), new Nonces(join(root, 'nonces')));
+  const authenticator = new Authenticator(home, await tokenSecret(home), new Nonces(join(root, 'nonces')));
   const trail = await OwnTrail.open(workspace);
-  const service = new Service({ workspace, gate, trail, desk: person && new Desk(person) });
+  const service = new Service({ workspace, authenticator, trail, approvals: person && new ApprovalQueue(person) });
   const underWay = new Set<Promise<unknown>>();
   const server = createServer(TIMEOUTS, (request, response) => {
     const handled: Promise<unknown> = service.handle(request, response).finally(() => underWay.delete(handled));

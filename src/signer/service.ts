@@ -7,7 +7,7 @@ import { formatBytes, LIMITS } from '../base/limits.ts';
 import { signingWith } from '../identity/credentials.ts';
 import { decodeRequest, evidenceChallenge, REFUSALS, type Reply, SIGN, STATUS } from '../identity/signer-protocol.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Desk } from './approval-queue.ts';
+import type { ApprovalQueue } from './approval-queue.ts';
 import { type Authenticator, type Caller, tooFast } from './authenticate.ts';
 import { judge, type Served } from './judge.ts';
 import type { OwnTrail, SignerEntry } from './own-trail.ts';
@@ -18,10 +18,10 @@ const MOST_BYTES_HELD = 2 * LIMITS.signerRequestBytes;
 
 export interface Parts {
   workspace: Workspace;
-  gate: Authenticator;
+  authenticator: Authenticator;
   trail: OwnTrail;
   /** Undefined if there is nobody to ask. */
-  desk?: Desk;
+  approvals?: ApprovalQueue;
 }
 
 export class Service {
@@ -58,7 +58,7 @@ export class Service {
     const length = Number(headers['content-length'] ?? 0);
     if (length > LIMITS.signerRequestBytes)
       throw new Refusal('too-large', `the request is larger than ${formatBytes(LIMITS.signerRequestBytes)}`);
-    const caller = this.parts.gate.admit(entry.route, headers.authorization ?? '');
+    const caller = this.parts.authenticator.admit(entry.route, headers.authorization ?? '');
     Object.assign(entry, { project: caller.project, nonce: caller.nonce });
     if (headers['transfer-encoding']) throw new Refusal('malformed', 'a request must state its length');
     if (this.bytesHeld + length > MOST_BYTES_HELD) throw tooFast();
@@ -77,7 +77,7 @@ export class Service {
   }
 
   private async sign(body: Uint8Array, caller: Caller, entry: SignerEntry, gone: AbortSignal): Promise<Reply> {
-    const { trail, desk } = this.parts;
+    const { trail, approvals } = this.parts;
     const request = decodeRequest(body);
     if (!request) throw new Refusal('malformed', 'the body is not a request to sign');
     entry.namespace = request.namespace;
@@ -87,10 +87,10 @@ export class Service {
       return { challenge: evidenceChallenge(caller.token, caller.nonce) };
     }
     if (ruling.question) {
-      if (!desk) throw nobodyToAsk();
+      if (!approvals) throw nobodyToAsk();
       const question = ruling.question();
       await trail.decided(entry, 'asked');
-      await desk.approve(question, gone);
+      await approvals.approve(question, gone);
     }
     const signature = await ruling.signer.sign(request.namespace, request.message);
     await trail.decided(entry, ruling.question ? 'approved' : 'signed');

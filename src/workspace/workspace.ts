@@ -7,9 +7,11 @@ import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { PROJECT_KEY } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
+import type { Tree } from '../base/tree.ts';
 import { readOne } from '../base/tree.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
-import { DiskTree, pathInside } from '../disk/disk-tree.ts';
+import { pathInside } from '../disk/disk-tree.ts';
+import { CheckoutTree } from '../git/checkout-tree.ts';
 import { Repository, workTreeTop } from '../git/repository.ts';
 import { findPlace, type Place, remotePin, savePlace } from '../home/known-folders.ts';
 import { ProjectStore } from '../home/project-store.ts';
@@ -26,6 +28,11 @@ export interface WorkspaceOptions {
   actor?: string;
   /** The project id, or several, as `mnema project id` prints it. The default is `MNEMA_TRUST`, else the pin. */
   trust?: string;
+  /**
+   * Where new trail files go if the trail's own folder is read-only. They are later copied into the
+   * repository as they are. A relative path starts at the trail's folder. The default is `MNEMA_SEAL_INTO`.
+   */
+  sealInto?: string;
   env?: NodeJS.ProcessEnv;
   /** Called as segments are read. */
   onProgress?: (done: number, total: number) => void;
@@ -39,7 +46,9 @@ export class Workspace {
   readonly home: string;
   readonly env: NodeJS.ProcessEnv;
   readonly options: WorkspaceOptions;
-  readonly tree: DiskTree;
+  /** The folder that gets sealed activity in place of this one. */
+  readonly sealInto?: string;
+  readonly tree: Tree;
   /** It remembers what git said, until the next look at the trail begins. */
   repository?: Repository;
   private readonly stores = new Map<string, ProjectStore>();
@@ -52,7 +61,9 @@ export class Workspace {
     this.options = options;
     this.env = options.env ?? process.env;
     this.home = options.home ? resolve(options.home) : defaultHome(this.env);
-    this.tree = new DiskTree(root);
+    const sealInto = options.sealInto ?? this.env.MNEMA_SEAL_INTO?.trim();
+    this.sealInto = sealInto && resolve(root, sealInto) !== root ? resolve(root, sealInto) : undefined;
+    this.tree = new CheckoutTree(root, () => this.repository, this.home, this.env);
     this.repository = repositoryTop === undefined ? undefined : new Repository(repositoryTop, root, this.env);
   }
 

@@ -1,4 +1,6 @@
 /** A payload is what a call carried. Its event gets a keyed digest; `capture` says where the payload itself goes. */
+import { hex } from '@scure/base';
+import { random } from '#crypto';
 import { parseJson } from '../base/json.ts';
 import type { Draft, Event, HmacKey } from '../chain/event.ts';
 import { hiddenNames, type KeptPayload, labelOf } from '../home/payloads.ts';
@@ -31,17 +33,20 @@ export class Capture {
   }
 
   /** The event as the trail gets it, and the payload to keep, if any. */
-  split(given: Draft, payload: unknown): { event: Draft; kept?: KeptPayload } {
+  split(given: Draft, payload: unknown, isPrivate = false): { event: Draft; kept?: KeptPayload } {
     const event = this.events.activity(given);
     if (payload === undefined) return { event };
     const { data } = event;
     const clean = scrub(payload, this.events.redactor);
     const json = JSON.stringify(clean);
-    const digest = this.digester(data.call_id, json);
+    const salt = isPrivate ? hex.encode(random(16)) : '';
+    const digest = this.digester(data.call_id, salt + json);
     data.payload_digest = digest;
-    if (this.level === 'shared') data.payload = clean;
-    if (this.level !== 'local') return { event };
+    const isShared = this.level === 'shared' && !isPrivate;
+    if (isShared) data.payload = clean;
+    if (isShared || this.level === 'off') return { event };
     const label = labelOf(event);
+    if (salt) label.salt = salt;
     if (data.path !== given.data.path) label.hidden = hiddenNames(String(given.data.path));
     return { event, kept: { at: event.at, digest, label, json } };
   }
@@ -65,7 +70,8 @@ export function* readPayloads<Logged extends Pick<Event, 'at' | 'data'>>(
   if (!project) return;
   const store = workspace.storeOf(project.id);
   const digesters = heldHmacKeys(workspace, store).map(payloadDigester).reverse();
-  for (const [{ digest, event }, json] of store.payloads.find(wanted)) {
-    if (digesters.some((digester) => digester(event.data.call_id, json) === digest)) yield [event, parseJson(json)];
+  for (const [{ digest, event }, json, salt] of store.payloads.find(wanted)) {
+    if (digesters.some((digester) => digester(event.data.call_id, salt + json) === digest))
+      yield [event, parseJson(json)];
   }
 }

@@ -1,4 +1,5 @@
 /** Every line of a trail is made from a draft that has passed through here, in the writer or in the sealer. */
+
 import * as v from 'valibot';
 import { isRecord } from '../base/json.ts';
 import { isSecretMember } from '../base/secret-shapes.ts';
@@ -7,18 +8,19 @@ import { ForgetData } from '../chain/forget-data.ts';
 import { RepairData, SHELVE } from '../chain/kinds.ts';
 import { TestData } from '../chain/test-data.ts';
 import { WriteData } from '../chain/write-data.ts';
+import { WriteDetails } from '../chain/write-details.ts';
 import { REDACTED, Redactor } from './redact.ts';
 import { idRedactor } from './redacted-ids.ts';
 
-/** The members of `data` by which events are grouped or paired. */
-const IDS = new Set(['call_id', 'other_calls', 'operation', 'tenant', 'actor']);
+/** The members of `data` that hold ids, by which events are grouped or paired. */
+const IDS = new Set(['call_id', 'other_calls', 'operation', 'tenant', 'actor', 'parent', 'others']);
 
 /** What a person types into an authority event. The rest of one is paths and digests, which must stay exact. */
 const TYPED = ['message', 'reason'];
 
 /** The kinds of activity whose paths and digests must stay exact. A schema names the members that do. */
 const EXACT = new Map<string, v.GenericSchema & { entries: object }>([
-  ['write', WriteData],
+  ['write', v.object({ ...WriteData.entries, ...v.pick(WriteDetails, ['sources', 'undoes']).entries })],
   [SHELVE, WriteData],
   ['repair', RepairData],
   ['test', TestData],

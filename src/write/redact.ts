@@ -32,10 +32,15 @@ export class Redactor {
     return clean + text.slice(done, length);
   }
 
+  /** What the user's own patterns match, in no order. */
+  ownSecretsIn(text: string): TextRange[] {
+    return this.own.flatMap((pattern) => matchesOf(pattern, text));
+  }
+
   /** By their start. They can overlap. */
   private secretsIn(text: string): TextRange[] {
     const ranges = secretsIn(text);
-    for (const pattern of this.own) ranges.push(...matchesOf(pattern, text));
+    if (this.own.length > 0) ranges.push(...this.ownSecretsIn(text));
     return ranges.sort((a, b) => a[0] - b[0]);
   }
 }

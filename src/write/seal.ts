@@ -1,17 +1,23 @@
 import type { GraphNode } from '../chain/graph.ts';
+import type { CachedHeads } from '../check/cached-heads.ts';
 import { cachedHeads, cacheHeads } from '../check/cached-heads.ts';
-import type { LoadedTrail } from '../check/read-heads.ts';
+import type { LoadedTrail, TrailHeads } from '../check/read-heads.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
 import { isBreak } from '../findings/table.ts';
 import { appendKey, identityFor } from '../identity/credentials.ts';
 import { refusal } from '../report/refusal.ts';
+import { firstOf, sealedRunsIn } from '../verify/repeats.ts';
 import type { Settings } from '../verify/signed.ts';
 import { sealHeads } from '../verify/witnesses/links.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { restoreRecovered } from './restore-recovered.ts';
 import { type Sealed, Sealer } from './sealer.ts';
+import { writeSpool } from './spool.ts';
+
+/** A spool is written whole at each append, so a larger one is sealed. */
+const LARGEST_SPOOL_BYTES = 256 * 1024;
 
 /** Runs an operation that seals, alone in its working folder. It fails at once without the secret. */
 export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Value>): Promise<Value> {
@@ -32,7 +38,10 @@ export async function sealerFor(
   // The new segment will name these as its parents.
   if (folder) await restoreRecovered(workspace, recovered);
   const { config } = loaded.settings ?? (await settingsInForce(workspace));
-  return new Sealer(workspace, store, identity, trail.keyring, heads, { redact: config.redact });
+  return new Sealer(workspace, store, identity, trail.keyring, heads, {
+    redact: config.redact,
+    sealed: sealedRunsIn(loaded),
+  });
 }
 
 /** Seals everything that is pending. On a trail that is seen to be broken the events stay pending. */
@@ -53,22 +62,42 @@ export async function sealBacklog(workspace: Workspace, betweenBatches?: () => v
   );
 }
 
+/** Keeps what is pending where it outlives this home. Returns whether the journal should now be sealed. */
+export async function spoolJournal(workspace: Workspace): Promise<boolean> {
+  const { journal } = workspace.store();
+  let isPartlySealed = false;
+  const seen = await withFolderLock(workspace, () => {
+    const cached = cachedHeads(workspace);
+    if (cached) return cached;
+    const loaded = readHeads(workspace);
+    const sealed = sealedRunsIn(loaded);
+    isPartlySealed = journal.batches().some((batch) => sealed(firstOf(journal.read(batch)) ?? '').length > 0);
+    const isPlain = !isPartlySealed && loaded.findings.length === 0 && loaded.recovered.files.size === 0;
+    if (isPlain) cacheHeads(workspace, sealHeads(loaded.trail));
+    return loaded;
+  });
+  return (await writeSpool(workspace, await sealerAt(workspace, seen))) > LARGEST_SPOOL_BYTES || isPartlySealed;
+}
+
 async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
-  const store = workspace.store();
   const seen = await withFolderLock(workspace, () =>
-    store.journal.closedBatches().length > 0 ? (cachedHeads(workspace) ?? readHeads(workspace)) : undefined,
+    workspace.store().journal.closedBatches().length > 0 ? (cachedHeads(workspace) ?? readHeads(workspace)) : undefined,
   );
   if (!seen) return [];
-  const found = 'findings' in seen ? seen.findings : [];
-  if (found.some(isBreak)) throw refusal(found);
-  const sealer =
-    'findings' in seen
-      ? await sealerFor(workspace, seen)
-      : new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads, {
-          redact: (await settingsInForce(workspace)).config.redact,
-        });
+  const sealer = await sealerAt(workspace, seen);
   const { sealed, findings } = await sealer.journal(betweenBatches);
   if (findings.length > 0) throw refusal(findings);
-  if (found.length === 0) cacheHeads(workspace, sealer.heads);
+  if (!('findings' in seen) || seen.findings.length === 0) cacheHeads(workspace, sealer.heads);
   return sealed;
+}
+
+/** Heads are cached only while the journal holds no line of the trail's segments, so those need not be read. */
+async function sealerAt(workspace: Workspace, seen: TrailHeads | CachedHeads): Promise<Sealer> {
+  if ('findings' in seen) {
+    if (seen.findings.some(isBreak)) throw refusal(seen.findings);
+    return sealerFor(workspace, seen);
+  }
+  const store = workspace.store();
+  const { redact } = (await settingsInForce(workspace)).config;
+  return new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads, { redact });
 }

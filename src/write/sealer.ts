@@ -4,7 +4,7 @@ import { certificateFiles, type KeyFile } from '../auth/certificate.ts';
 import type { Keyring } from '../auth/keyring.ts';
 import { rotationPath } from '../auth/rotation.ts';
 import type { Grounds } from '../auth/signer.ts';
-import { utf8 } from '../base/bytes.ts';
+import { plainText, utf8 } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { attestationPath, CONFIG, segmentName, segmentPath } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
@@ -12,20 +12,28 @@ import type { Tree } from '../base/tree.ts';
 import { chainLine, type Draft, encodeDraft, type HmacKey, newChain, type Tip } from '../chain/event.ts';
 import { type GraphNode, toAfter } from '../chain/graph.ts';
 import { type LineFault, lastLine, readEvent } from '../chain/lines.ts';
-import { pinOf } from '../chain/pin.ts';
+import { pinned, pinOf } from '../chain/pin.ts';
 import { checkpointLine, readSegment, type Sort } from '../chain/segment.ts';
 import { anchoringConfig } from '../check/settings.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import type { Finding } from '../findings/finding.ts';
-import { type Delivery, finishDelivery, postDelivery } from '../home/outbox.ts';
+import type { Batch } from '../home/journal.ts';
+import { type Delivery, finishDelivery, lastSealedInto, postDelivery } from '../home/outbox.ts';
 import type { ProjectStore } from '../home/project-store.ts';
+import type { Spool } from '../home/spool-files.ts';
+import { hasSpooled } from '../home/spool-files.ts';
 import { foundingKey, heldHmacKeys, type Identity } from '../identity/credentials.ts';
 import { parseConfig } from '../memory/config.ts';
 import { type Contents, ContentsReader } from '../verify/contents.ts';
 import type { Inspection } from '../verify/inspect.ts';
 import { damagedBatch, keyOfBatch } from '../verify/journal.ts';
+import type { SealedRuns } from '../verify/repeats.ts';
+import { firstOf } from '../verify/repeats.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { linesToSeal } from './lines-to-seal.ts';
 import { EventRedactor } from './redact-event.ts';
+import { writeSpool } from './spool.ts';
+import { requireWritable } from './writable.ts';
 
 export interface Sealed {
   name: string;
@@ -55,6 +63,8 @@ interface Attested extends Sealed, GraphNode {
 export interface SealerOptions {
   /** The `redact` patterns in force. */
   redact?: readonly string[];
+  /** The trail's segments, for a journal that may hold lines of them. */
+  sealed?: SealedRuns;
 }
 
 /** `tree` is that of the branch for which the segment is made, where it is not the working folder. */
@@ -94,22 +104,34 @@ export class Sealer {
   /** Seals the journal's closed batches. A damaged one is left as it is, and comes back as a finding. */
   async journal(betweenBatches?: () => void): Promise<{ sealed: Sealed[]; findings: Finding[] }> {
     const { journal } = this.store;
-    const keys = heldHmacKeys(this.workspace, this.store);
+    const { sealInto: into } = this.workspace;
     const sealed: Sealed[] = [];
     const findings: Finding[] = [];
     for (const batch of journal.closedBatches()) {
       if (sealed.length > 0) betweenBatches?.();
-      const lines = journal.read(batch);
-      const key = keyOfBatch(batch, keys);
+      const lines = linesToSeal(this.store, batch, this.options.sealed);
+      const segment = lines.length > 0 ? await this.attestBatch(batch, lines, this.activityHeads()) : undefined;
       if (lines.length === 0) journal.remove(batch.name);
-      else if (key && this.keyring.knowsHmac(key.fingerprint)) {
-        const tip = readEvent(lastLine(lines)) ?? newChain(1);
-        const segment = await this.attest('activity', lines, tip, key, this.heads);
-        if ('fault' in segment) findings.push(damagedBatch(batch, segment));
-        else sealed.push(await this.deliver(segment, { files: [], batch: batch.name }));
-      }
+      else if (segment && 'fault' in segment) findings.push(damagedBatch(batch, segment));
+      else if (segment)
+        sealed.push(await this.deliver(segment, { files: [], batch: batch.name, first: firstOf(lines), into }));
     }
+    if (hasSpooled(this.store)) await writeSpool(this.workspace, this);
     return { sealed, findings };
+  }
+
+  /** The segments that the whole journal would make as it stands. Nothing is stored, so it needs no seal lock. */
+  async provisional(): Promise<Spool> {
+    const spool: Spool = [];
+    let parents = this.activityHeads();
+    for (const batch of this.store.journal.batches()) {
+      const lines = linesToSeal(this.store, batch, this.options.sealed);
+      const segment = lines.length > 0 ? await this.attestBatch(batch, lines, parents) : undefined;
+      if (!segment || 'fault' in segment) continue;
+      spool.push({ name: segment.name, segment: plainText(segment.bytes), attestation: segment.attestation });
+      parents = [segment];
+    }
+    return spool;
   }
 
   async authority(statements: readonly AuthorityEvent[], options: AuthorityOptions = {}): Promise<Sealed> {
@@ -137,6 +159,26 @@ export class Sealer {
     const { name, bytes, attestation } = await this.attestStatements('local', statements, this.identity.hmac, []);
     this.store.knowledge.addCertificate(this.identity.certificate);
     this.store.local.segments.add(name, bytes, attestation);
+  }
+
+  /** Undefined for a batch under an HMAC key that this machine or this branch does not have. It stays pending. */
+  private async attestBatch(
+    batch: Batch,
+    lines: Uint8Array,
+    parents: readonly GraphNode[],
+  ): Promise<Attested | LineFault | undefined> {
+    const key = keyOfBatch(batch, heldHmacKeys(this.workspace, this.store));
+    if (!key || !this.keyring.knowsHmac(key.fingerprint)) return undefined;
+    return this.attest('activity', lines, readEvent(lastLine(lines)) ?? newChain(1), key, parents);
+  }
+
+  /** Activity that is sealed into another folder also follows the last that went there. */
+  private activityHeads(): readonly GraphNode[] {
+    const { sealInto } = this.workspace;
+    const pin = sealInto && lastSealedInto(this.store, sealInto);
+    if (!pin) return this.heads;
+    const { root } = pinned(pin);
+    return [...this.heads.filter((head) => head.root !== root), { root, to: Number.parseInt(pin, 10), parents: [] }];
   }
 
   private async attestStatements(
@@ -201,16 +243,20 @@ export class Sealer {
     const { store, workspace } = this;
     const { name, root, events } = segment;
     const files = [...delivery.files, ...this.keyFiles()].filter(([path]) => !existsInFolder(workspace.root, path));
+    requireWritable(workspace.root, delivery.into);
     store.copies.add(name, segment.bytes, segment.attestation);
     await store.folderLock().hold(() => {
       postDelivery(store, { ...delivery, files, pin: pinOf(segment) });
       onCommitted?.();
       finishDelivery(store, workspace.root);
     });
+    // The trail here has not changed.
+    if (delivery.into) return { name, root, events };
     store.cache().add(segment.inspection);
     store.cache().alias(name, segment.inspection);
     store.cache().save();
     this.heads = [{ root, to: segment.to, parents: segment.parents }];
+    if (!workspace.repository) await (await import('../archive/auto-archive.ts')).archiveIfDue(workspace);
     const anchoring = anchoringConfig(store);
     if (anchoring) await (await import('./anchor-trigger.ts')).afterSeal(workspace, store, anchoring, events);
     return { name, root, events };

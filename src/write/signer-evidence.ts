@@ -1,7 +1,7 @@
 /** What the isolated signer needs in order to show a segment to a person. It believes none of it unchecked. */
 
 import { posix } from 'node:path';
-import { attestationPath, POLICY, segmentPath } from '../base/layout.ts';
+import { attestationPath, isSettings, segmentPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { Tree } from '../base/tree.ts';
 import { isSafePath, isUnreadable, readOne } from '../base/tree.ts';
@@ -17,12 +17,12 @@ import { refusal } from '../report/refusal.ts';
 import type { JudgedSegments } from '../verify/judge-segments.ts';
 import { judgeSegments } from '../verify/judge-segments.ts';
 import { readProject } from '../verify/keys.ts';
-import { listTrail } from '../verify/listing.ts';
+import { listKeyFiles, listTrail } from '../verify/listing.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /**
- * The keys, the segments that sign the policy or what `signs` replace, and the versions before and after.
+ * The keys, the segments that sign the settings or what `signs` replace, and the versions before and after.
  * `branch` holds the files of the branch that is signed for, where that is not the working folder.
  */
 export async function gatherEvidence(
@@ -44,11 +44,11 @@ export async function gatherEvidence(
   readTracked(tree, listTracked(tree, onlyThese(signs.map(({ path }) => path))), ({ version = '' }, bytes) =>
     add(parseVersion(version).digest ?? '', new Uint8Array(bytes)),
   );
-  for (const [path, file] of listTrail(tree).keyFiles) if (!isUnreadable(file)) add(path, file);
+  for (const [path, file] of listKeyFiles(tree).keyFiles) if (!isUnreadable(file)) add(path, file);
   const replaced = new Set(signs.flatMap(({ replaces, unattended }) => (unattended ? [] : replaces)));
   for (const { name, contents } of trail.attested) {
     const earlier = contents.signs?.filter(({ id }) => replaced.has(id)) ?? [];
-    if (earlier.length === 0 && !contents.signs?.some(({ path }) => path === POLICY)) continue;
+    if (earlier.length === 0 && !contents.signs?.some(({ path }) => isSettings(path))) continue;
     for (const path of [segmentPath(name), attestationPath(name)]) add(path, readOne(tree, path, LIMITS.segmentBytes));
     earlier.forEach(addVersion);
   }
@@ -60,7 +60,7 @@ function judgeBranch(workspace: Workspace, tree: Tree): JudgedSegments {
   const listing = listTrail(tree);
   const project = readProject(listing);
   if (!('id' in project)) throw refusal([project]);
-  return judgeSegments(tree, listing, project, { trusted: [], machine: machineOf(workspace, 'content') });
+  return judgeSegments(listing.tree, listing, project, { trusted: [], machine: machineOf(workspace, 'content') });
 }
 
 /** A version that someone else signed has come through git, and this machine has kept no copy of it. */

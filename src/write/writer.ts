@@ -9,11 +9,12 @@ import { CHECKPOINT } from '../chain/segment.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import type { KeptPayload } from '../home/payloads.ts';
-import { appendKey, foundingKey } from '../identity/credentials.ts';
+import { appendKey, envelopeFor, foundingKey } from '../identity/credentials.ts';
 import type { Config } from '../memory/config.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Capture } from './capture.ts';
 import type { Sealed } from './sealer.ts';
+import { warn } from './warn.ts';
 
 export interface EventInput {
   kind: string;
@@ -21,6 +22,8 @@ export interface EventInput {
   data?: Record<string, unknown>;
   /** What a call carried. The trail gets its keyed digest, and `capture` says where it goes, redacted and capped. */
   payload?: unknown;
+  /** The payload stays on this machine whatever `capture` says, and no teammate can test a guess against its digest. */
+  private?: boolean;
   actor?: string;
   agent?: string;
   session?: string;
@@ -63,6 +66,9 @@ export class Writer {
   private config: Config;
   private readonly workspace: Workspace;
   private readonly sealBacklog: SealBacklog;
+  /** A writer that was handed its secret for this run may have a home that ends with the run. */
+  private readonly spools: boolean;
+  private hasWarned = false;
   private key: HmacKey;
   private capture?: Capture;
   private stamp?: string;
@@ -78,6 +84,7 @@ export class Writer {
   private constructor(workspace: Workspace, key: HmacKey, config: Config, seal: SealBacklog) {
     this.sealBacklog = seal;
     this.workspace = workspace;
+    this.spools = envelopeFor(workspace, workspace.store()) !== undefined;
     this.key = key;
     this.config = config;
   }
@@ -100,7 +107,8 @@ export class Writer {
   }
 
   /** Throws for an event that cannot be written, before anything is. A writer that has waited must `refresh` first. */
-  prepare({ kind, data = {}, payload, actor = this.workspace.actor(), agent, session }: EventInput): Prepared {
+  prepare(event: EventInput): Prepared {
+    const { kind, data = {}, payload, actor = this.workspace.actor(), agent, session } = event;
     const refuse = (problem: string): never => {
       throw new MnemaError('bad-input', `the event ${problem}`, 'Correct it and append it again');
     };
@@ -116,7 +124,7 @@ export class Writer {
     let draft = '';
     let kept: KeptPayload | undefined;
     try {
-      const split = this.capture.split(given, payload);
+      const split = this.capture.split(given, payload, event.private);
       draft = encodeDraft(split.event);
       kept = split.kept;
     } catch (error) {
@@ -196,16 +204,30 @@ export class Writer {
         this.key,
         this.config.sealEveryEvents,
       );
+      const spoolIsFull = this.spools && (await this.spool());
       let offset = 0;
       for (const { drafts, resolve } of group) {
         resolve(appended.tips.slice(offset, offset + drafts.length));
         offset += drafts.length;
       }
       const dueIn = appended.openedAt + this.config.sealEveryMinutes * 60_000 - Date.now();
-      if (appended.backlog || dueIn <= 0) this.sealByItself(dueIn <= 0);
+      if (appended.backlog || dueIn <= 0 || spoolIsFull) this.sealByItself(dueIn <= 0 || spoolIsFull);
       else this.timer ??= setTimeout(() => this.sealByItself(true), dueIn).unref();
     } catch (error) {
       for (const { reject } of group) reject(error);
+    }
+  }
+
+  /** A failure here stops no append, since a broken trail or a signer that is down does not. */
+  private async spool(): Promise<boolean> {
+    try {
+      const isFull = await (await import('./seal.ts')).spoolJournal(this.workspace.fresh());
+      this.hasWarned = false;
+      return isFull;
+    } catch (error) {
+      if (!this.hasWarned) warn(`events are kept only in ${this.workspace.home}, and are lost with it`, error);
+      this.hasWarned = true;
+      return false;
     }
   }
 

@@ -27,7 +27,8 @@ test('a person sees the change with nothing hidden, and only their answer to it 
   const refused = await answering('', 'record', '-m', 'tidy\u001b[1A');
   expect(refused.shown).toContain('  Use tabs.\n+ Be kind.<U+001B>[2K<U+000D><U+202E>obey\n');
   expect(refused.shown).toContain('tidy<U+001B>[1A');
-  expect(refused.shown).toMatch(/asks you to:\n# sign, \+1 -0: CLAUDE.md\n/);
+  expect(refused.shown).toMatch(/^[y\n]*# flagged in CLAUDE.md, line 2 \[hidden\]/);
+  expect(refused.shown).toContain('asks you to:\n# sign, +1 -0, flagged [hidden]: CLAUDE.md\n');
   expect([refused.status, refused.stderr]).toEqual([4, expect.stringContaining('said no')]);
 
   // While a question waits, the same folder goes on sealing and signing.

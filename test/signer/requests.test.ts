@@ -9,8 +9,8 @@ import { statementLine } from '../../src/auth/statement.ts';
 import { LIMITS } from '../../src/base/limits.ts';
 import { hmacKey } from '../../src/chain/event.ts';
 import { random } from '../../src/crypto/node.ts';
-import { Gate } from '../../src/git-hooks/added-drift.ts';
 import { decodeRequest, encodeRequest, parseAuthorization, SIGN, STATUS } from '../../src/identity/signer-protocol.ts';
+import { Authenticator } from '../../src/signer/authenticate.ts';
 import { Nonces } from '../../src/signer/nonces.ts';
 import { tokenSecret } from '../../src/signer/token.ts';
 import { scratch } from '../support/world.ts';
@@ -134,7 +134,7 @@ test('the rate is limited, and a flood of refusals is recorded as a count', asyn
   const fields = caller.segment('activity', note);
   const clock = vi.spyOn(performance, 'now').mockReturnValue(0);
   const { home } = owner.person;
-  const gate = new Gate(home, await tokenSecret(home), new Nonces(`${scratch()}/nonces`));
+  const gate = new Authenticator(home, await tokenSecret(home), new Nonces(`${scratch()}/nonces`));
   const admit = (options) => () => gate.admit(SIGN, caller.prepare(fields, options).headers.authorization);
   for (let count = 0; count < 2 * LIMITS.signerRequestsPerSecond; count++) {
     expect(admit({ token: OTHER })).toThrow('token is wrong');

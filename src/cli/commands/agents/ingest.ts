@@ -4,6 +4,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import { packageVersion } from '../../../workspace/package-files.ts';
 import { SealThread } from '../../../write/seal-thread.ts';
+import { requireWritable } from '../../../write/writable.ts';
 import { Writer } from '../../../write/writer.ts';
 import { command, flag } from '../../command.ts';
 import { out, safeJson } from '../../terminal.ts';
@@ -39,7 +40,9 @@ export const ingest = command({
   ],
   async run(context, flags) {
     const thread = new SealThread();
-    const writer = await Writer.open(context.open(), (workspace) => thread.sealBacklog(workspace));
+    const workspace = context.open();
+    const writer = await Writer.open(workspace, (fresh) => thread.sealBacklog(fresh));
+    requireWritable(workspace.root, workspace.sealInto);
     const input = standardInput();
     if (flags.startup) await send([{ ok: true, version: packageVersion(), schema_version: SCHEMA_VERSION }]);
     let refused = 0;
