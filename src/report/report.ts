@@ -98,7 +98,11 @@ export function toReport(outcome: Outcome): Report {
     project: trail?.keyring.project.id,
     trust,
     hmac: checked === 0 ? 'not-checked' : checked === attested.length ? 'checked' : 'partly-checked',
-    events: { attested: attested.reduce((sum, { count }) => sum + count, 0), pending, orphans },
+    events: {
+      attested: attested.reduce((sum, { count, contents }) => sum + count - (contents.repeats ?? 0), 0),
+      pending,
+      orphans,
+    },
     witnesses,
     anchors: outcome.anchors,
     findings: outcome.findings.map(findingReport),

@@ -26,6 +26,8 @@ export interface Contents {
   span: [string, string];
   /** The start of its first event's `mac`, by which two runs of the same events are known. */
   first: string;
+  /** How many of its events count in an earlier segment. */
+  repeats?: number;
   /** The filter of labels.ts. */
   labels: string;
   signs?: WithEvent<SignData>[];
