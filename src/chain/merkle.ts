@@ -1,5 +1,6 @@
 import { hex } from '@scure/base';
 import { sha256, sha256Into } from '#crypto';
+import { startsOf } from '../base/views.ts';
 
 const DIGEST = 32;
 const LEAF = 0;
@@ -11,13 +12,17 @@ export class MerkleTree {
   private readonly stack = new Uint8Array(DIGEST * 54);
   private readonly node = new Uint8Array(1 + 2 * DIGEST).fill(NODE);
   private leaf = new Uint8Array(4096).fill(LEAF);
+  private startOfLeaf = startsOf(this.leaf);
   private depth = 0;
   private size = 0;
 
   add(data: Uint8Array): void {
-    if (data.length >= this.leaf.length) this.leaf = new Uint8Array(data.length + 1).fill(LEAF);
+    if (data.length >= this.leaf.length) {
+      this.leaf = new Uint8Array(data.length + 1).fill(LEAF);
+      this.startOfLeaf = startsOf(this.leaf);
+    }
     this.leaf.set(data, 1);
-    sha256Into(this.leaf.subarray(0, data.length + 1), this.stack, DIGEST * this.depth++);
+    sha256Into(this.startOfLeaf(data.length + 1), this.stack, DIGEST * this.depth++);
     for (let size = ++this.size; size % 2 === 0; size /= 2) this.join();
   }
 

@@ -1,5 +1,6 @@
 /** The primitives on `node:crypto`. `portable.ts` offers the same functions to browsers. */
 import { createPrivateKey, createPublicKey, hash, randomBytes, sign, verify } from 'node:crypto';
+import { startsOf } from '../base/views.ts';
 
 const BLOCK = 64;
 const DIGEST = 32;
@@ -32,13 +33,17 @@ export function hmacWith(key: Uint8Array): (data: Uint8Array | string) => string
   };
   const outer = padded(0x5c, DIGEST);
   let inner = padded(0x36, 4096);
+  let startOfInner = startsOf(inner);
   return (data) => {
     const most = typeof data === 'string' ? 3 * data.length : data.length;
-    if (BLOCK + most > inner.length) inner = padded(0x36, most);
+    if (BLOCK + most > inner.length) {
+      inner = padded(0x36, most);
+      startOfInner = startsOf(inner);
+    }
     let length = data.length;
     if (typeof data === 'string') length = inner.write(data, BLOCK);
     else inner.set(data, BLOCK);
-    sha256Into(new Uint8Array(inner.buffer, inner.byteOffset, BLOCK + length), outer, BLOCK);
+    sha256Into(startOfInner(BLOCK + length), outer, BLOCK);
     return sha256(outer);
   };
 }
