@@ -11,6 +11,7 @@ import { envelopeFor, identityFor } from '../identity/credentials.ts';
 import type { Advice, Signing } from '../report/report.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { largeHome, manyLoose } from './growth.ts';
+import { strandedEvents } from './stranded.ts';
 
 type Adviser = (workspace: Workspace, basis: CheckedTrail, checked: Checked) => Advice[] | Promise<Advice[]>;
 
@@ -23,6 +24,7 @@ const ADVISERS: readonly Adviser[] = [
   anchors,
   manyLoose,
   largeHome,
+  strandedEvents,
 ];
 
 export async function advise(workspace: Workspace, checked: Checked): Promise<Advice[]> {

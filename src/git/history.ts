@@ -85,11 +85,6 @@ export function everHadTrail(repository: Repository, commit: string): boolean {
   return records(repository.ask(args), '\n').length > 0;
 }
 
-/** The names of the loose segments among these paths. */
-export function segmentNames(paths: Iterable<string>): Set<string> {
-  return new Set([...paths].flatMap((path) => (path.endsWith('.jsonl') && segmentOfPath(path)) || []));
-}
-
 /**
  * The names of the segments among these files, loose or archived. Call it after the trail has been
  * verified: an archive that this process has met is then not read again.

@@ -34,6 +34,7 @@ import { refusal } from '../report/refusal.ts';
 import { keyOfBatch } from '../verify/journal.ts';
 import { expectedProject } from '../verify/verify.ts';
 import { removedSubject } from '../verify/witnesses/removal.ts';
+import { adoptJournalsNow } from '../workspace/adopt-journals.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, sealJournal, whileSealing } from '../write/seal.ts';
 import { groundsOf } from '../write/sealer.ts';
@@ -64,6 +65,7 @@ export async function repair(workspace: Workspace): Promise<Repaired> {
     // A trail that is not the named one is neither mended nor logged to.
     if (!basis || (basis.trust.finding && basis.trust.by === 'name' && basis.trail.keyring.certificates.length > 0))
       break;
+    if (!basis.trust.finding) await adoptJournalsNow(workspace, basis.store);
     ifWritable(() => dropDeletedBranches(workspace, basis.store));
     const due = (): Iterable<Mend> => differing(workspace, recoverableFiles(workspace, checked, basis));
     const batches = findings.filter(({ code }) => code === 'journal-damaged').map(({ where }) => basename(where));
