@@ -9,7 +9,7 @@ import type { Position } from './statement.ts';
 /** `elsewhere`: the heads belong to another branch. A finding says what keeps a mismatch from being certain. */
 export type Absence = 'elsewhere' | 'mismatch' | Finding;
 
-export interface Checkout {
+export interface AnchoredBranch {
   /** Whether it was made on this branch, or on the default one, from which every branch comes. */
   concerns(position: Position): boolean;
   /** `missing` are the position's heads that the trail lacks. */
@@ -19,8 +19,8 @@ export interface Checkout {
 const REMOTE = 'the git remote (for anchored heads that are not here)';
 
 /** `anchored` are all the project's anchors. */
-export function checkoutOf(git: AnchorsInGit | undefined, anchored: readonly Position[]): Checkout {
-  if (git) return new GitCheckout(git, anchored);
+export function checkoutOf(git: AnchorsInGit | undefined, anchored: readonly Position[]): AnchoredBranch {
+  if (git) return new GitBranch(git, anchored);
   return {
     concerns: (position) => position.default,
     explain: async (position) => (position.default ? 'mismatch' : 'elsewhere'),
@@ -31,7 +31,7 @@ export function anchoredSubject(root: string): string {
   return `anchor:${root}`;
 }
 
-class GitCheckout implements Checkout {
+class GitBranch implements AnchoredBranch {
   private readonly git: AnchorsInGit;
   private readonly branches: BranchFacts;
   private readonly locations: SegmentLocations;

@@ -9,7 +9,7 @@ import { doubtedBy } from '../files.ts';
 import type { AnchorState, AnchorSummary, Outcome } from '../outcome.ts';
 import type { JudgedTrail } from '../trail.ts';
 import type { SignedTrail } from '../verify.ts';
-import { anchoredSubject, type Checkout, checkoutOf } from './absence.ts';
+import { type AnchoredBranch, anchoredSubject, checkoutOf } from './absence.ts';
 import { changedRoot, settle } from './confirmation.ts';
 import { Remains, timesFrom, uncoveredEvents } from './coverage.ts';
 import type { Anchor, AnchorEvidence, PinnedAnchor, Reading } from './evidence.ts';
@@ -120,7 +120,7 @@ function lostFinding({ id, statement }: PinnedAnchor, known: readonly KnownProvi
 async function absences(
   anchors: readonly PinnedAnchor[],
   remains: Remains,
-  checkout: Checkout,
+  checkout: AnchoredBranch,
   hasGained: (head: string) => boolean,
 ): Promise<Finding[]> {
   const findings = new Map<string, Finding>();
