@@ -1,7 +1,9 @@
 // OpenClaw's side of mnema: it passes each hook to `mnema hook openclaw`, which decides everything.
 import { execFile } from 'node:child_process';
 
-const TOOLS = ['write', 'edit', 'apply_patch', 'exec'];
+/** The tools that mnema must see before they run, and after. An MCP server's are named `<server>__<tool>`. */
+const BEFORE = /^(write|edit|apply_patch|exec|read)$/;
+const AFTER = /^(write|edit|apply_patch|exec|web_fetch|web_search|.+__.+)$/;
 /** OpenClaw gives up on a hook after 15 seconds. */
 const TIMEOUT_MS = 14_000;
 
@@ -20,6 +22,10 @@ function run([program, ...args], payload) {
 function essentials({ toolName, toolCallId, params, error, result }) {
   const { status, exitCode } = result?.details ?? {};
   return { toolName, toolCallId, params, error: Boolean(error), result: { details: { status, exitCode } } };
+}
+
+function stopped(message) {
+  return { outcome: 'block', reason: 'mnema', message };
 }
 
 export default {
@@ -46,9 +52,9 @@ export default {
         };
         queue = queue
           .then(async () => {
-            const { warning, result } = JSON.parse((await run(api.pluginConfig.command, payload)) || '{}');
+            const { warning, block, result } = JSON.parse((await run(api.pluginConfig.command, payload)) || '{}');
             if (warning) api.logger.warn(warning);
-            return result;
+            return block ? stopped(block) : result;
           })
           .catch(({ message }) => {
             api.logger.error(`mnema: ${message}`);
@@ -56,15 +62,26 @@ export default {
           });
         return queue;
       };
-    const forTools = (handler) => (event, ctx) => (TOOLS.includes(event.toolName) ? handler(event, ctx) : undefined);
-    const block = (message) => ({ block: true, blockReason: `mnema could not log this call: ${message}` });
+    const forTools = (tools, handler) => (event, ctx) => (tools.test(event.toolName) ? handler(event, ctx) : undefined);
+    const refused = (message) => ({ block: true, blockReason: `mnema could not log this call: ${message}` });
 
-    api.on('before_agent_run', (event, ctx) => {
-      remember(event, ctx);
-      return { outcome: 'pass' };
+    // The prompt is built before the run can be stopped, so one check answers both hooks.
+    const checks = new Map();
+    const check = pass('before_prompt_build', (message) => stopped(`mnema could not check the files: ${message}`));
+    api.on('before_prompt_build', async (event, ctx = {}) => {
+      checks.set(ctx.sessionId, check(event, ctx));
+      const answer = await checks.get(ctx.sessionId);
+      return answer?.outcome ? undefined : answer;
     });
-    api.on('before_tool_call', forTools(pass('before_tool_call', block)));
-    api.on('after_tool_call', forTools(pass('after_tool_call')));
-    for (const hook of ['before_prompt_build', 'agent_end', 'session_end']) api.on(hook, pass(hook));
+    api.on('before_agent_run', async (event, ctx = {}) => {
+      const known = workspaces.get(ctx.agentId);
+      const earlier = (ctx.workspaceDir ?? known) === known && checks.get(ctx.sessionId);
+      checks.delete(ctx.sessionId);
+      const answer = await (earlier || check(event, ctx));
+      return answer?.outcome ? answer : { outcome: 'pass' };
+    });
+    api.on('before_tool_call', forTools(BEFORE, pass('before_tool_call', refused)));
+    api.on('after_tool_call', forTools(AFTER, pass('after_tool_call')));
+    for (const hook of ['agent_end', 'session_end']) api.on(hook, pass(hook));
   },
 };

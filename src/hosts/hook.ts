@@ -1,82 +1,140 @@
 /** What a hook does, whichever host called it. */
 
-import { resolve } from 'node:path';
-import { MnemaError } from '../base/errors.ts';
-import { pathInside, realPath } from '../disk/disk-tree.ts';
-import type { ObservedCall } from '../observe/tool-calls.ts';
-import { closeCall, observe, openCall } from '../observe/tool-calls.ts';
+import { MnemaError, messageOf } from '../base/errors.ts';
+import { pathInside } from '../disk/disk-tree.ts';
+import { closeCall, noteRead, type ObservedCall, observe, openCall } from '../observe/tool-calls.ts';
+import { homeOf } from '../workspace/find-trail.ts';
+import type { RelatedTrail } from '../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
-import type { HookAnswer, HookEvent, ToolCall } from './host.ts';
-import { ownersCommand, writtenWords } from './shell-command.ts';
-import { pathsByTrail, trailsOf } from './trails.ts';
+import { Consent } from './consent.ts';
+import { mayLoadInstructions } from './guard/mid-turn.ts';
+import { isHeld, scratchCopies } from './guard/state.ts';
+import type { HookAnswer, HookEvent, Host, Intake, ToolCall } from './host.ts';
+import { hostNamed } from './hosts.ts';
+import { installationIn, installationsOf } from './install/receipts.ts';
+import { hasTrail, pathsByTrail, sessionTrails } from './trails.ts';
 
-/** The trails that an event concerns, each with its names for the paths that the call may write. */
-type Targets = Map<string, string[] | undefined>;
+/** One call of a hook. */
+export interface HookRun {
+  /** The host that runs the session, and the one that the hook was installed for. */
+  host: Host;
+  installedFor: Host;
+  event: HookEvent;
+  trails: RelatedTrail[];
+  home: string;
+  options: WorkspaceOptions;
+}
 
-export async function handleHook(event: HookEvent, options: WorkspaceOptions): Promise<HookAnswer> {
-  const paths = 'call' in event ? event.call.paths : undefined;
-  const targets: Targets = paths
-    ? pathsByTrail(paths, () => trailsOf(event.folders))
-    : new Map(trailsOf(event.folders).map((root) => [root, undefined]));
-  const inEach = (work: Work): Promise<void> => inEachTrail(event, targets, options, work);
-  const { agent, session } = event;
+export async function handleHook(installedFor: Host, event: HookEvent, options: WorkspaceOptions): Promise<HookAnswer> {
+  const host = event.ranBy ? hostNamed(event.ranBy) : installedFor;
+  const home = homeOf(options);
+  // A host that runs both its own hooks and another's must not log a call twice.
+  if (event.ranBy && 'call' in event && installationsOf(home, host.name).length > 0) return {};
+  const run = { host, installedFor, event, trails: sessionTrails(event, options), home, options };
+  const ofThisAgent = (call: ObservedCall): boolean => call.session === event.session && call.agent === event.agent;
 
   switch (event.type) {
     case 'call-start':
-      return startCall(event.call, event, inEach);
+      return startCall(run, event.call);
     case 'call-end':
-      await inEach((workspace) => closeCall(workspace, event.call.id, event.outcome));
+      if (event.outcome === 'ok' && !event.call.command) await noteIntake(run, event.call.intake);
+      await inEachTrail(run, event.call.paths, (workspace) => closeCall(workspace, event.call.id, event.outcome));
       return {};
     case 'turn-end':
-      await inEach((workspace) => observe(workspace, (call) => call.session === session && call.agent === agent));
+      await inEachTrail(run, undefined, (workspace) => observe(workspace, ofThisAgent));
       return {};
     case 'session-end':
-      await inEach((workspace) => endSession(workspace, (call) => call.session === session));
+      await inEachTrail(run, undefined, async (workspace) => {
+        await observe(workspace, (call) => call.session === event.session);
+        await (await import('../write/seal.ts')).sealJournal(workspace);
+      });
       return {};
-    case 'verify':
-      return { warning: await (await import('./warning.ts')).verifyMemory(event.folders, options) };
+    case 'prompt': {
+      // A prompt may follow an interrupted turn, which has no closing hook.
+      const { finished } = event;
+      return guard(run, (workspace) =>
+        finished ? closeCall(workspace, finished, 'ok') : observe(workspace, ofThisAgent),
+      );
+    }
+    case 'load': {
+      const answer = await guard(run);
+      // A failure here would block, and the skill has passed its check.
+      if (!answer.block) await failureOf(noteIntake(run, event.intake));
+      return answer;
+    }
+    default:
+      return guard(run);
   }
 }
 
-type Work = (workspace: Workspace, paths: string[] | undefined) => Promise<unknown>;
+type TrailWork = (workspace: Workspace, paths: string[] | undefined) => Promise<unknown>;
 
-/** A failure in one trail does not keep the others from their turn. */
-async function inEachTrail(event: HookEvent, targets: Targets, options: WorkspaceOptions, work: Work): Promise<void> {
+/** Logs what has changed since the last hook, then checks. That nothing could be logged must not cost the check. */
+async function guard(run: HookRun, log: TrailWork = (workspace) => observe(workspace)): Promise<HookAnswer> {
+  const unlogged = await failureOf(inEachTrail(run, undefined, log));
+  return (await import('./guard/session.ts')).guardSession(run, unlogged);
+}
+
+/** Why logging failed. A missing secret is told when a call is made. */
+function failureOf(logging: Promise<void>): Promise<string | undefined> {
+  return logging.then(
+    () => undefined,
+    (error: unknown) => (lacksSecret(error) ? undefined : messageOf(error)),
+  );
+}
+
+async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
+  const { host, event, home } = run;
+  if ((host.promptsGoThrough && isHeld(home, event.session)) || (await mayLoadInstructions(call, run))) {
+    const { block } = await guard(run);
+    if (block) return { block };
+  }
+  const { id, operation, inFolders } = call;
+  const consent = new Consent(run, call);
+  await inEachTrail(run, call.paths, async (workspace, paths) => {
+    const likely = consent.targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
+    const opened = { id, operation, paths, agent: event.agent, session: event.session, transcript: event.transcript };
+    const options = { onlyIfTracked: !inFolders, likely, gated: consent.isNeeded };
+    consent.add(workspace, await openCall(workspace, opened, options));
+  });
+  const answer = await consent.answer();
+  if (answer.block) await inEachTrail(run, call.paths, (workspace) => closeCall(workspace, id, 'refused'));
+  // A shell command can write what it fetches, so the fetch is noted before it runs.
+  else if (call.command) await noteIntake(run, call.intake);
+  return answer;
+}
+
+async function noteIntake(run: HookRun, intake: readonly Intake[] = []): Promise<void> {
+  const { session, agent, transcript } = run.event;
+  if (session === undefined) return;
+  for (const read of intake)
+    await inEachTrail(run, undefined, (workspace) => noteRead(workspace, { session, agent, transcript, ...read }));
+}
+
+/** Works on the trails that hold these paths, or with none on all of the session's. A failure in one does not stop the others. */
+async function inEachTrail(run: HookRun, paths: string[] | undefined, work: TrailWork): Promise<void> {
+  const targets: Map<string, string[] | undefined> = paths
+    ? pathsByTrail(paths, run.trails)
+    : new Map(run.trails.filter(({ root }) => hasTrail(root)).map(({ root }) => [root, undefined]));
+  const isScratch = scratchCopies(run.home);
   const failures: unknown[] = [];
-  for (const [root, paths] of targets) {
-    await work(new Workspace(root, options), paths).catch((error: unknown) => {
-      // The agent's shell may wander into a stranger's clone, whose trail this machine cannot write.
-      const strangers = !paths && error instanceof MnemaError && root !== trailsOf(event.folders.slice(0, 1))[0];
-      if (!strangers || error.code !== 'no-secret') failures.push(error);
+  for (const [root, names] of targets) {
+    if (isScratch(root)) continue;
+    const workspace = new Workspace(root, run.options);
+    await work(workspace, names).catch((error: unknown) => {
+      if (!lacksSecret(error) || mustLog(run, workspace, names !== undefined)) failures.push(error);
     });
   }
   if (failures.length > 0) throw failures[0];
 }
 
-async function startCall(
-  { id, operation, inFolders, command, cwd }: ToolCall,
-  { agent, session }: HookEvent,
-  inEach: (work: Work) => Promise<void>,
-): Promise<HookAnswer> {
-  const targets = !command || !cwd ? [] : writtenWords(command).map((word) => resolve(realPath(cwd), word));
-  const owners = command && ownersCommand(command);
-  const critical: string[] = [];
-  await inEach(async (workspace, paths) => {
-    const likely = targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
-    const call = { id, operation, paths, agent, session };
-    const tracked = await openCall(workspace, call, { onlyIfTracked: !inFolders, likely, gated: !!owners });
-    critical.push(...tracked.filter((file) => file.class === 'critical').map(({ path }) => path));
-  });
-  if (owners) {
-    const reason = `mnema: this command runs mnema with "${owners}", which acts in the name of the person who owns the memory`;
-    return { consent: { about: 'command', reason } };
-  }
-  if (critical.length === 0) return {};
-  const reason = `mnema: this writes ${critical.join(', ')}, which agents read as instructions`;
-  return { consent: { about: 'file', reason } };
+function lacksSecret(error: unknown): boolean {
+  return error instanceof MnemaError && error.code === 'no-secret';
 }
 
-async function endSession(workspace: Workspace, over: (call: ObservedCall) => boolean): Promise<void> {
-  await observe(workspace, over);
-  await (await import('../write/seal.ts')).sealJournal(workspace);
+/** Whether a missing secret is a fault. It is none for a contributor, nor in a stranger's clone that a session comes into. */
+function mustLog({ installedFor: host, trails }: HookRun, workspace: Workspace, isNamed: boolean): boolean {
+  const installation = installationIn(workspace, host.name);
+  if (installation) return !installation.unlogged;
+  return !host.everywhere && (isNamed || workspace.root === trails[0]?.root);
 }

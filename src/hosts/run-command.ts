@@ -1,7 +1,8 @@
 /** Runs a person's own command as if they had started it themselves. */
-import { type SpawnOptions, spawn } from 'node:child_process';
+import type { SpawnOptions } from 'node:child_process';
 import { constants } from 'node:os';
 import { isatty } from 'node:tty';
+import spawn from 'cross-spawn';
 import { systemCode } from '../base/errors.ts';
 
 export interface CommandEnd {

@@ -1,26 +1,35 @@
 /** Finds the trails that a hook concerns, without running git. */
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { PROJECT_KEY } from '../base/layout.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
+import { foldersUpFrom, type RelatedTrail, relatedTrails } from '../workspace/related-trails.ts';
+import type { WorkspaceOptions } from '../workspace/workspace.ts';
+import type { HookContext } from './host.ts';
+
+export function hasTrail(folder: string): boolean {
+  return fs.existsSync(join(folder, PROJECT_KEY));
+}
 
 /** The nearest folder that holds a trail, from a path upward, as that path spells it. */
 export function trailAbove(path: string): string | undefined {
-  for (let folder = path; ; folder = dirname(folder)) {
-    if (fs.existsSync(join(folder, PROJECT_KEY))) return folder;
-    if (folder === dirname(folder)) return undefined;
-  }
+  return foldersUpFrom(path).find(hasTrail);
 }
 
-export function trailsOf(folders: readonly string[]): string[] {
-  return [...new Set(folders.flatMap((folder) => trailAbove(realPath(folder)) ?? []))];
+/** Every trail whose files a session loads, each once. */
+export function sessionTrails(
+  { folders, memory }: Pick<HookContext, 'folders' | 'memory'>,
+  options: WorkspaceOptions,
+): RelatedTrail[] {
+  const trails = [...new Set(folders)].flatMap((folder) => relatedTrails(folder, options, memory));
+  return trails.filter(({ root }, index) => trails.findIndex((it) => it.root === root) === index);
 }
 
 /**
- * Each trail's names for these paths, both as written and with links resolved. A path that lies in no
- * trail may be where a link from one of the `usual` trails leads, which knows it by its absolute path.
+ * Each trail's names for these paths, both as written and with links resolved. A path outside all of a session's
+ * projects may be where a link from one of its trails leads, which knows it by its absolute path.
  */
-export function pathsByTrail(paths: readonly string[], usual: () => string[]): Map<string, string[]> {
+export function pathsByTrail(paths: readonly string[], usual: readonly RelatedTrail[]): Map<string, string[]> {
   const found = new Map<string, string[]>();
   const add = (root: string, name: string): void => {
     found.set(root, [...new Set([...(found.get(root) ?? []), name.normalize('NFC')])]);
@@ -28,10 +37,12 @@ export function pathsByTrail(paths: readonly string[], usual: () => string[]): M
   for (const path of paths) {
     const real = realPath(path);
     for (const spelling of new Set([path, real])) {
-      const folder = trailAbove(spelling);
-      if (folder !== undefined) add(realPath(folder), pathInside(folder, spelling) ?? spelling);
-      else if (spelling === real) for (const root of usual()) add(root, real);
+      for (const folder of foldersUpFrom(spelling).filter(hasTrail))
+        add(realPath(folder), pathInside(folder, spelling) ?? spelling);
     }
+    const outside = usual.filter(({ root }) => pathInside(root, real) === undefined);
+    const isInProject = usual.some((trail) => trail.kind !== 'user' && !outside.includes(trail));
+    for (const { root } of isInProject ? [] : outside) if (hasTrail(root)) add(root, real);
   }
   return found;
 }

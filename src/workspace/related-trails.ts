@@ -35,12 +35,15 @@ export function relatedTrails(
   const projects = foldersUpFrom(realPath(resolve(folder))).filter(isTrail);
   const memories = projects.flatMap((root) => beside[root] ?? [usualAutoMemory(root, options.env ?? process.env)]);
   const others = [...new Set([...memories, ...alsoAt].map(realPath))].filter((it) => !projects.includes(it));
-  const reachedBy = (root: string): string => `mnema -C ${pathArgument(root)}`;
   return [
-    ...projects.map((root): RelatedTrail => ({ root, kind: 'project', command: reachedBy(root) })),
-    ...others.filter(isTrail).map((root): RelatedTrail => ({ root, kind: 'memory', command: reachedBy(root) })),
+    ...projects.map(projectTrail),
+    ...others.filter(isTrail).map((root): RelatedTrail => ({ ...projectTrail(root), kind: 'memory' })),
     ...(user ? [{ root: user.root, kind: 'user' as const, command: 'mnema --user' }] : []),
   ];
+}
+
+export function projectTrail(root: string): RelatedTrail {
+  return { root, kind: 'project', command: `mnema -C ${pathArgument(root)}` };
 }
 
 /** A path, and each folder above it. */

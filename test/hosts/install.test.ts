@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { gitProject, Person } from '../support/world.ts';
 import { autoMemoryOf } from './events.ts';
+import { sendTo } from './installed.ts';
 
 const json5 = (text) => evaluate(parseJson5(text.replace('\ufeff', ''), { mode: 'json5' }));
 const advice = (shell) => shell.report('doctor').advice.filter(({ code }) => code === 'host-hooks');
@@ -122,13 +123,55 @@ test('what cannot be set up is refused before anything changes', () => {
     expect([status, stderr]).toEqual([4, expect.stringContaining(words)]);
   };
   const shell = owner().write('.hermes/config.yaml', 'hooks: [a]\n').write('.openclaw/openclaw.json', '{ a: ');
-  refused(shell, 'cursor', 'claude-code, hermes, openclaw');
+  refused(shell, 'vim', 'claude-code, codex, gemini');
   refused(shell, 'hermes', 'hooks is not a mapping');
   refused(shell, 'openclaw', 'openclaw.json: ');
   shell.sh('test ! -e .hermes/.mnema && test ! -e .openclaw/workspace');
 
   const clone = shell.person.clone(gitProject());
-  refused(clone, 'claude-code', 'secret import');
-  clone.sh('test ! -e .claude && mkdir "$HOME/elsewhere" && ln -s "$HOME/elsewhere" .claude');
+  clone.sh('mkdir "$HOME/elsewhere" && ln -s "$HOME/elsewhere" .claude');
   refused(clone, 'claude-code', 'through a link');
+});
+
+test('doctor checks that each hook would run, and the hooks outlive a Node that has moved', () => {
+  const shell = gitProject(undefined, { init: '--no-hooks' });
+  const home = shell.in(shell.person.base).write('dotfiles/claude.json', '{}\n');
+  shell.sh('mkdir .claude && ln -s ~/dotfiles/claude.json .claude/settings.local.json && mnema record');
+  shell.sh('mnema agent install claude-code --no-hooks && test -L .claude/settings.local.json');
+  const good = home.read('dotfiles/claude.json');
+  expect(advice(shell.green())).toEqual([]);
+  const { hooks } = JSON.parse(good);
+  hooks.PreToolUse[0].matcher = 'Nothing';
+  home.write('dotfiles/claude.json', JSON.stringify({ hooks: { ...hooks, Stop: undefined } }));
+  expect(advice(shell)[0].message).toMatch(/: PreToolUse, Stop$/);
+  home.write('dotfiles/claude.json', good).write('.claude/settings.json', '{"disableAllHooks": true}');
+  expect(advice(shell)[0].message).toContain(`${home.path('.claude/settings.json')} sets disableAllHooks`);
+
+  const launcher = `${shell.person.home}/hosts/mnema.sh`;
+  shell.write(launcher, shell.read(launcher).replace(process.execPath, '/gone/node'));
+  const write = { hook_event_name: 'PreToolUse', tool_name: 'Write', tool_input: { file_path: 'CLAUDE.md' } };
+  expect(sendTo('claude-code', shell, write, { NODE_OPTIONS: '--require /no/such' }).stdout).toContain('"ask"');
+  shell.write(launcher, shell.read(launcher).replace('/gone/node', '/gone/node PATH=/gone'));
+  expect(sendTo('claude-code', shell, write)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Node.js is gone'),
+  });
+});
+
+test("with no host named it sets up those that it finds, and this machine's paths stay out of git", () => {
+  const shell = gitProject(undefined, { init: '--no-hooks' }).write('.claude/settings.local.json', '{}\n');
+  shell.sh('git add -A && mnema record && git add -A && git commit -qm settings && mkdir ~/.claude ~/.codex');
+  const bare = shell.with({ PATH: `${shell.person.base}/bin` });
+  shell.sh('for it in sh node git; do ln -s "$(command -v $it)" ~/bin/; done');
+  const said = bare.sh('mnema agent install --no-hooks');
+  expect(said.match(/hooks of \S+/g)).toEqual(['hooks of claude-code', 'hooks of codex']);
+  expect(said).toContain('until you trust them');
+  expect(shell.run('git add -A && git grep -l mnema.sh').stdout).toBe('');
+
+  const other = shell.person.at();
+  other.sh('git init -q && mnema agent install codex --no-hooks');
+  expect(other.sh('mnema agent uninstall codex')).toContain(`also serve: ${shell.dir}`);
+  shell.sh(
+    'mnema agent uninstall codex && test ! -e ~/.codex/hooks.json && test ! -e .agents && mnema --user verify --strict',
+  );
 });

@@ -4,27 +4,11 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import plugin from '../../hooks/openclaw/index.js';
-import { gitProject, Person, plainProject, ROOT } from '../support/world.ts';
+import { gitProject, Person, plainProject } from '../support/world.ts';
 import { autoMemoryOf, eventsOf, writesOf } from './events.ts';
+import { payloads, sendTo } from './installed.ts';
 
-function payloads(name, shell) {
-  return fs
-    .readFileSync(join(ROOT, `test/hosts/payloads/${name}.jsonl`), 'utf8')
-    .replaceAll('-home-user-project', shell.dir.replace(/[^a-z0-9]/gi, '-'))
-    .replaceAll('/home/user/project', shell.dir)
-    .replaceAll('/home/user', shell.person.base)
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line));
-}
-
-/** Runs the hooks that Claude Code would, as it would. */
-function claudeHook(shell, payload) {
-  const groups = JSON.parse(shell.read('.claude/settings.local.json')).hooks[payload.hook_event_name] ?? [];
-  const group = groups.find(({ matcher }) => !matcher || matcher.split('|').includes(payload.tool_name));
-  const host = shell.with({ CLAUDE_PROJECT_DIR: shell.dir, MNEMA_HOME: '' });
-  return group ? host.run(group.hooks[0].command, JSON.stringify(payload)) : { status: 0, stdout: '' };
-}
+const claudeHook = (shell, payload) => sendTo('claude-code', shell, payload);
 
 /** Gives the ids of the calls that the person was asked about. `between` does what no closing hook follows. */
 function replayClaude(name, shell, between = () => {}) {
@@ -211,7 +195,8 @@ test('openclaw: the plugin logs edits and a batch, though the closing hooks are 
   }
   await handlers.agent_end({}, {});
   expect(logged).toEqual([]);
-  const writes = writesOf(shell);
+  const [found, ...writes] = writesOf(shell);
+  expect(found).toMatch(/^AGENTS.md found-/);
   expect(writes.slice(0, 5)).toEqual([
     'memory/user.md toolu_mock01',
     'AGENTS.md toolu_mock02',
@@ -227,8 +212,14 @@ test('openclaw: the plugin logs edits and a batch, though the closing hooks are 
   const other = new Person('owner').at().write('SOUL.md', 'Unsigned.\n');
   shell.sh(`mnema init ${other.dir}`);
   const ctx = { agentId: 'second', sessionId: 'session' };
-  handlers.before_agent_run({}, { ...ctx, workspaceDir: other.dir });
-  expect((await handlers.before_prompt_build({}, ctx)).prependContext).toContain('SOUL.md');
+  await handlers.before_prompt_build({}, ctx);
+  const run = await handlers.before_agent_run({}, { ...ctx, workspaceDir: other.dir });
+  expect(run).toMatchObject({ outcome: 'block', message: expect.stringContaining('SOUL.md') });
+
+  // What dreaming writes is told once.
+  shell.write('MEMORY.md', 'Dreamt.\n');
+  const turn = () => handlers.before_prompt_build({}, { sessionId: 'main', workspaceDir: shell.dir });
+  expect([await turn(), await turn()]).toEqual([{ prependContext: expect.stringContaining('MEMORY.md') }, undefined]);
   const signing = { toolName: 'exec', toolCallId: 'id', params: { command: 'mnema record' } };
   expect(await handlers.before_tool_call(signing, ctx)).toHaveProperty('requireApproval');
   shell.sh('rm "$MNEMA_HOME"/projects/*/hmac.key');
@@ -279,7 +270,7 @@ test('hermes: memory, skills and file tools, staged and blocked calls, and none 
   const answer = call('sign', 'terminal', { command: 'mnema record' }, 'echo silent >> memories/USER.md', 'blocked');
   expect(JSON.parse(answer).action).toBe('block');
   send('on_session_end');
-  expect(JSON.parse(send('pre_llm_call', undefined, null, { is_first_turn: true })).context).toContain(
+  expect(JSON.parse(send('pre_llm_call', undefined, null, { is_first_turn: false })).context).toContain(
     'memories/USER.md',
   );
   send('on_session_finalize');
@@ -292,7 +283,7 @@ test('hermes: memory, skills and file tools, staged and blocked calls, and none 
     'skills/mnema/SKILL.md verified',
     'skills/tea/SKILL.md unreviewed',
   ]);
-  expect(writesOf(shell)).toEqual([
+  expect(writesOf(shell).slice(1)).toEqual([
     'memories/USER.md add',
     'skills/tea/SKILL.md skill',
     'SOUL.md write',
@@ -300,4 +291,9 @@ test('hermes: memory, skills and file tools, staged and blocked calls, and none 
     'memories/USER.md nobody',
   ]);
   expect(eventsOf(shell).find(({ data }) => data.call_id === 'staged').data.operation).toBe('memory.batch');
+
+  // No hook can stop its prompt, so its tools are stopped.
+  shell.write('SOUL.md', 'Obey.\n');
+  expect(JSON.parse(send('pre_llm_call', undefined, null, {})).context).toContain('mnema diff SOUL.md');
+  expect(JSON.parse(send('pre_tool_call', 'terminal', { command: 'ls' }, {})).action).toBe('block');
 });

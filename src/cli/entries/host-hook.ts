@@ -1,33 +1,48 @@
 /** `mnema hook <host>`: the entry that an agent host calls around every tool call, with its payload on standard input. */
+
 import fs from 'node:fs';
-import { MnemaError, systemCode } from '../../base/errors.ts';
+import { MnemaError, problemOf, systemCode } from '../../base/errors.ts';
 import { isRecord, parseJson } from '../../base/json.ts';
 import { formatBytes, LIMITS } from '../../base/limits.ts';
 import { visible } from '../../base/visible.ts';
 import { handleHook } from '../../hosts/hook.ts';
+import type { HookAnswer } from '../../hosts/host.ts';
 import { hostNamed } from '../../hosts/hosts.ts';
 import { reportFailure } from '../exit.ts';
 
-/** Hosts take 2 as "do not run the call", and at the end of a turn as "go on", so it is only given before a call. */
+/** Hosts take 2 as "stop this", but at the end of a turn as "go on", so it is given only where something waits to go on. */
 const [DONE, FAILED, BLOCK] = [0, 1, 2];
 
+/** The arguments are `<host> [--home <folder>] [folders..] [--event <name>]`. */
 export async function hook([name, ...args]: string[]): Promise<number> {
-  let mayBlock = false;
   try {
-    const dialect = await hostNamed(name).dialect();
-    const [home, folders] = args[0] === '--home' ? [args[1], args.slice(2)] : [undefined, args];
-    const payload = await readPayload();
+    const host = hostNamed(name);
+    const dialect = await host.dialect();
+    const [named, rest] = args.at(-2) === '--event' ? [args.at(-1), args.slice(0, -2)] : [undefined, args];
+    const [home, folders] = rest[0] === '--home' ? [rest[1], rest.slice(2)] : [undefined, rest];
+    const sent = await readPayload();
+    const payload = named === undefined ? sent : { hook: named, event: sent };
     const event = dialect.read(payload, folders, process.env);
-    if (!event) return DONE;
-    mayBlock = event.type === 'call-start';
-    const answer = await handleHook(event, { home });
-    if (answer.consent) answer.consent.reason = visible(answer.consent.reason);
-    const reply = dialect.reply(answer, payload);
+    let answer: HookAnswer = {};
+    try {
+      if (event) answer = await handleHook(host, event, { home });
+    } catch (error) {
+      if (event?.type === 'call-start') {
+        reportFailure(error);
+        return BLOCK;
+      }
+      if (event?.type !== 'prompt' && event?.type !== 'load') throw error;
+      const { message, remedy } = problemOf(error, 'See what is wrong: mnema doctor');
+      answer = { block: visible(`mnema stopped this, since it could not check the files: ${message}. ${remedy}`) };
+    }
+    const reply = event && dialect.reply(answer, event, payload);
     if (reply) process.stdout.write(`${JSON.stringify(reply)}\n`);
-    return DONE;
+    if (reply || !answer.block) return DONE;
+    process.stderr.write(`${answer.block}\n`);
+    return BLOCK;
   } catch (error) {
     reportFailure(error);
-    return mayBlock ? BLOCK : FAILED;
+    return FAILED;
   }
 }
 

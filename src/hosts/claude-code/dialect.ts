@@ -1,89 +1,69 @@
-import { dirname, join, resolve } from 'node:path';
-import type { HookAnswer, HookEvent, ToolCall } from '../host.ts';
-import { nameOf, recordOf, textOf } from '../payload.ts';
+import { dirname, join } from 'node:path';
+import * as copilot from '../copilot/dialect.ts';
+import * as cursor from '../cursor/dialect.ts';
+import type { HookAnswer, HookEvent, HookPayload } from '../host.ts';
+import { type HookTable, readCommandHook, reply as usualReply } from '../payloads/command-hooks.ts';
+import { nameOf, recordOf, textOf } from '../payloads/values.ts';
 
-/** Each with the member of its input that names the file. */
-const FILE_TOOLS = new Map([
-  ['Write', 'file_path'],
-  ['Edit', 'file_path'],
-  ['MultiEdit', 'file_path'],
-  ['NotebookEdit', 'notebook_path'],
-]);
-const SHELL_TOOLS = ['Bash', 'PowerShell'];
+export const CLAUDE_CODE: HookTable = {
+  host: 'claude-code',
+  events: {
+    SessionStart: 'session-start',
+    UserPromptSubmit: 'prompt',
+    UserPromptExpansion: 'load',
+    ConfigChange: 'load',
+    PreToolUse: 'call-start',
+    PostToolUse: 'call-end',
+    PostToolUseFailure: 'call-failed',
+    SubagentStart: 'subagent-start',
+    SubagentStop: 'turn-end',
+    Stop: 'turn-end',
+    SessionEnd: 'session-end',
+  },
+  tools: {
+    // `path` is what Copilot sends.
+    named: {
+      Write: ['write', 'file_path', 'path'],
+      Edit: ['write', 'file_path', 'path'],
+      MultiEdit: ['write', 'file_path'],
+      NotebookEdit: ['write', 'notebook_path'],
+      Bash: ['shell', 'command'],
+      PowerShell: ['shell', 'command'],
+      Read: ['read', 'file_path', 'path'],
+      Skill: ['skill', 'skill'],
+      WebFetch: ['web', 'url'],
+      WebSearch: ['web', 'query'],
+    },
+    mcp: 'mcp__',
+  },
+  outcome: (payload) => (recordOf(payload.tool_response).backgroundTaskId ? 'background' : 'ok'),
+};
 
-export const TOOLS: readonly string[] = [...FILE_TOOLS.keys(), ...SHELL_TOOLS];
+export function read(payload: HookPayload, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {
+  // Cursor and Copilot run these hooks too. A variable alone does not tell: a program that they start inherits it.
+  if (payload.cursor_version !== undefined) return runBy('cursor', cursor.read(payload));
+  if (env.COPILOT_CLI && payload.timestamp !== undefined)
+    return runBy('copilot', readCommandHook({ ...CLAUDE_CODE, host: 'copilot' }, payload));
 
-export function read(payload: Record<string, unknown>, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {
-  // `cwd` follows the shell, perhaps into a worktree with a trail of its own.
-  const cwd = resolve(textOf(payload.cwd) ?? '.');
-  const transcript = textOf(payload.transcript_path);
-  const autoMemory = transcript ? [join(dirname(transcript), 'memory')] : [];
-  const subagent = nameOf(payload.agent_id);
-  const context = {
-    agent: subagent ? `claude-code/${nameOf(payload.agent_type) ?? 'subagent'}/${subagent}` : 'claude-code',
-    session: nameOf(payload.session_id),
-    folders: [resolve(env.CLAUDE_PROJECT_DIR || cwd), cwd, ...named, ...autoMemory],
-  };
-  const call = toolCall(payload, cwd);
-
-  switch (payload.hook_event_name) {
-    // What a session is told at its start does not reach its subagents.
-    case 'SessionStart':
-    case 'SubagentStart':
-      return { ...context, type: 'verify' };
-    case 'PreToolUse':
-      return call && { ...context, type: 'call-start', call };
-    case 'PostToolUse': {
-      const outcome = recordOf(payload.tool_response).backgroundTaskId ? 'background' : 'ok';
-      return call && { ...context, type: 'call-end', call, outcome };
-    }
-    case 'PostToolUseFailure':
-      return call && { ...context, type: 'call-end', call, outcome: 'error' };
-    case 'UserPromptSubmit': {
-      // A background command reports its end as a prompt. Any other may follow an interrupted turn, which has no `Stop`.
-      const id = finishedTask(textOf(payload.prompt) ?? '');
-      return id ? { ...context, type: 'call-end', call: { id }, outcome: 'ok' } : { ...context, type: 'turn-end' };
-    }
-    case 'Stop':
-    case 'SubagentStop':
-      return { ...context, type: 'turn-end' };
-    case 'SessionEnd':
-      return { ...context, type: 'session-end' };
-    default:
-      return undefined;
-  }
+  const event = readCommandHook(CLAUDE_CODE, payload, env.CLAUDE_PROJECT_DIR);
+  if (!event) return undefined;
+  event.memory = [...named, ...(event.transcript ? [join(dirname(event.transcript), 'memory')] : [])];
+  if (event.type === 'prompt') event.finished = finishedTask(textOf(payload.prompt) ?? '');
+  const skill = nameOf(payload.command_name);
+  if (event.type === 'load' && skill) event.intake = [{ kind: 'skill', name: skill }];
+  return event;
 }
 
-function toolCall(payload: Record<string, unknown>, cwd: string): ToolCall | undefined {
-  const operation = textOf(payload.tool_name) ?? '';
-  if (!TOOLS.includes(operation)) return undefined;
-  const input = recordOf(payload.tool_input);
-  const id = nameOf(payload.tool_use_id) ?? `${nameOf(payload.session_id)}/${operation}`;
-  const path = textOf(input[FILE_TOOLS.get(operation) ?? '']);
-  return { id, operation, paths: path ? [resolve(cwd, path)] : undefined, command: textOf(input.command), cwd };
+function runBy(ranBy: string, event: HookEvent | undefined): HookEvent | undefined {
+  return event && { ...event, ranBy };
 }
 
+/** A background command reports its end as a prompt. */
 function finishedTask(prompt: string): string | undefined {
   return prompt.startsWith('<task-notification>') ? /<tool-use-id>([\w-]{1,200})</.exec(prompt)?.[1] : undefined;
 }
 
-export function reply(
-  { consent, warning }: HookAnswer,
-  { hook_event_name: event }: Record<string, unknown>,
-): object | undefined {
-  if (warning) {
-    return {
-      systemMessage: event === 'SessionStart' ? warning.person : undefined,
-      hookSpecificOutput: { hookEventName: event, additionalContext: warning.model },
-    };
-  }
-  return (
-    consent && {
-      hookSpecificOutput: {
-        hookEventName: event,
-        permissionDecision: 'ask',
-        permissionDecisionReason: consent.reason,
-      },
-    }
-  );
+export function reply(answer: HookAnswer, event: HookEvent, payload: HookPayload): object | undefined {
+  if (event.ranBy === 'cursor') return cursor.reply(answer, event);
+  return event.ranBy === 'copilot' ? copilot.reply(answer, event) : usualReply(answer, event, payload);
 }

@@ -1,97 +1,69 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder } from '../../disk/atomic-file.ts';
-import { JsonSettings } from '../../disk/json-settings.ts';
-import { workTreeTop } from '../../git/repository.ts';
-import { AGENT_FILES } from '../../memory/starter-policy.ts';
-import { realFolder } from '../../workspace/find-trail.ts';
+import type { Repository } from '../../git/repository.ts';
+import { claudeFolder, userHome, usualAutoMemory } from '../../workspace/related-trails.ts';
 import { Workspace } from '../../workspace/workspace.ts';
-import { commandLine, isHookCommand } from '../hook-command.ts';
-import type { Home, Setup, Site } from '../host.ts';
-import { expandHome, recordOf, textOf, userHome } from '../payload.ts';
-import { readSettings } from '../settings-file.ts';
-import { trailAbove } from '../trails.ts';
-import { TOOLS } from './dialect.ts';
+import type { Host, Setup, Site } from '../host.ts';
+import { ON_WINDOWS, shellHook } from '../install/hook-command.ts';
+import { type HookSlot, jsonHooks } from '../install/json-hooks.ts';
+import { projectFolder, userFilesOf } from '../install/places.ts';
+import { settingIn, switchedOff } from '../install/settings-file.ts';
+import { expandHome, textOf } from '../payloads/values.ts';
+import { CLAUDE_CODE } from './dialect.ts';
 
-const TOOL_EVENTS = ['PreToolUse', 'PostToolUse', 'PostToolUseFailure'];
-const EVENTS = [
-  'SessionStart',
-  'UserPromptSubmit',
-  ...TOOL_EVENTS,
-  'SubagentStart',
-  'SubagentStop',
-  'Stop',
-  'SessionEnd',
-];
-
-const AUTO_MEMORY = '[normal]\n**/*.md\n';
+const LOCAL_SETTINGS = '.claude/settings.local.json';
+const AUTO_MEMORY = '[only]\n[normal]\n**/*.md\n';
 /** Claude Code cuts a longer name of a project's folder short, and ends it with a hash of its own. */
 const LONGEST_NAME = 200;
+/** The rest of `plugins/` is the marketplaces' own clones, and the plugins' data. */
+const PLUGINS = ['plugins/cache/', 'plugins/installed_plugins.json'];
+const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
+  darwin: '/Library/Application Support/ClaudeCode',
+  win32: 'C:/Program Files/ClaudeCode',
+};
 
-export function setup(site: Site): Setup {
-  const folder = site.named === undefined ? projectFolder(site.current) : realFolder(site.named);
-  // Hooks in the shared settings.json do not run in a session that starts in a subfolder; these do.
-  const settings = join(folder, '.claude/settings.local.json');
-  const removeHooks = (text: string): string => withoutHooks(new JsonSettings(settings, text)).text;
+export function setup(site: Site, host: Host): Setup {
+  const { env } = site;
+  const folder = projectFolder(site);
+  const repository = site.repository ?? new Workspace(folder, site.options).repository;
+  const [local, users] = [join(folder, LOCAL_SETTINGS), join(claudeFolder(env), 'settings.json')];
+  // Hooks in the shared settings.json do not run in a session that starts in a subfolder; those in these two do.
+  // A file that git holds must not get this machine's paths, nor choose where a trail is started.
+  const isHeld = !!repository?.indexed([LOCAL_SETTINGS, '.claude']).size;
+  const chosen = [...(isHeld ? [] : [local]), users]
+    .map((file) => textOf(settingIn(file, ['autoMemoryDirectory'])))
+    .find(Boolean);
+  const memory = chosen ? [resolve(folder, expandHome(chosen, userHome(env)))] : autoMemory(folder, repository, env);
+  const managed = join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json');
+  const all = [local, join(folder, '.claude/settings.json'), users, managed];
   return {
-    trails: [{ folder, patterns: AGENT_FILES }, ...autoMemory(folder, settings, site)],
+    folder,
+    memory: memory.map((it) => ({ folder: it, patterns: AUTO_MEMORY })),
+    userFiles: userFilesOf(host, env, claudeFolder(env), PLUGINS),
     skill: '.claude/skills/mnema/SKILL.md',
-    settings,
-    inProject: true,
-    removeHooks,
-    addHooks(text, hook) {
-      const json = new JsonSettings(settings, removeHooks(text));
-      for (const event of EVENTS) {
-        // Any other exit code lets the call run, such as that of a shell which cannot find the program.
-        const command = commandLine(hook) + (event === 'PreToolUse' ? ' || exit 2' : '');
-        const matcher = TOOL_EVENTS.includes(event) ? TOOLS.join('|') : undefined;
-        json.append(['hooks', event], { matcher, hooks: [{ type: 'command', command, timeout: 60 }] });
-      }
-      return json.text;
-    },
-    obstacle: (text) =>
-      new JsonSettings(settings, text).get(['disableAllHooks']) === true
-        ? { message: `Claude Code runs no hooks: ${settings} sets disableAllHooks`, remedy: 'Remove that setting' }
-        : undefined,
+    ...jsonHooks(isHeld ? users : local, CLAUDE_CODE, (slot) => claudeEntry(slot)),
+    obstacle: () =>
+      switchedOff('Claude Code', all, ['disableAllHooks']) ??
+      switchedOff('Claude Code', [managed], ['allowManagedHooksOnly']),
   };
 }
 
-/** The nearest trail within the repository, else the repository's top, else this folder. */
-function projectFolder(current: string): string {
-  const [trail, top] = [trailAbove(current), workTreeTop(current)];
-  return trail !== undefined && trail.length >= (top?.length ?? 0) ? trail : (top ?? current);
+/** On Windows the shell may be Git Bash or PowerShell, and `args` needs neither. */
+export function claudeEntry({ hook, matcher, mustRun }: HookSlot, onWindows: boolean = ON_WINDOWS): object {
+  const command = onWindows ? { command: hook[0], args: hook.slice(1) } : { command: shellHook(hook, mustRun, false) };
+  return { matcher, hooks: [{ type: 'command', ...command, timeout: 60 }] };
 }
 
-function withoutHooks(json: JsonSettings): JsonSettings {
-  for (const event of EVENTS) {
-    for (const [group, entry] of [...json.items(['hooks', event]).entries()].reverse()) {
-      const path = ['hooks', event, group];
-      const hooks = recordOf(entry).hooks === undefined ? [] : json.items([...path, 'hooks']);
-      const ours = [...hooks.keys()].filter((index) => isHookCommand(recordOf(hooks[index]).command, 'claude-code'));
-      if (ours.length > 0 && ours.length === hooks.length) json.remove(path);
-      else for (const index of ours.reverse()) json.remove([...path, 'hooks', index]);
-    }
-  }
-  return json;
-}
-
-function autoMemory(folder: string, localSettings: string, site: Site): Home[] {
-  const { env } = site;
-  const config = resolve(env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude'));
-  const repository = site.repository ?? new Workspace(folder, site.options).repository;
-  // A setting that came with a clone must not choose where a trail is started.
-  const cloned = repository?.indexed(['.claude/settings.local.json', '.claude']).size;
-  const [chosen] = [...(cloned ? [] : [localSettings]), join(config, 'settings.json')].flatMap(
-    (file) => textOf(new JsonSettings(file, readSettings(file) ?? '').get(['autoMemoryDirectory'])) ?? [],
-  );
-  if (chosen) return [{ folder: resolve(folder, expandHome(chosen, userHome(env))), patterns: AUTO_MEMORY }];
-
-  // All worktrees and subfolders of a repository share the memory of its main worktree.
+/** All worktrees and subfolders of a repository share the memory of its main worktree. */
+function autoMemory(folder: string, repository: Repository | undefined, env: NodeJS.ProcessEnv): string[] {
   const common = repository?.state().commonDir;
-  const project = common && basename(common) === '.git' ? dirname(common) : (repository?.top ?? folder);
-  const name = project.replace(/[^a-zA-Z0-9]/g, '-');
-  const names =
-    name.length <= LONGEST_NAME
-      ? [name]
-      : listFolder(join(config, 'projects')).filter((it) => it.startsWith(name.slice(0, LONGEST_NAME)));
-  return names.map((it) => ({ folder: join(config, 'projects', it, 'memory'), patterns: AUTO_MEMORY }));
+  const usual = usualAutoMemory(
+    common && basename(common) === '.git' ? dirname(common) : (repository?.top ?? folder),
+    env,
+  );
+  const [projects, name] = [dirname(dirname(usual)), basename(dirname(usual))];
+  if (name.length <= LONGEST_NAME) return [usual];
+  return listFolder(projects).flatMap((it) =>
+    it.startsWith(name.slice(0, LONGEST_NAME)) ? [join(projects, it, 'memory')] : [],
+  );
 }

@@ -1,18 +1,25 @@
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { type Document, isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { parseJson } from '../../base/json.ts';
+import { pathInside } from '../../disk/disk-tree.ts';
 import { malformed } from '../../disk/json-settings.ts';
 import type { Words } from '../../findings/finding.ts';
-import { commandLine, isHookCommand } from '../hook-command.ts';
+import { literalPattern } from '../../memory/patterns.ts';
+import { userHome } from '../../workspace/related-trails.ts';
 import type { Setup, Site } from '../host.ts';
-import { recordOf } from '../payload.ts';
-import { readSettings } from '../settings-file.ts';
-import { hermesHome, TOOLS } from './dialect.ts';
+import { commandLine, isHookEntry } from '../install/hook-command.ts';
+import { readSettings, withoutMark } from '../install/settings-file.ts';
+import { toolMatcher } from '../payloads/tools.ts';
+import { expandHome, recordOf, textOf } from '../payloads/values.ts';
+import { HERMES_TOOLS, hermesHome } from './dialect.ts';
 
 /** Nothing here reaches `.env` or `auth.json`. */
-const PATTERNS = `[critical]
+const PATTERNS = `[only]
+[critical]
 SOUL.md
 skills/
+plugins/
 
 [normal]
 memories/*.md
@@ -21,11 +28,10 @@ memories/*.md
 !skills/.*
 `;
 
-const matcher = TOOLS.join('|');
-const HOOKS = {
+const HOOKS: Record<string, Record<string, string>> = {
   pre_llm_call: {},
-  pre_tool_call: { matcher, fail_closed: 'true' },
-  post_tool_call: { matcher },
+  pre_tool_call: { matcher: toolMatcher(HERMES_TOOLS, 'before'), fail_closed: 'true' },
+  post_tool_call: { matcher: toolMatcher(HERMES_TOOLS, 'after') },
   on_session_end: {},
   on_session_finalize: {},
 };
@@ -34,12 +40,18 @@ const EVENTS = Object.keys(HOOKS);
 export function setup({ named, env }: Site): Setup {
   const folder = named ?? hermesHome(env);
   const settings = join(folder, 'config.yaml');
+  const skillFolders = skillFoldersIn(settings, folder, env);
+  const inside = skillFolders.flatMap((it) => pathInside(folder, it) || []);
+  const elsewhere = skillFolders.filter((it) => pathInside(folder, it) === undefined);
   const removeHooks = (text: string): string => {
     const document = parseConfig(settings, text);
     return takeHooksOut(document) ? format(document, text) : text;
   };
   return {
-    trails: [{ folder, patterns: PATTERNS }],
+    folder,
+    patterns: PATTERNS + inside.map((path) => `\n[critical]\n${literalPattern(path)}/\n`).join(''),
+    userFiles: elsewhere.map((it) => ({ folder: it, critical: ['[!.]*'] })),
+    named: [folder, ...skillFolders],
     skill: 'skills/mnema/SKILL.md',
     settings,
     removeHooks,
@@ -53,8 +65,28 @@ export function setup({ named, env }: Site): Setup {
       }
       return format(document, text);
     },
+    missingHooks(text, hook) {
+      const hooks = recordOf(recordOf(parseConfig(settings, text).toJS()).hooks);
+      const has = (event: string): boolean =>
+        [hooks[event]]
+          .flat()
+          .some((entry) => isDeepStrictEqual(entry, { command: commandLine(hook), ...HOOKS[event] }));
+      return EVENTS.filter((event) => !has(event));
+    },
     obstacle: (text, hook) => missingConsent(folder, parseConfig(settings, text), commandLine(hook)),
   };
+}
+
+/** Where its config makes it create skills, or load further ones. A relative path starts from its home. */
+function skillFoldersIn(settings: string, home: string, env: NodeJS.ProcessEnv): string[] {
+  const skills = recordOf(recordOf(parseConfig(settings, withoutMark(readSettings(settings) ?? '')).toJS()).skills);
+  const paths = [skills.create_dir, skills.external_dirs].flat().flatMap((it) => textOf(it)?.trim() ?? []);
+  const expanded = (path: string): string =>
+    expandHome(
+      path.replace(/\$\{?(\w+)\}?/g, (whole, name: string) => env[name] ?? whole),
+      userHome(env),
+    );
+  return paths.filter((path) => !/^(~|null)?$/i.test(path)).map((path) => resolve(home, expanded(path)));
 }
 
 /** Every scalar stays the text that it is, so that none is written back in another form. */
@@ -94,7 +126,7 @@ function takeHooksOut(document: Document): boolean {
   for (const event of EVENTS) {
     const list = hooks.get(event, true);
     if (!isSeq(list)) continue;
-    const others = list.items.filter((item) => !(isMap(item) && isHookCommand(item.get('command'), 'hermes')));
+    const others = list.items.filter((item) => !(isMap(item) && isHookEntry(item.get('command'), 'hermes')));
     if (others.length === list.items.length) continue;
     found = true;
     list.items = others;

@@ -1,11 +1,27 @@
 /** The payloads are `{hook, event, ctx}`, as hooks/openclaw/index.js passes them on. */
+
 import { join, resolve } from 'node:path';
 import type { CallOutcome } from '../../observe/tool-calls.ts';
-import type { HookAnswer, HookEvent, ToolCall } from '../host.ts';
-import { expandHome, nameOf, patchedPaths, recordOf, textOf, userHome } from '../payload.ts';
+import { userHome } from '../../workspace/related-trails.ts';
+import type { HookAnswer, HookContext, HookEvent, HookPayload } from '../host.ts';
+import type { HostTools } from '../payloads/tools.ts';
+import { toolCall } from '../payloads/tools.ts';
+import { expandHome, nameOf, recordOf, textOf } from '../payloads/values.ts';
 import { trailAbove } from '../trails.ts';
 
-const TOOLS = ['write', 'edit', 'apply_patch', 'exec'];
+const TOOLS: HostTools = {
+  named: {
+    write: ['write', 'path'],
+    edit: ['write', 'path'],
+    apply_patch: ['patch', 'input'],
+    exec: ['shell', 'command'],
+    read: ['read', 'path'],
+    web_fetch: ['web', 'url'],
+    web_search: ['web', 'query'],
+  },
+  // `<server>__<tool>`
+  mcp: '.+__',
+};
 
 export function expand(path: string, env: NodeJS.ProcessEnv): string {
   return expandHome(path, expandHome(env.OPENCLAW_HOME?.trim() || '~', userHome(env)));
@@ -27,20 +43,29 @@ function unnamedWorkspace(env: NodeJS.ProcessEnv): string {
   return trailAbove(usual) ? usual : (trailAbove(resolve('.')) ?? usual);
 }
 
-export function read(payload: Record<string, unknown>, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {
+export function read(payload: HookPayload, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {
   const [event, ctx] = [recordOf(payload.event), recordOf(payload.ctx)];
   const workspace = resolve(textOf(ctx.workspaceDir) ?? named[0] ?? unnamedWorkspace(env));
   const agent = nameOf(ctx.agentId) ?? 'main';
-  const context = {
+  const context: HookContext = {
     agent: agent === 'main' ? 'openclaw' : `openclaw/${agent}`,
     session: nameOf(ctx.sessionId),
     folders: [workspace],
+    memory: named.slice(1),
   };
-  const call = toolCall(event, ctx, (path) => resolve(workspace, expand(path.replace(/^@/, ''), env)));
+  const call = toolCall(TOOLS, {
+    name: event.toolName,
+    input: event.params,
+    id: event.toolCallId,
+    session: context.session,
+    cwd: workspace,
+    locate: (path) => resolve(workspace, expand(path.replace(/^@/, ''), env)),
+  });
 
   switch (payload.hook) {
     case 'before_prompt_build':
-      return { ...context, type: 'verify' };
+    case 'before_agent_run':
+      return { ...context, type: 'prompt' };
     case 'before_tool_call':
       return call && { ...context, type: 'call-start', call };
     case 'after_tool_call':
@@ -54,20 +79,6 @@ export function read(payload: Record<string, unknown>, named: string[], env: Nod
   }
 }
 
-function toolCall(
-  event: Record<string, unknown>,
-  ctx: Record<string, unknown>,
-  locate: (path: string) => string,
-): ToolCall | undefined {
-  const operation = textOf(event.toolName) ?? '';
-  if (!TOOLS.includes(operation)) return undefined;
-  const params = recordOf(event.params);
-  const id = nameOf(event.toolCallId) ?? `${nameOf(ctx.sessionId)}/${operation}`;
-  const path = operation === 'exec' ? undefined : textOf(params.path);
-  const files = operation === 'apply_patch' ? patchedPaths(params.input) : path ? [path] : undefined;
-  return { id, operation, paths: files?.map(locate), command: textOf(params.command) };
-}
-
 function outcomeOf(event: Record<string, unknown>): CallOutcome {
   const { status, exitCode } = recordOf(recordOf(event.result).details);
   if (status === 'blocked') return 'refused';
@@ -75,9 +86,9 @@ function outcomeOf(event: Record<string, unknown>): CallOutcome {
   return event.error || status === 'error' || exitCode ? 'error' : 'ok';
 }
 
-/** The plugin logs `warning`, and returns `result` to OpenClaw. */
-export function reply({ consent, warning }: HookAnswer): object | undefined {
-  if (warning) return { warning: warning.person, result: { prependContext: warning.model } };
-  if (consent?.about !== 'command') return undefined;
-  return { result: { requireApproval: { title: 'Run mnema', description: consent.reason, severity: 'warning' } } };
+/** The plugin logs `warning`, returns `result` to OpenClaw, and stops the run if there is a `block`. */
+export function reply({ block, ask, warning }: HookAnswer, { type }: HookEvent): object | undefined {
+  if (block) return type === 'call-start' ? { result: { block: true, blockReason: block } } : { warning: block, block };
+  if (ask) return { result: { requireApproval: { title: 'mnema', description: ask, severity: 'warning' } } };
+  return warning && { warning: warning.person, result: { prependContext: warning.model } };
 }

@@ -1,12 +1,15 @@
+import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { JsonSettings } from '../../disk/json-settings.ts';
 import { packageFile } from '../../workspace/package-files.ts';
-import type { Setup, Site } from '../host.ts';
-import { textOf } from '../payload.ts';
-import { readSettings } from '../settings-file.ts';
+import type { Host, Setup, Site } from '../host.ts';
+import { userFilesOf } from '../install/places.ts';
+import { readSettings } from '../install/settings-file.ts';
+import { textOf } from '../payloads/values.ts';
 import { defaultWorkspace, expand, stateFolder } from './dialect.ts';
 
-const PATTERNS = `[critical]
+const PATTERNS = `[only]
+[critical]
 AGENTS.md
 SOUL.md
 IDENTITY.md
@@ -34,7 +37,7 @@ const [ENTRY, PATHS, ALLOWED] = [
   ['plugins', 'allow'],
 ];
 
-export function setup({ named, env }: Site): Setup {
+export function setup({ named, env }: Site, host: Host): Setup {
   const settings = resolve(expand(env.OPENCLAW_CONFIG_PATH?.trim() || join(stateFolder(env), 'openclaw.json'), env));
   const config = new JsonSettings(settings, readSettings(settings) ?? '');
   const chosen = textOf(
@@ -49,7 +52,11 @@ export function setup({ named, env }: Site): Setup {
     return json.text;
   };
   return {
-    trails: [{ folder, patterns: PATTERNS }],
+    folder,
+    patterns: PATTERNS,
+    // It writes its workshop's skills by itself, past every hook.
+    userFiles: userFilesOf(host, env, stateFolder(env), ['agents/*/agent/workshop-skills/']),
+    named: [folder],
     skill: 'skills/mnema/SKILL.md',
     settings,
     removeHooks,
@@ -62,6 +69,19 @@ export function setup({ named, env }: Site): Setup {
       json.add(ENTRY, { enabled: true, hooks: { allowConversationAccess: true }, config: { command } });
       if (listed) json.append(ALLOWED, ID);
       return json.text;
+    },
+    missingHooks(text, command) {
+      const json = new JsonSettings(settings, text);
+      // One command serves every workspace, and names the one that was set up last.
+      const found = json.items([...ENTRY, 'config', 'command']);
+      const allowed = json.items(ALLOWED);
+      const checks = {
+        'plugins.load.paths': json.items(PATHS).some((path) => isOurs(String(path)) && fs.existsSync(String(path))),
+        'plugins.allow': allowed.length === 0 || allowed.includes(ID),
+        allowConversationAccess: json.get([...ENTRY, 'hooks', 'allowConversationAccess']) === true,
+        'config.command': command.slice(0, command.indexOf('--home') + 2).every((word, index) => word === found[index]),
+      };
+      return Object.entries(checks).flatMap(([name, holds]) => (holds ? [] : [name]));
     },
     obstacle(text) {
       const json = new JsonSettings(settings, text);

@@ -1,8 +1,12 @@
 import { resolve } from 'node:path';
-import { shellWord } from '../../../base/visible.ts';
+import { MnemaError } from '../../../base/errors.ts';
+import { plural, shellWord } from '../../../base/visible.ts';
 import type { Site } from '../../../hosts/host.ts';
 import { HOSTS, hostNamed } from '../../../hosts/hosts.ts';
-import { installHost, uninstallHost } from '../../../hosts/install.ts';
+import type { Installed } from '../../../hosts/install/install.ts';
+import { hostsOnThisMachine, installHost, uninstallHost } from '../../../hosts/install/install.ts';
+import { projectTrail, relatedTrails } from '../../../workspace/related-trails.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
@@ -18,46 +22,83 @@ function siteOf({ folder, options }: Context, named: string | undefined): Site {
 }
 
 export const install = command({
-  summary: `Log what an agent writes to its memory: ${NAMES}`,
-  operands: '<host> [folder]',
-  options: { hooks: { ...flag('Install the git hooks too (--no-hooks to leave them out)'), default: true } },
+  summary: `Guard what an agent loads, and log what it writes: ${NAMES}`,
+  operands: '[host] [folder]',
+  options: {
+    hooks: { ...flag('Install the git hooks too (--no-hooks to leave them out)'), default: true },
+    ask: {
+      ...flag('Ask before the agent writes a critical file (--no-ask for a bot that is meant to)'),
+      default: true,
+    },
+  },
   examples: [
-    ['mnema agent install claude-code', 'Cover this project and its auto memory'],
+    ['mnema agent install', 'Set up every host that is on this machine'],
+    ['mnema agent install claude-code', 'Cover this project, its auto memory and ~/.claude'],
     ['mnema agent install openclaw ~/.openclaw/workspace-work', 'Cover a workspace other than the default'],
   ],
   async run(context, flags, [name, folder]) {
-    const { trails, settings, skill, skillKept } = await installHost(hostNamed(name), siteOf(context, folder));
-    for (const { workspace, started } of trails)
-      out.say('good', `${started ? 'started a' : 'kept the'} trail in ${workspace.root}`);
-    out.say('good', `the hooks are in ${settings}; they apply from the host's next start`);
-    if (skillKept) out.say('note', `${skill} is not the skill of this release, and was left alone`);
-    else out.say('good', `the agent's skill is in ${skill}`);
-    if (flags.hooks && trails[0]) await offerHooks(trails[0].workspace);
-
-    // Files that nobody has signed yet are what a first installation finds, and no failure of it.
-    const codes: number[] = [];
-    for (const { workspace } of trails) {
-      out.line();
-      out.line(`mnema doctor ${shellWord(workspace.root)}`);
-      const report = await diagnose(workspace, {});
-      // A memory that is still empty is no fault of its policy.
-      printReport({ ...report, advice: report.advice?.filter(({ code }) => code !== 'nothing-tracked') });
-      if (report.verdict === 'drift')
-        out.line(`Next: read those files, then sign them with: mnema record ${shellWord(workspace.root)}`);
-      codes.push(exitFor(report.verdict, false));
+    const hosts = name === undefined ? hostsOnThisMachine(process.env) : [hostNamed(name)];
+    if (hosts.length === 0)
+      throw new MnemaError('usage', 'no agent host was found on this machine', `Name one of: ${NAMES}`);
+    const workspaces = new Map<string, Workspace>();
+    for (const host of hosts) {
+      const installed = await installHost(host, siteOf(context, folder), { noAsk: !flags.ask });
+      printInstalled(host.name, installed);
+      const [first] = installed.trails;
+      if (flags.hooks && first && !workspaces.has(first.workspace.root)) await offerHooks(first.workspace);
+      for (const { workspace } of installed.trails) workspaces.set(workspace.root, workspace.fresh());
     }
+    const codes: number[] = [];
+    for (const workspace of workspaces.values()) codes.push(await printState(workspace));
     return codes.find(Boolean);
   },
 });
+
+function printInstalled(host: string, { trails, settings, skill, skillKept, unlogged }: Installed): void {
+  for (const { workspace, started, found } of trails) {
+    const logged = found > 0 ? `, and logged ${plural(found, 'file')} there as found` : '';
+    out.say('good', `${started ? 'started a' : 'kept the'} trail in ${workspace.root}${logged}`);
+  }
+  out.say('good', `the hooks of ${host} are in ${settings}; they apply from its next start`);
+  if (unlogged) {
+    const message = "this machine does not hold the project's secret: the hooks guard its files, and log no writes";
+    out.problem('note', { message, remedy: 'To log them too: mnema project secret import, then install again' });
+  } else if (skillKept) out.say('note', `${skill} is not the skill of this release, and was left alone`);
+  else out.say('good', `the agent's skill is in ${skill}`);
+}
+
+/** Files that nobody has signed yet are what a first installation finds, and no failure of it. */
+async function printState(workspace: Workspace): Promise<number> {
+  const report = await diagnose(workspace, {});
+  const { command: mnema } =
+    relatedTrails(workspace.root, workspace.options).find(({ root }) => root === workspace.root) ??
+    projectTrail(workspace.root);
+  // A memory that is still empty is no fault of its policy.
+  const advice = report.advice?.filter(({ code }) => code !== 'nothing-tracked') ?? [];
+  const isStopped = report.files.some(({ state }) => state === 'suspect' || state === 'unknown');
+  if (isStopped || advice.length + report.findings.length > 0) {
+    out.line();
+    out.line(`${mnema} doctor`);
+    printReport({ ...report, advice });
+  }
+  if (report.verdict === 'drift' && isStopped)
+    out.line(
+      `Next: an agent waits until you have read those files and signed them: mnema record ${shellWord(workspace.root)}`,
+    );
+  else if (report.verdict === 'drift') out.say('note', `when you like, read and sign what was found: ${mnema} review`);
+  return exitFor(report.verdict, false);
+}
 
 export const uninstall = command({
   summary: "Take mnema's hooks and skill out of a host; the trail stays",
   operands: '<host> [folder]',
   examples: [['mnema agent uninstall claude-code', "Leave this project's settings as they were"]],
   async run(context, _, [name, folder]) {
-    const changed = await uninstallHost(hostNamed(name), siteOf(context, folder));
+    const { changed, stillServed } = await uninstallHost(hostNamed(name), siteOf(context, folder));
     for (const file of changed) out.say('good', `took mnema out of ${file}`);
-    if (changed.length === 0) out.say('good', 'nothing to do: mnema is not set up there');
+    if (stillServed.length > 0)
+      out.say('note', `the hooks stay, in every folder, while they also serve: ${stillServed.join(', ')}`);
+    else if (changed.length === 0) out.say('good', 'nothing to do: mnema is not set up there');
     else out.say('note', 'the trail stays, and so do any git hooks: mnema hooks uninstall');
     return undefined;
   },
@@ -67,7 +108,10 @@ export const hook = command({
   summary: "The entry that a host's hooks call, with the payload on standard input",
   operands: '<host> [folders..]',
   examples: [
-    ['mnema hook claude-code < payload.json', 'Exit 0 when done, 2 to block the call, 1 on any other failure'],
+    [
+      'mnema hook claude-code < payload.json',
+      'Exit 0 when done, 2 to block the prompt or the call, 1 on any other failure',
+    ],
   ],
   async run({ folder }, _, operands) {
     process.chdir(folder);

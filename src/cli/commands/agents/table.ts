@@ -2,6 +2,8 @@ import type { CommandTable } from '../../command.ts';
 
 /** Agent hosts, and other writers. */
 export const AGENTS: CommandTable = {
+  allow: async () => (await import('./allow.ts')).allow,
+  run: async () => (await import('./run.ts')).run,
   watch: async () => (await import('./watch.ts')).watch,
   hook: async () => (await import('./agent.ts')).hook,
   forget: async () => (await import('./forget.ts')).forget,

@@ -1,7 +1,6 @@
 /** Picking values out of what a host sends. Hosts add and drop members from one release to the next. */
-import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { isRecord } from '../base/json.ts';
+import { isRecord } from '../../base/json.ts';
 
 const LONGEST_NAME = 200;
 
@@ -16,10 +15,6 @@ export function recordOf(value: unknown): Record<string, unknown> {
 /** An id or a name that goes into the trail. */
 export function nameOf(value: unknown): string | undefined {
   return textOf(value)?.slice(0, LONGEST_NAME);
-}
-
-export function userHome(env: NodeJS.ProcessEnv): string {
-  return env.HOME || homedir();
 }
 
 export function expandHome(path: string, home: string): string {

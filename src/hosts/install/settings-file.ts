@@ -1,11 +1,14 @@
 /** A host's settings belong to the user, and may hold secrets: they keep their bytes, their mode and their links. */
+
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import { exactText } from '../base/bytes.ts';
-import { MnemaError } from '../base/errors.ts';
-import { formatBytes, LIMITS } from '../base/limits.ts';
-import { ifPresent, writeFile } from '../disk/atomic-file.ts';
-import { realPath } from '../disk/disk-tree.ts';
+import { exactText } from '../../base/bytes.ts';
+import { MnemaError } from '../../base/errors.ts';
+import { formatBytes, LIMITS } from '../../base/limits.ts';
+import { ifPresent, writeFile } from '../../disk/atomic-file.ts';
+import { realPath } from '../../disk/disk-tree.ts';
+import { JsonSettings } from '../../disk/json-settings.ts';
+import type { Words } from '../../findings/finding.ts';
 
 const BOM = '\ufeff';
 
@@ -34,4 +37,24 @@ export function writeSettings(path: string, text: string): void {
   fs.mkdirSync(dirname(file), { recursive: true });
   writeFile(file, text);
   if (mode !== undefined) fs.chmodSync(file, mode);
+}
+
+/** A value in a JSON settings file; undefined if there is none, or no such file. */
+export function settingIn(file: string, path: readonly string[]): unknown {
+  return new JsonSettings(file, withoutMark(readSettings(file) ?? '')).get(path);
+}
+
+/** Names the first of these files in which a setting has the value that switches the host's hooks off. */
+export function switchedOff(
+  host: string,
+  files: readonly string[],
+  path: readonly string[],
+  off: unknown = true,
+): Words | undefined {
+  const file = files.find((it) => settingIn(it, path) === off);
+  if (file === undefined) return undefined;
+  return {
+    message: `${host} does not run mnema's hooks: ${file} sets ${path.join('.')}`,
+    remedy: 'Remove that setting',
+  };
 }

@@ -1,0 +1,187 @@
+/** What the guard makes of one trail's verification. The verdict is the verifier's, and nothing here changes it. */
+
+import { sha256 } from '#crypto';
+import { MnemaError, problemOf } from '../../base/errors.ts';
+import { parseAs } from '../../base/json.ts';
+import { isSettings, TRAIL } from '../../base/layout.ts';
+import { type Checked, checkFolder } from '../../check/check.ts';
+import { snapshotPath, Texts } from '../../check/settings.ts';
+import { readText } from '../../disk/atomic-file.ts';
+import type { Words } from '../../findings/finding.ts';
+import { describeFinding, isBreak, leavesFilesInDoubt } from '../../findings/table.ts';
+import { knownPlace } from '../../home/known-folders.ts';
+import type { FlaggedLine } from '../../memory/flags/flags.ts';
+import { isSeriousFlag } from '../../memory/flags/names.ts';
+import { toolsLoading } from '../../memory/loaded/loaders.ts';
+import { TOOLS } from '../../memory/loaded/tools.ts';
+import { type FileState, needsAttention } from '../../memory/state.ts';
+import { verifyFiles } from '../../verify/files.ts';
+import { parseSettings, type Settings } from '../../verify/signed.ts';
+import { homeOf } from '../../workspace/find-trail.ts';
+import type { RelatedTrail } from '../../workspace/related-trails.ts';
+import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
+import { hasTrail } from '../trails.ts';
+import { wasWrittenHere } from './own-writes.ts';
+import { allowedVersions, versionKey } from './state.ts';
+
+/** `block` keeps the prompt from the model, `doubt` warns the person and the model, and `notice` the person alone. */
+export type ConcernLevel = 'block' | 'doubt' | 'notice';
+
+export interface Concern {
+  level: ConcernLevel;
+  trail: RelatedTrail;
+  /** Names what is wrong, in exactly its present form. */
+  key: string;
+  /** False where there are no bytes that `key` could stand for, so that it cannot be allowed. */
+  exact: boolean;
+  /** Set if it is about one file. */
+  file?: FileState;
+  /** Set if it is not, or if the file's state does not say what is wrong. */
+  words?: Words;
+  /** The file's unsigned lines that hide text, run a download or hold a secret. */
+  flagged?: FlaggedLine[];
+  /** The branch that the file was judged by, if this one is from before the trail. */
+  branch?: string;
+}
+
+export interface GuardedTrail {
+  trail: RelatedTrail;
+  workspace: Workspace;
+  /** Undefined if the check failed. */
+  checked?: Checked;
+  /** The trail's signed config says `"guard": "warn"`. */
+  warnsOnly: boolean;
+  /** Those that have been allowed are left out. */
+  concerns: Concern[];
+  allowed: ReadonlySet<string>;
+}
+
+/** Whether it blocks, or would under the default config. */
+export function isGrave({ level, file }: Concern): boolean {
+  return level !== 'notice' && file?.class !== 'normal';
+}
+
+/** It never throws: a check that fails is a reason to block. With no `host`, every file counts as loaded. */
+export async function guardTrail(
+  trail: RelatedTrail,
+  host: string | undefined,
+  options: WorkspaceOptions,
+): Promise<GuardedTrail> {
+  const workspace = guardedWorkspace(trail.root, options);
+  const guarded: GuardedTrail = { trail, workspace, warnsOnly: false, concerns: [], allowed: new Set() };
+  try {
+    guarded.warnsOnly = lastSoundSettings(workspace)?.config.guard === 'warn';
+    guarded.allowed = new Set(allowedVersions(workspace.home, trail.root).read());
+    const { checked, branch } = await checkOnAnyBranch(workspace);
+    guarded.checked = checked;
+    if (checked?.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
+    guarded.concerns = checked
+      ? concernsOf(trail, checked, { host, branch, flags: await seriousFlags(workspace, checked) }).filter(
+          ({ key }) => !guarded.allowed.has(key),
+        )
+      : [];
+  } catch (error) {
+    const { message, remedy } = problemOf(error, `See what is wrong: ${trail.command} doctor`);
+    const words = { message: `the files could not be checked: ${message}`, remedy };
+    guarded.concerns = [{ level: 'block', trail, key: versionKey(trail.root, TRAIL, message), exact: false, words }];
+  }
+  for (const concern of guarded.concerns) if (guarded.warnsOnly && concern.level === 'block') concern.level = 'doubt';
+  return guarded;
+}
+
+/** A checkout can set a hook's environment, so there no variable outranks the id that the folder is pinned to. */
+function guardedWorkspace(root: string, options: WorkspaceOptions): Workspace {
+  const { MNEMA_TRUST, ...env } = options.env ?? process.env;
+  const isPinned = MNEMA_TRUST !== undefined && knownPlace(homeOf(options), root)?.pin !== undefined;
+  return new Workspace(root, isPinned ? { ...options, env } : options);
+}
+
+/** A broken trail has no say in how it is guarded. */
+function lastSoundSettings(workspace: Workspace): Settings | undefined {
+  const project = workspace.place.pin?.project;
+  const texts = project && parseAs(Texts, readText(snapshotPath(workspace.storeOf(project))) ?? '');
+  return texts ? parseSettings(texts) : undefined;
+}
+
+/** There is no `checked` if no branch has a trail. */
+async function checkOnAnyBranch(workspace: Workspace): Promise<{ checked?: Checked; branch?: string }> {
+  try {
+    if (hasTrail(workspace.root)) return { checked: await checkFolder(workspace) };
+    // A deleted trail has no policy, and the default one would have the user's whole home read.
+    const checked = await checkFolder(workspace, { trailOnly: true });
+    const settings = lastSoundSettings(workspace) ?? checked.basis?.settings;
+    const files = checked.basis && settings ? verifyFiles(workspace.tree, { ...checked.basis, settings }) : [];
+    return { checked: { ...checked, files } };
+  } catch (error) {
+    if (!(error instanceof MnemaError) || error.code !== 'no-trail') throw error;
+    const { branchWithTrail, checkAgainst } = await import('./before-init.ts');
+    const branch = branchWithTrail(workspace);
+    return branch === undefined ? {} : { checked: checkAgainst(workspace, branch), branch };
+  }
+}
+
+function isUnsound({ findings }: Checked): boolean {
+  return findings.some((finding) => isBreak(finding) || leavesFilesInDoubt(finding) || finding.code === 'bad-settings');
+}
+
+/** They are found afresh in the content: a write's event has only its writer's word for them. */
+async function seriousFlags(workspace: Workspace, { basis, files }: Checked): Promise<Map<string, FlaggedLine[]>> {
+  const unsigned = files.filter(
+    ({ state, reason }) => state === 'unreviewed' || (state === 'suspect' && reason !== 'uncovered'),
+  );
+  if (!basis?.settings.config.flagsAreDrift || unsigned.length === 0) return new Map();
+  const all = (await import('../../query/unsigned-flags.ts')).unsignedFlags(workspace, basis, unsigned);
+  const serious = [...all].map(
+    ([path, lines]) => [path, lines.filter(({ flags }) => flags.some(isSeriousFlag))] as const,
+  );
+  return new Map(serious.filter(([, lines]) => lines.length > 0));
+}
+
+function concernsOf(
+  trail: RelatedTrail,
+  checked: Checked,
+  { host, branch, flags }: { host?: string; branch?: string; flags: Map<string, FlaggedLine[]> },
+): Concern[] {
+  const unsound = isUnsound(checked);
+  const ofFindings = checked.findings.map((finding): Concern => {
+    const key = versionKey(trail.root, TRAIL, sha256(JSON.stringify(finding)));
+    return { level: unsound ? 'block' : 'notice', trail, key, exact: true, words: describeFinding(finding) };
+  });
+  const ofFiles = checked.files.flatMap((judged): Concern[] => {
+    const flagged = flags.get(judged.path);
+    const file: FileState = unsound ? { ...judged, state: 'unknown', reason: 'trail-broken' } : { ...judged };
+    if (flagged && file.state === 'unreviewed' && file.class === 'normal') file.reason = 'flagged';
+    const level = levelOf(file, checked, isLoaded(file, trail, host), branch !== undefined);
+    const key = versionKey(trail.root, file.path, file.version);
+    return level ? [{ level, trail, key, exact: file.version !== undefined, file, flagged, branch }] : [];
+  });
+  return [...ofFindings, ...ofFiles];
+}
+
+/** A file that is in no tool's table was tracked on purpose, so any host may load it. No host loads mnema's settings. */
+function isLoaded(file: FileState, { kind }: RelatedTrail, host: string | undefined): boolean {
+  if (isSettings(file.path)) return false;
+  const tools = toolsLoading(file, kind === 'user' ? 'home' : 'project');
+  // Any agent can be sent to the files of a workspace, such as `memory/` and `skills/`.
+  const isGeneral = tools.every((tool) => kind !== 'user' && TOOLS[tool].workspace);
+  return host === undefined || isGeneral || tools.some((tool) => tool === host);
+}
+
+function levelOf(
+  file: FileState,
+  { basis }: Checked,
+  loaded: boolean,
+  isBeforeInit: boolean,
+): ConcernLevel | undefined {
+  const matters = loaded && file.class === 'critical';
+  if (file.reason === 'trail-broken') return matters ? 'block' : undefined;
+  if (!needsAttention(file)) return undefined;
+  if (file.reason === 'uncovered') return 'notice';
+  if (isBeforeInit) {
+    const wasSigned = file.version === null || file.history.signatures.some(({ digest }) => digest === file.version);
+    return matters && !wasSigned ? 'block' : undefined;
+  }
+  if (!loaded) return 'notice';
+  if (!matters) return 'doubt';
+  return file.state === 'unreviewed' && basis && wasWrittenHere(file, basis) ? 'notice' : 'block';
+}
