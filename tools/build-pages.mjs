@@ -15,14 +15,14 @@ async function script(name, define = {}) {
     platform: 'browser',
     transform: { define },
     write: false,
-    output: { format: 'iife', comments: { legal: true } },
+    output: { format: 'iife', codeSplitting: false, comments: { legal: true } },
   });
   return output[0].code;
 }
 
 function writePage(file, { title, code, styles, allow }) {
   if (/<\/script|<!--/i.test(code)) throw new Error(`the script of ${file} would end its own element`);
-  const css = ['base', 'report', styles]
+  const css = ['base', 'report', ...styles]
     .map((name) => fs.readFileSync(`${SOURCE}/styles/${name}.css`, 'utf8'))
     .join('');
   // A browser hashes the text after turning every line end into a line feed.
@@ -48,16 +48,18 @@ function writePage(file, { title, code, styles, allow }) {
 }
 
 export async function buildPages() {
+  const { version } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+  const worker = await script('auditor/bundle-worker', { VERSION: JSON.stringify(version) });
   writePage('dist/memory-signing.html', {
     title: 'mnema',
-    code: await script('serve-page'),
-    styles: 'serve',
+    code: await script('local/serve-page'),
+    styles: ['trail', 'serve'],
     allow: "connect-src 'self'; require-trusted-types-for 'script'; trusted-types 'none'",
   });
   writePage('dist/verify.html', {
     title: 'mnema: verify a bundle',
-    code: await script('verify-page', { BUNDLE_WORKER: JSON.stringify(await script('bundle-worker')) }),
-    styles: 'verify',
+    code: await script('auditor/verify-page', { BUNDLE_WORKER: JSON.stringify(worker) }),
+    styles: ['verify'],
     allow: 'worker-src blob:',
   });
 }

@@ -6,6 +6,7 @@
  * The format vouches for nothing and has no member that the verifier does not judge. It is read in
  * place, so a bundle of any size takes little memory, and no path in it ever reaches a file system.
  */
+import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { exactText, LINE_FEED, utf8 } from './bytes.ts';
 import { MnemaError } from './errors.ts';
@@ -18,6 +19,7 @@ import { plural } from './visible.ts';
 
 const FIRST_LINE = 'mnema-bundle 1';
 const LAST_LINE = 'end';
+const ASK_AGAIN = 'Ask the sender for the file that `mnema audit export` writes';
 
 const Header = v.union([
   v.strictObject({ path: v.string(), link: v.string() }),
@@ -64,7 +66,7 @@ export class BundleTree implements Tree {
   /** Reads the entries' lines, and refuses a bundle that could be understood in more than one way. */
   constructor(source: ByteSource) {
     this.source = source;
-    checkFirstLine(this.nextLine());
+    checkFirstLine(this.nextLine(), source);
     for (let line = this.nextLine(); line !== LAST_LINE; line = this.nextLine()) {
       const header = parseAs(Header, line ?? '');
       if (!header) throw damaged(`it is cut short or unreadable near byte ${this.offset}`);
@@ -138,16 +140,28 @@ export class BundleTree implements Tree {
   }
 }
 
-function checkFirstLine(line = ''): void {
+/** Files that get mistaken for a bundle, by their first bytes in hexadecimal. */
+const LOOKALIKES: [start: RegExp, what: string, remedy: string][] = [
+  [/^$/, 'is empty', ASK_AGAIN],
+  [/^1f8b/, 'is compressed with gzip', 'Unpack it (a double click, or gunzip), and check the file that comes out'],
+  [/^504b0304/, 'is a zip archive', 'Unpack it, and check the bundle that comes out'],
+  [/^(fffe|feff|efbbbf)/, 'was saved again as text, which changes its bytes', ASK_AGAIN],
+  [/^232076/, "is git's kind of bundle", ASK_AGAIN],
+];
+
+function checkFirstLine(line: string | undefined, source: ByteSource): void {
   if (line === FIRST_LINE) return;
   if (line === `${FIRST_LINE}\r`) throw damaged('its line ends were converted on the way; send it as a binary file');
-  throw /^mnema-bundle ([2-9]|[1-9]\d+)$/.test(line)
-    ? new MnemaError('unchecked', 'the bundle is of a newer format than this release reads', 'Upgrade mnema')
-    : new MnemaError('bad-input', 'this file is not a bundle', 'A bundle is made with: mnema audit export');
+  if (/^mnema-bundle ([2-9]|[1-9]\d+)$/.test(line ?? ''))
+    throw new MnemaError('unchecked', 'the bundle is of a newer format than this release reads', 'Upgrade mnema');
+  const start = hex.encode(source.read(0, Math.min(4, source.size)));
+  const [, what, remedy = ASK_AGAIN] = LOOKALIKES.find(([pattern]) => pattern.test(start)) ?? [];
+  throw new MnemaError('bad-input', `this file is not a bundle${what ? `: it ${what}` : ''}`, remedy);
 }
 
+/** Nothing tells an accident from an edit that changed a length. */
 function damaged(how: string): MnemaError {
-  return new MnemaError('bad-input', `the bundle is damaged: ${how}`, 'Ask for a new one, from: mnema audit export');
+  return new MnemaError('bad-input', `the bundle was altered or damaged: ${how}`, `Do not rely on it. ${ASK_AGAIN}`);
 }
 
 function pastLimit(what: string): MnemaError {

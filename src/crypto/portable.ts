@@ -2,8 +2,9 @@
 import * as ed25519 from '@noble/ed25519';
 import { hmac } from '@noble/hashes/hmac.js';
 import * as sha2 from '@noble/hashes/sha2.js';
-import { bytesToHex, randomBytes } from '@noble/hashes/utils.js';
-import { utf8 } from '../base/bytes.ts';
+import { bytesToHex, concatBytes, randomBytes } from '@noble/hashes/utils.js';
+import { sameBytes, utf8 } from '../base/bytes.ts';
+import { ed25519Delegate } from './delegate.ts';
 
 ed25519.hashes.sha512 = sha2.sha512;
 
@@ -40,5 +41,25 @@ export function ed25519Sign(seed: Uint8Array, message: Uint8Array): Uint8Array {
 }
 
 export function ed25519Verify(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean {
-  return ed25519.verify(signature, message, publicKey, { zip215: false });
+  return (ed25519Delegate.verify ?? verifyAsOpenSsl)(publicKey, message, signature);
+}
+
+/** RFC 8032, section 5.1.7, without the cofactor. Noble's own `verify` uses it, and so takes signatures that Node refuses. */
+function verifyAsOpenSsl(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean {
+  const { Point } = ed25519;
+  const order = Point.CURVE().n;
+  const littleEndian = (bytes: Uint8Array): bigint => BigInt(`0x${bytesToHex(Uint8Array.from(bytes).reverse())}`);
+  const [r, s] = [signature.subarray(0, 32), littleEndian(signature.subarray(32))];
+  const key = pointOf(publicKey);
+  if (!key || s >= order) return false;
+  const k = littleEndian(sha512(concatBytes(r, publicKey, message))) % order;
+  return sameBytes(Point.BASE.multiplyUnsafe(s).subtract(key.multiplyUnsafe(k)).toBytes(), r);
+}
+
+function pointOf(bytes: Uint8Array): ed25519.Point | undefined {
+  try {
+    return ed25519.Point.fromBytes(bytes, true);
+  } catch {
+    return undefined;
+  }
 }

@@ -4,9 +4,10 @@ import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { type BundleEntry, encodeBundle } from '../base/bundle.ts';
 import { MnemaError } from '../base/errors.ts';
-import { ANCHORS, attestationPath, isSettings, segmentPath } from '../base/layout.ts';
+import { isSettings } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { followLink } from '../base/listed-tree.ts';
+import { OverlayTree } from '../base/overlay-tree.ts';
 import { childPath, type Entry, isUnreadable, type Tree } from '../base/tree.ts';
 import { type Checked, checkFolder, checkTree } from '../check/check.ts';
 import { checkBundle } from '../check/check-bundle.ts';
@@ -19,8 +20,12 @@ import { everHadTrail } from '../git/history.ts';
 import { NearbyTree } from '../git/nearby-tree.ts';
 import { trailFilesAt } from '../git/trail-history.ts';
 import type { BundleReport } from '../report/bundle-report.ts';
+import { mergedVersions } from '../report/bundle-report.ts';
 import { refusal } from '../report/refusal.ts';
-import { listTrail } from '../verify/listing.ts';
+import type { FileReport } from '../report/report.ts';
+import { toReport } from '../report/report.ts';
+import { receiptsIn } from '../verify/anchors/receipts.ts';
+import { listStored, storedPaths } from '../verify/listing.ts';
 import { type Verdict, verdictOf } from '../verify/outcome.ts';
 import { requireRepository } from '../workspace/clone.ts';
 import { realFolder } from '../workspace/find-trail.ts';
@@ -38,6 +43,14 @@ export interface Exported {
   commit?: string;
   /** What an outsider who trusts this project will see. */
   report: BundleReport;
+  /** Set if the working folder has signed or logged work that the commit lacks. */
+  leftOut?: LeftOut;
+}
+
+export interface LeftOut {
+  events: number;
+  /** The files whose newest signature is among those events, or whose signed content is not committed. */
+  paths: string[];
 }
 
 interface Source {
@@ -66,9 +79,10 @@ export async function exportBundle(workspace: Workspace, file: string, options: 
   try {
     const source = await writeBundle(workspace, temporary, options.revision);
     collectGarbage();
-    const report = verifyAsOutsider(workspace, temporary, source);
+    const report = await verifyAsOutsider(workspace, temporary, source);
     fs.renameSync(temporary, file);
-    return { commit: source.commit, report };
+    const leftOut = source.commit && options.revision === undefined ? await uncommitted(workspace, report) : undefined;
+    return { commit: source.commit, report, leftOut };
   } finally {
     removeFile(temporary);
   }
@@ -77,6 +91,9 @@ export async function exportBundle(workspace: Workspace, file: string, options: 
 /** It keeps little of its examination, since verifying the bundle takes as much memory again. */
 async function writeBundle(workspace: Workspace, file: string, revision: string | undefined): Promise<Written> {
   const source = await sourceOf(workspace, revision);
+  const picked = source.checked.findings.filter(({ code }) => code === 'cherry-picked');
+  // Without the other branch, an honest cherry-pick would read as a removal.
+  if (picked.length > 0) throw refusal(picked);
   const write = (fd: number): void => {
     for (const bytes of encodeBundle(entriesOf(workspace, source))) fs.writeFileSync(fd, bytes);
   };
@@ -105,8 +122,12 @@ async function sourceOf(workspace: Workspace, revision: string | undefined): Pro
 }
 
 /** A bundle has fewer witnesses than this machine. It must not be a way to make what they found go away. */
-function verifyAsOutsider({ options }: Workspace, file: string, { trust, findings, verdict }: Written): BundleReport {
-  const report = checkBundle(file, { trust, onProgress: options.onProgress });
+async function verifyAsOutsider(
+  { options }: Workspace,
+  file: string,
+  { trust, findings, verdict }: Written,
+): Promise<BundleReport> {
+  const report = await checkBundle(file, { trust, onProgress: options.onProgress });
   if (BEST_FIRST.indexOf(report.verdict) >= BEST_FIRST.indexOf(verdict)) return report;
   if (findings.length > 0) throw refusal(findings);
   throw new MnemaError(
@@ -114,6 +135,18 @@ function verifyAsOutsider({ options }: Workspace, file: string, { trust, finding
     'a bundle would hide a tracked file that is not as signed, because it cannot hold that file',
     'See which: mnema verify',
   );
+}
+
+async function uncommitted(workspace: Workspace, exported: BundleReport): Promise<LeftOut | undefined> {
+  collectGarbage();
+  const here = toReport(await checkFolder(workspace));
+  const signature = ({ path, state, signedAt }: FileReport): string => JSON.stringify([path, state, signedAt]);
+  const inBundle = new Set(exported.files.map(signature));
+  const signed = here.files.filter(
+    (file) => file.state === 'verified' && !file.local && !inBundle.has(signature(file)),
+  );
+  const events = Math.max(0, here.events.attested - exported.events.attested) + here.events.pending;
+  return events + signed.length > 0 ? { events, paths: signed.map(({ path }) => path) } : undefined;
 }
 
 function* entriesOf(workspace: Workspace, { tree, checked }: Source): Generator<BundleEntry> {
@@ -124,9 +157,13 @@ function* entriesOf(workspace: Workspace, { tree, checked }: Source): Generator<
     .filter(({ source = '' }) => tree !== workspace.tree || !isInHome(workspace, source));
   const links = linksOnTheWay(tree, new Set(tracked.flatMap(({ path, entry = path }) => [path, entry])));
   for (const [path, link] of links) yield { path, link };
-  const paths = new Set([...trailPaths(tree).sort(), ...tracked.flatMap(({ source }) => source ?? []).sort()]);
-  for (const [path, file] of tree.read([...paths], LIMITS.trackedFileBytes))
+  // What a revert took away goes on counting from git's history, which a bundle does not have.
+  const whole = new OverlayTree(tree, checked.basis?.recovered.files ?? new Map());
+  const paths = new Set([...trailPaths(whole).sort(), ...tracked.flatMap(({ source }) => source ?? []).sort()]);
+  for (const [path, file] of whole.read([...paths], Math.max(LIMITS.trackedFileBytes, LIMITS.archiveBytes)))
     if (!isUnreadable(file)) yield { path, ...file };
+  for (const [path, bytes] of inDoubt ? [] : mergedVersions(checked.files))
+    if (!paths.has(path)) yield { path, bytes, executable: false };
 }
 
 /** A trail's folder can hold the machine's home, as `~` does. */
@@ -136,19 +173,10 @@ function isInHome({ root, home }: Workspace, path: string): boolean {
 
 /** Only what the format gives a meaning: a stray file in the trail's folder is nobody's business. */
 function trailPaths(tree: Tree): string[] {
-  const { keyFiles, segments } = listTrail(tree);
-  const segmentFiles = segments.flatMap((name) => [segmentPath(name), attestationPath(name)]);
-  return [...keyFiles.keys(), ...segmentFiles, ...receiptsUnder(tree, '')];
-}
-
-/** It descends from the top, so that no link on the way is followed. */
-function receiptsUnder(tree: Tree, folder: string): string[] {
-  return entriesIn(tree, folder).flatMap(({ name, type }) => {
-    const path = childPath(folder, name);
-    const inside = path.startsWith(`${ANCHORS}/`);
-    if (type !== 'folder') return inside ? path : [];
-    return inside || `${ANCHORS}/`.startsWith(`${path}/`) ? receiptsUnder(tree, path) : [];
-  });
+  const stored = listStored(tree);
+  // A link in place of one of the trail's folders is a finding, and is not followed.
+  const receipts = stored.findings.length > 0 ? [] : receiptsIn(tree);
+  return [...storedPaths(stored), ...receipts.flatMap(({ paths }) => paths)];
 }
 
 function entriesIn(tree: Tree, folder: string): Entry[] {

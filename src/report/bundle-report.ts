@@ -1,14 +1,27 @@
 /** The verification of a bundle. The command and `verify.html` both call this, and add nothing to it. */
 
+import { hex } from '@scure/base';
 import { BundleTree, type ByteSource } from '../base/bundle.ts';
-import { ANCHORS, attestationPath, segmentPath } from '../base/layout.ts';
-import { plural } from '../base/visible.ts';
-import type { Witness } from '../findings/finding.ts';
-import { listTrail, type TrailListing } from '../verify/listing.ts';
+import { KEYS } from '../base/layout.ts';
+import { type Finding, findingId, type Witness } from '../findings/finding.ts';
+import { receiptsIn } from '../verify/anchors/receipts.ts';
+import { BUNDLED_VERSIONS } from '../verify/file-in-history.ts';
+import { listStored, storedPaths } from '../verify/listing.ts';
 import type { Outcome } from '../verify/outcome.ts';
 import { parseIds } from '../verify/trust.ts';
-import { verify } from '../verify/verify.ts';
-import { type Report, type SegmentReport, segmentReports, toReport } from './report.ts';
+import { type Verification, verify } from '../verify/verify.ts';
+import { type Decision, decisionsIn, type KeyHolder, keyHolders } from './auditor/keys.ts';
+import { type NotChecked, notChecked } from './auditor/not-checked.ts';
+import { checkReceipts, type TimeProof } from './auditor/receipts.ts';
+import { explainFinding } from './auditor/wording.ts';
+import {
+  type FindingReport,
+  findingReport,
+  type Report,
+  type SegmentReport,
+  segmentReports,
+  toReport,
+} from './report.ts';
 
 export interface BundleOptions {
   /** The project id, or several. Without one the verdict is never better than `unknown`. */
@@ -17,58 +30,95 @@ export interface BundleOptions {
   onProgress?: (done: number, total: number) => void;
 }
 
-export interface NotChecked {
-  code: 'hmac' | 'history' | 'pins' | 'anchors' | 'completeness' | 'other-files';
-  message: string;
+/** What the command and the page each bring of their own. */
+export interface BundleVerifier {
+  version: string;
+  now: Date;
+  /** A new hash, for the digest of the whole bundle. */
+  sha256: { update(bytes: Uint8Array): unknown; digest(): Uint8Array };
+  /** Gives what `verification` gives. A browser checks the signatures faster through this. */
+  run?(verification: () => Verification): Promise<Verification>;
 }
 
+export interface BundleFinding extends FindingReport {
+  /** What a member of the project would be told. */
+  detail?: string;
+}
+
+/** Of a project that the reader has not named, it holds no id that could be given to make it pass. */
 export interface BundleReport extends Report {
+  bundle: { sha256: string; bytes: number };
+  checkedAt: string;
+  verifier: string;
+  findings: BundleFinding[];
   segments: SegmentReport[];
+  keys: KeyHolder[];
+  decisions: Decision[];
+  timeProofs: TimeProof[];
   /** The latest time that an attested event claims. */
   newest?: string;
   notChecked: NotChecked[];
 }
 
-export function verifyBundle(source: ByteSource, options: BundleOptions = {}): BundleReport {
-  const trusted = options.trust === undefined ? [] : parseIds(options.trust);
+const DIGEST_PIECE = 1024 * 1024;
+
+export async function verifyBundle(
+  source: ByteSource,
+  verifier: BundleVerifier,
+  { trust, require, onProgress }: BundleOptions = {},
+): Promise<BundleReport> {
+  const trusted = trust === undefined ? [] : parseIds(trust);
   const tree = new BundleTree(source);
-  const outcome = verify(tree, { trusted, onProgress: options.onProgress }, { require: options.require });
-  const times = (outcome.trail?.attested ?? []).map(({ contents }) => contents.span[1]);
+  const verification = (): Verification => verify(tree, { trusted, onProgress }, { require });
+  const verified = verifier.run ? await verifier.run(verification) : verification();
+  const { outcome, timeProofs, ...receipts } = await checkReceipts(tree, verified);
+
+  const trail = verified.basis?.trust.finding ? undefined : outcome.trail;
+  const times = (trail?.attested ?? []).map(({ contents }) => contents.span[1]);
   return {
     ...toReport(outcome),
-    segments: segmentReports(outcome.trail),
+    project: trail?.keyring.project.id,
+    bundle: { sha256: digestOf(source, verifier), bytes: source.size },
+    checkedAt: verifier.now.toISOString(),
+    verifier: `mnema ${verifier.version}`,
+    findings: outcome.findings.map(bundleFinding),
+    segments: segmentReports(trail, outcome.provenTimes),
+    keys: trail ? keyHolders(trail) : [],
+    decisions: trail ? decisionsIn(trail) : [],
+    timeProofs,
     newest: times.sort().at(-1),
-    notChecked: notChecked(unjudgedFiles(tree, listTrail(tree), outcome)),
+    notChecked: notChecked({ ...receipts, isTimed: timeProofs.length > 0, otherFiles: unjudgedFiles(tree, outcome) }),
   };
 }
 
-function unjudgedFiles(tree: BundleTree, { keyFiles, segments }: TrailListing, { files }: Outcome): string[] {
-  const judged = new Set([
-    ...keyFiles.keys(),
-    ...segments.flatMap((name) => [segmentPath(name), attestationPath(name)]),
-    ...files.map(({ found }) => found?.source),
-  ]);
-  return [...tree.files.keys()].filter((path) => !judged.has(path));
+function digestOf(source: ByteSource, { sha256 }: BundleVerifier): string {
+  for (let offset = 0; offset < source.size; offset += DIGEST_PIECE)
+    sha256.update(source.read(offset, Math.min(DIGEST_PIECE, source.size - offset)));
+  return hex.encode(sha256.digest());
 }
 
-function notChecked(unjudged: readonly string[]): NotChecked[] {
-  const others = unjudged.filter((path) => !path.startsWith(`${ANCHORS}/`));
-  const receipts = unjudged.length - others.length;
-  const gaps: NotChecked[] = [
-    { code: 'hmac', message: "The HMAC of each event: only holders of the project's secret can check it" },
-    { code: 'history', message: 'Git history: a bundle has none, so a segment that a commit dropped can go unnoticed' },
-    { code: 'pins', message: 'Pins: nothing is remembered of earlier bundles, or of revocations on other branches' },
-    {
-      code: 'anchors',
-      message: `Anchors: no remote anchor was asked${receipts > 0 ? `, and ${plural(receipts, 'receipt file')} went unread` : ''}, so every time is the writer's own claim`,
-    },
-    {
-      code: 'completeness',
-      message:
-        "Completeness: the bundle's maker could have left out the newest segments, or a file that was never signed",
-    },
-  ];
-  if (others.length === 0) return gaps;
-  const message = `${plural(others.length, 'other file')} that the trail does not vouch for, such as ${others[0]}`;
-  return [...gaps, { code: 'other-files', message }];
+/** A member's words for these findings quote an id from the bundle, which would make it pass if the reader gave it. */
+const QUOTE_AN_ID: readonly Finding['code'][] = ['project-mismatch', 'unnamed-project', 'rival-rotations'];
+
+function bundleFinding(finding: Finding): BundleFinding {
+  const words = explainFinding(finding);
+  if (QUOTE_AN_ID.includes(finding.code)) return { id: findingId(finding), code: finding.code, where: KEYS, ...words };
+  const report = findingReport(finding);
+  return { ...report, ...words, detail: report.message };
+}
+
+/** The versions that files were merged from, each under its path in a bundle. */
+export function mergedVersions(files: Outcome['files']): Map<string, Uint8Array> {
+  const versions = files.flatMap(({ mergedFrom = [] }) => [...mergedFrom]);
+  return new Map(versions.map(([digest, bytes]) => [`${BUNDLED_VERSIONS}/${digest}`, bytes]));
+}
+
+function unjudgedFiles(tree: BundleTree, { files }: Outcome): string[] {
+  const judged = new Set([
+    ...storedPaths(listStored(tree)),
+    ...files.map(({ found }) => found?.source),
+    ...mergedVersions(files).keys(),
+    ...receiptsIn(tree).flatMap(({ paths }) => paths),
+  ]);
+  return [...tree.files.keys()].filter((path) => !judged.has(path));
 }

@@ -1,13 +1,13 @@
 /** Watches a trail's folder: logs the changes that pass no hook, and tells of drift. It signs nothing. */
 
-import { checkFolder } from '../check/check.ts';
-import { Notifier } from '../disk/watcher.ts';
+import { once } from 'node:events';
 import { appendKey } from '../identity/credentials.ts';
 import { needsAttention } from '../memory/state.ts';
 import type { LoggedStep } from '../observe/open-calls.ts';
 import { observe } from '../observe/tool-calls.ts';
 import { type FileReport, type FindingReport, type Report, toReport } from '../report/report.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { type FolderCheck, Monitor, type MonitorListener } from './monitor.ts';
 
 /** What has gone wrong since the last alarm. */
 export interface Alarm extends Pick<Report, 'verdict' | 'project' | 'findings'> {
@@ -24,97 +24,79 @@ export interface WatchListener {
   failed(error: unknown): void;
 }
 
+/** A save by rename, or a burst of writes, is logged as one step if it pauses for less than this. */
+const QUIET_MS = 200;
+
 /** Runs until `stop`. */
 export async function watch(workspace: Workspace, listener: WatchListener, stop: AbortSignal): Promise<void> {
   appendKey(workspace);
-  const notifier = new Notifier(workspace.root);
-  const guard = new Guard(workspace, listener, notifier);
-  try {
-    await guard.look(true);
-    listener.ready();
-    while (!stop.aborted) await guard.look(await notifier.next(stop)).catch(listener.failed);
-  } finally {
-    notifier.close();
-  }
+  const monitor = new Monitor(workspace, QUIET_MS);
+  // What keeps a verification from running at all ends the command.
+  await monitor.checkNow();
+  const stopListening = monitor.listen(new Alarms(workspace, listener, monitor));
+  if (!stop.aborted) await once(stop, 'abort');
+  stopListening();
 }
 
-/** The trail is examined this often even if nothing seems to have happened. */
-const RECHECK_MS = 5 * 60_000;
-
-class Guard {
+/** Logs changes before each verification, and tells of each problem once. */
+class Alarms implements MonitorListener {
   private readonly workspace: Workspace;
   private readonly listener: WatchListener;
-  private readonly notifier: Notifier;
-  /** The problems that have been told of, and still stand. */
+  private readonly monitor: Monitor;
+  /** The problems of the last verification, and those of them that have been told of. */
+  private seen?: ReadonlySet<string>;
   private told = new Set<string>();
-  private state?: string;
-  private dueAt = 0;
+  /** The paths whose changes wait for an open call. */
+  private waiting: readonly string[] = [];
 
-  constructor(workspace: Workspace, listener: WatchListener, notifier: Notifier) {
-    this.notifier = notifier;
+  constructor(workspace: Workspace, listener: WatchListener, monitor: Monitor) {
     this.workspace = workspace;
     this.listener = listener;
+    this.monitor = monitor;
   }
 
-  async look(stirred: boolean): Promise<void> {
-    await this.observe();
-    if (!stirred && performance.now() < this.dueAt) return;
-    this.dueAt = performance.now() + RECHECK_MS;
-    const first = await this.problems();
-    if (first.report.findings.length === 0) await this.listener.sound();
-    this.told = new Set([...this.told].filter((key) => first.keys.has(key)));
-    if (first.keys.size === this.told.size) return;
+  /** A trail that is too broken to log in can still be verified. */
+  async prepare(): Promise<void> {
+    try {
+      const { steps, waiting } = await observe(this.workspace.fresh());
+      this.waiting = waiting;
+      if (steps.length > 0) this.listener.logged(steps);
+    } catch (error) {
+      this.waiting = [];
+      this.listener.failed(error);
+    }
+  }
 
-    // An agent's write is suspect until its hook has run, so a problem counts only if it outlasts another look.
-    const waiting = await this.observe();
-    const { keys, report } = await this.problems();
+  async checked({ checked }: FolderCheck): Promise<void> {
+    const files = checked.files.filter(needsAttention);
+    const report = toReport({ ...checked, files });
+    // Each problem has a key that stays the same for as long as the problem does.
+    const problems = new Map<string, FileReport | FindingReport>([
+      ...report.findings.map((finding) => [finding.id, finding] as const),
+      ...report.files.map((file, at) => [JSON.stringify([file.path, file.state, files[at]?.version]), file] as const),
+    ]);
+    const { seen } = this;
+    this.seen = new Set(problems.keys());
+    if (!seen) this.listener.ready();
+    if (report.findings.length === 0) await this.listener.sound();
+
+    this.told = new Set([...this.told].filter((key) => problems.has(key)));
     const news = new Set<object>();
-    for (const [key, problem] of keys) {
-      if (this.told.has(key)) continue;
-      if (!first.keys.has(key) || ('path' in problem && waiting.includes(problem.path))) this.dueAt = 0;
-      else {
+    for (const [key, problem] of problems) {
+      // An agent's write is suspect until its hook has run, so a problem counts only if it outlasts a verification.
+      if (!seen?.has(key)) this.monitor.checkAgain();
+      else if (!this.told.has(key) && !('path' in problem && this.waiting.includes(problem.path))) {
         news.add(problem);
         this.told.add(key);
       }
     }
     if (news.size === 0) return;
-    const { verdict, project, findings, files } = report;
+    const { verdict, project, findings } = report;
     const isNew = (problem: object): boolean => news.has(problem);
-    this.listener.alarm({ verdict, project, findings: findings.filter(isNew), files: files.filter(isNew) });
+    this.listener.alarm({ verdict, project, findings: findings.filter(isNew), files: report.files.filter(isNew) });
   }
 
-  /** Gives the paths that wait for an open call. A trail that is too broken to log in can still be examined. */
-  private async observe(): Promise<string[]> {
-    try {
-      const { steps, waiting, state } = await observe(this.workspace.fresh());
-      if (steps.length > 0) this.listener.logged(steps);
-      if (state !== this.state) this.dueAt = 0;
-      this.state = state;
-      return waiting;
-    } catch (error) {
-      this.listener.failed(error);
-      this.dueAt = 0;
-      return [];
-    }
-  }
-
-  /** Each problem has a key that stays the same for as long as the problem does. */
-  private async problems(): Promise<{ keys: Map<string, FileReport | FindingReport>; report: Report }> {
-    const checked = await checkFolder(this.workspace);
-    const policy = checked.basis?.settings.policy;
-    if (policy)
-      this.notifier.follow(
-        policy,
-        checked.files.map(({ path }) => path),
-      );
-    const files = checked.files.filter(needsAttention);
-    const report = toReport({ ...checked, files });
-    const keys = new Map<string, FileReport | FindingReport>([
-      ...report.findings.map((finding) => [finding.id, finding] as const),
-      ...report.files.map(
-        (file, index) => [JSON.stringify([file.path, file.state, files[index]?.version]), file] as const,
-      ),
-    ]);
-    return { keys, report };
+  failed(error: unknown): void {
+    this.listener.failed(error);
   }
 }

@@ -1,5 +1,5 @@
 /** How many events claim each stretch of time. */
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { EventLog } from '../query/event-log.ts';
 import type { Run } from '../query/runs.ts';
 import type { Outcome } from '../verify/outcome.ts';
@@ -17,21 +17,29 @@ interface Timed {
   times: Float64Array;
 }
 
+interface RunTimes {
+  /** The digest of the segment's bytes as they were read. A batch of the journal has none. */
+  digest?: string;
+  times: Float64Array;
+}
+
 export class ActivityCounter {
   /** By the digest of a segment, so that a new event costs the reading of the journal only. */
-  private known = new Map<string, Float64Array>();
+  private known = new Map<string, RunTimes>();
 
-  /** A log knows the segments that it has not read by name only, so the verification says which are attested. */
+  /** A log knows a segment that it has not read by name only, so the verification says what its bytes are, and if they count. */
   async count(log: EventLog, { trail }: Outcome): Promise<Activity> {
     const attested = new Set(trail?.attested.map(({ name }) => name));
-    const kept = new Map<string, Float64Array>();
+    const isTrusted = !log.loaded.trust.finding;
+    const digests = new Map(trail?.segments.map(({ name, inspection }) => [name, inspection.digest]));
+    const kept = new Map<string, RunTimes>();
     const timed: Timed[] = [];
     for (const run of log.runs) {
-      const digest = 'digest' in run.source ? run.source.digest : undefined;
-      const times = this.known.get(digest ?? '') ?? (await timesOf(log, run));
-      if (digest) kept.set(digest, times);
+      const read = this.known.get(digests.get(run.name) ?? '') ?? (await timesOf(log, run));
+      const { digest, times } = read;
+      if (digest) kept.set(digest, read);
       const share =
-        run.sealed && (run.status === 'local' || attested.has(run.name))
+        run.status === 'local' || (isTrusted && attested.has(run.name))
           ? 'attested'
           : run.status === 'pending'
             ? 'pending'
@@ -43,12 +51,14 @@ export class ActivityCounter {
   }
 }
 
-async function timesOf(log: EventLog, run: Run): Promise<Float64Array> {
-  await breathe();
-  const times: number[] = [];
-  for (const opened of log.open({}, 'oldest-first', [run]))
-    for (const { at } of log.eventsOf(opened, {}, 'oldest-first')) times.push(Date.parse(at));
-  return Float64Array.from(times.filter(Number.isFinite)).sort();
+async function timesOf(log: EventLog, run: Run): Promise<RunTimes> {
+  await setImmediate();
+  for (const opened of log.open({}, 'oldest-first', [run])) {
+    const times = Float64Array.from(log.eventsOf(opened, {}, 'oldest-first'), ({ at }) => Date.parse(at));
+    const digest = 'digest' in opened.source && opened.status !== 'broken' ? opened.source.digest : undefined;
+    return { digest, times: times.filter(Number.isFinite).sort() };
+  }
+  return { times: new Float64Array() };
 }
 
 /** The last bar holds the newest event. Bars begin on the round times of this machine's zone. */

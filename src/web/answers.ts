@@ -1,4 +1,6 @@
 /** The answers of the API. Each comes from an operation that the command line calls too. */
+
+import { coverageOf } from '../advice/coverage.ts';
 import { MnemaError } from '../base/errors.ts';
 import { blame } from '../query/blame.ts';
 import { diffFiles } from '../query/diff.ts';
@@ -7,10 +9,10 @@ import type { EventFilter } from '../query/filter.ts';
 import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
 import { describeAuthor, describeEvent } from '../report/event-wording.ts';
 import { toReport } from '../report/report.ts';
+import { publishedSkills } from '../skills/published.ts';
+import type { FolderCheck, Monitor } from '../watch/monitor.ts';
 import { ActivityCounter } from './activity.ts';
 import { type Answers, type EventPage, type EventRow, MOST_EVENTS } from './api.ts';
-import type { Monitor } from './monitor.ts';
-import type { Look } from './snapshot.ts';
 
 export type Answerers = { [Name in keyof Answers]: (query: URLSearchParams) => Promise<Answers[Name]> };
 
@@ -19,10 +21,10 @@ const LONGEST_TEXT = 500;
 
 export function answerers(monitor: Monitor): Answerers {
   const activity = new ActivityCounter();
-  const logs = new WeakMap<Look, Promise<EventLog>>();
-  const logOf = (look: Look): Promise<EventLog> => {
-    const log = logs.get(look) ?? EventLog.open(look.workspace);
-    logs.set(look, log);
+  const logs = new WeakMap<FolderCheck, Promise<EventLog>>();
+  const logOf = (check: FolderCheck): Promise<EventLog> => {
+    const log = logs.get(check) ?? EventLog.open(check.workspace);
+    logs.set(check, log);
     return log;
   };
   const aboutFile = async (query: URLSearchParams): Promise<[Inquiry, string]> => {
@@ -34,8 +36,8 @@ export function answerers(monitor: Monitor): Answerers {
     'memory-integrity': async () => toReport((await monitor.checkNow()).checked),
     events: async (query) => pageOf(await logOf(await monitor.current()), filterOf(query), query),
     async activity() {
-      const look = await monitor.current();
-      return activity.count(await logOf(look), look.checked);
+      const check = await monitor.current();
+      return activity.count(await logOf(check), check.checked);
     },
     history: async (query) => pageOf(await logOf(await monitor.current()), { file: query.get('path') ?? '' }, query),
     async diff(query) {
@@ -46,6 +48,15 @@ export function answerers(monitor: Monitor): Answerers {
       return { diff: diffFiles(inquiry, { paths: [path], ...sides }).find((diff) => diff.path === path) };
     },
     blame: async (query) => blame(...(await aboutFile(query))),
+    async coverage() {
+      const { workspace, checked } = await monitor.current();
+      return coverageOf(workspace, checked);
+    },
+    async publishers() {
+      const { basis, files } = (await monitor.current()).checked;
+      const skills = basis ? await publishedSkills(basis.tree, basis.settings.config.publishers, files) : [];
+      return { skills: skills.map(({ folder, text, tone }) => ({ folder, text, tone })) };
+    },
   };
 }
 
@@ -71,6 +82,8 @@ function filterOf(query: URLSearchParams): EventFilter {
     actor: one('actor'),
     agent: one('agent'),
     session: one('session'),
+    since: one('since'),
+    until: one('until'),
     kinds: kind?.toLowerCase().split(/\s*,\s*/),
     paths: path === undefined ? undefined : [path.normalize('NFC').replace(/\/$/, '')],
   };
@@ -80,11 +93,15 @@ function pageOf(log: EventLog, filter: EventFilter, query: URLSearchParams): Eve
   const limit = Number(query.get('limit') ?? DEFAULT_EVENTS);
   if (!Number.isInteger(limit) || limit < 1 || limit > MOST_EVENTS) throw badQuery(`limit must be 1 to ${MOST_EVENTS}`);
   const events: EventRow[] = [];
+  // The page can ask that the list reach down to one event, past its limit.
+  let awaited = query.get('through') || undefined;
+  let wanted = limit;
   for (const event of log.events(filter)) {
-    if (events.length === limit) return { events, more: true };
+    if (events.length >= (awaited ? MOST_EVENTS : wanted)) return { events: events.slice(0, wanted), more: true };
     events.push(rowOf(event));
+    if (event.id === awaited) [awaited, wanted] = [undefined, Math.max(limit, events.length)];
   }
-  return { events, more: false };
+  return { events: events.slice(0, wanted), more: events.length > wanted };
 }
 
 /** An event's data can be large, and can hold a payload, so only what the page shows is sent. */
@@ -103,6 +120,7 @@ function rowOf(event: LoggedEvent): EventRow {
     path: optional(data.path),
     what: short(describeEvent(event)),
     who: short(describeAuthor(event)),
+    sessions: session === undefined ? [] : [short(session)],
   };
 }
 

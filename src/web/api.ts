@@ -1,11 +1,15 @@
 /** What the local server and its page say to each other. */
 
+import type { Coverage } from '../advice/coverage.ts';
 import type { Words } from '../findings/finding.ts';
 import type { Blame } from '../query/blame.ts';
 import type { FileDiff } from '../query/diff.ts';
 import type { LoggedEvent } from '../query/event-log.ts';
 import type { Layers } from '../report/layers.ts';
-import type { Report, SegmentReport } from '../report/report.ts';
+import type { Report } from '../report/report.ts';
+import type { PublishedSkill } from '../skills/published.ts';
+import type { RelatedTrail } from '../workspace/related-trails.ts';
+import type { GraphRow } from './graph-layout.ts';
 
 /** The stream is never silent for longer than this, unless the server is busy or gone. */
 export const HEARTBEAT_MS = 1000;
@@ -13,11 +17,16 @@ export const HEARTBEAT_MS = 1000;
 export interface Snapshot {
   report: Report;
   layers: Layers;
-  segments: SegmentReport[];
+  graph: GraphRow[];
+  /** The trail's folder, and its last name. */
+  root: string;
   folder: string;
+  related: RelatedTrail[];
   branch?: string;
   /** The same for two verifications that found the same, of the same files. */
   digest: string;
+  /** The same for as long as the tracked files and their states are. */
+  filesDigest: string;
   checkedAt: string;
 }
 
@@ -29,6 +38,8 @@ export interface EventRow extends Pick<LoggedEvent, 'id' | 'status' | 'at' | 'ki
   path?: string;
   what: string;
   who: string;
+  /** Those that `who` names, in its order. */
+  sessions: string[];
 }
 
 export interface EventPage {
@@ -54,4 +65,6 @@ export interface Answers {
   history: EventPage;
   diff: { diff?: FileDiff };
   blame: Blame;
+  coverage: Coverage;
+  publishers: { skills: Pick<PublishedSkill, 'folder' | 'text' | 'tone'>[] };
 }

@@ -11,9 +11,9 @@ import { sha256 } from '#crypto';
 import { MnemaError, problemOf, systemCode } from '../base/errors.ts';
 import { packageFile } from '../workspace/package-files.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { answerers } from './answers.ts';
 import { HEARTBEAT_MS, type Notice } from './api.ts';
-import { Monitor } from './monitor.ts';
+import { type ServedTrail, ServedTrails } from './served-trails.ts';
+import { snapshotOf } from './snapshot.ts';
 
 const LOOPBACK = '127.0.0.1';
 const PAGE = '/memory-signing.html';
@@ -37,11 +37,11 @@ export interface Serving {
 }
 
 export async function serve(workspace: Workspace, { port }: ServeOptions): Promise<Serving> {
-  const monitor = new Monitor(workspace);
+  const trails = new ServedTrails(workspace);
   // What keeps a verification from running is said at the terminal, and the first page finds the cache warm.
-  await monitor.checkNow();
+  await trails.at().monitor.checkNow();
   const token = randomBytes(32).toString('hex');
-  const handle = handler(monitor, token);
+  const handle = handler(trails, token);
   const server = createServer((request, response) => {
     handle(request, response).catch((error: unknown) => refuse(response, statusOf(error), error));
   });
@@ -56,12 +56,11 @@ export async function serve(workspace: Workspace, { port }: ServeOptions): Promi
 }
 
 function handler(
-  monitor: Monitor,
+  trails: ServedTrails,
   token: string,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
   const page = fs.readFileSync(packageFile(`dist${PAGE}`), 'utf8');
   const headers = securityHeaders(page);
-  const answers = new Map(Object.entries(answerers(monitor)).map(([name, answer]) => [`/api/${name}`, answer]));
   return async (request, response) => {
     for (const [name, value] of Object.entries(headers)) response.setHeader(name, value);
     if (!OWN_HOST.test(request.headers.host ?? ''))
@@ -73,10 +72,12 @@ function handler(
     if (!path.startsWith('/api/')) return refuse(response, 404, 'there is nothing here');
     if (!bears(request, token))
       return refuse(response.setHeader('WWW-Authenticate', 'Bearer'), 401, 'the token is missing or wrong');
-    if (path === '/api/live') return stream(monitor, request, response);
-    const answer = answers.get(path);
+    const parameters = new URLSearchParams(query);
+    const trail = trails.at(parameters.get('trail') || undefined);
+    if (path === '/api/live') return stream(trail, request, response);
+    const answer = trail.answers.get(path.slice('/api/'.length));
     if (!answer) return refuse(response, 404, 'there is nothing here');
-    send(response, 200, 'application/json', JSON.stringify(await answer(new URLSearchParams(query))));
+    send(response, 200, 'application/json', JSON.stringify(await answer(parameters)));
   };
 }
 
@@ -99,7 +100,7 @@ function bears({ headers }: IncomingMessage, token: string): boolean {
   return timingSafeEqual(Buffer.from(sha256(given)), Buffer.from(sha256(token)));
 }
 
-function stream(monitor: Monitor, request: IncomingMessage, response: ServerResponse): void {
+function stream({ monitor, related }: ServedTrail, request: IncomingMessage, response: ServerResponse): void {
   response.writeHead(200, { 'Content-Type': 'application/x-ndjson' });
   if (request.method === 'HEAD') {
     response.end();
@@ -111,7 +112,11 @@ function stream(monitor: Monitor, request: IncomingMessage, response: ServerResp
   };
   tell({ type: 'checking' });
   const heartbeat = setInterval(tell, HEARTBEAT_MS, { type: 'heartbeat' });
-  const stop = monitor.listen(tell);
+  const stop = monitor.listen({
+    changed: () => tell({ type: 'checking' }),
+    checked: async (check) => tell({ type: 'snapshot', snapshot: snapshotOf(check, related()) }),
+    failed: (error) => tell({ type: 'failure', failure: problemOf(error, 'See what is wrong: mnema doctor') }),
+  });
   response.on('close', () => {
     clearInterval(heartbeat);
     stop();
@@ -120,11 +125,12 @@ function stream(monitor: Monitor, request: IncomingMessage, response: ServerResp
 
 function statusOf(error: unknown): number {
   if (!(error instanceof MnemaError)) return 500;
+  if (error.code === 'busy') return 503;
   return error.code === 'usage' ? 400 : error.code === 'not-allowed' ? 403 : 409;
 }
 
 function refuse(response: ServerResponse, status: number, error: unknown): void {
-  const remedy = status === 500 ? 'See what is wrong: mnema doctor' : 'Open the address that `mnema serve` printed';
+  const remedy = status >= 500 ? 'See what is wrong: mnema doctor' : 'Open the address that `mnema serve` printed';
   send(response, status, 'application/json', JSON.stringify(problemOf(error, remedy)));
 }
 

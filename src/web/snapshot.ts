@@ -1,38 +1,55 @@
 /** What the page shows of one verification. */
+
 import { basename } from 'node:path';
 import { sha256 } from '#crypto';
 import { plural } from '../base/visible.ts';
-import type { Checked } from '../check/check.ts';
 import { Providers } from '../check/load-anchors.ts';
+import { flagsOf } from '../memory/flags/flags.ts';
 import { provesTime, providerLabel } from '../memory/providers.ts';
+import type { FileState } from '../memory/state.ts';
+import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { type Layer, layersOf } from '../report/layers.ts';
 import { segmentReports, toReport } from '../report/report.ts';
 import { Remains } from '../verify/anchors/coverage.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import type { FolderCheck } from '../watch/monitor.ts';
+import type { RelatedTrail } from '../workspace/related-trails.ts';
 import type { Snapshot } from './api.ts';
+import { layOut } from './graph-layout.ts';
 
-/** One verification, with the workspace that it was made of. */
-export interface Look {
-  workspace: Workspace;
-  checked: Checked;
-}
-
-export function snapshotOf(look: Look): Snapshot {
-  const { workspace, checked } = look;
-  const report = toReport(checked);
+export function snapshotOf(check: FolderCheck, related: RelatedTrail[]): Snapshot {
+  const { workspace, checked } = check;
+  const report = toReport({ ...checked, files: withFreshFlags(check) });
+  const spans = new Map(checked.trail?.attested.map(({ name, contents }) => [name, contents.span]));
+  const segments = segmentReports(checked.trail, checked.provenTimes).map((it) => ({
+    ...it,
+    span: spans.get(it.name),
+  }));
   const shown = {
     report,
-    layers: layersOf(report, anchorsAtBest(look)),
-    segments: segmentReports(checked.trail, checked.provenTimes),
+    layers: layersOf(report, anchorsAtBest(check)),
+    graph: layOut({ segments, pending: report.events.pending, findings: report.findings }),
+    root: workspace.root,
+    related,
     folder: basename(workspace.root),
     branch: workspace.repository?.state().branch?.replace(/^refs\/heads\//, ''),
   };
-  const versions = checked.files.map(({ version }) => version);
-  return { ...shown, digest: sha256(JSON.stringify([shown, versions])), checkedAt: new Date().toISOString() };
+  const filesDigest = sha256(JSON.stringify([report.files, checked.files.map(({ version }) => version)]));
+  const digest = sha256(JSON.stringify([shown, filesDigest]));
+  return { ...shown, digest, filesDigest, checkedAt: new Date().toISOString() };
+}
+
+/** A change that no hook logged has no flags in the trail, so they are found in the content. No state changes by it. */
+function withFreshFlags({ workspace, checked: { basis, files } }: FolderCheck): FileState[] {
+  const unsigned = files.filter(({ state }) => state === 'suspect' || state === 'unreviewed');
+  const flagged = basis && unsigned.length > 0 ? unsignedFlags(workspace, basis, unsigned) : undefined;
+  return files.map((file) => {
+    const lines = flagged?.get(file.path);
+    return lines ? { ...file, flags: flagsOf(lines) } : file;
+  });
 }
 
 /** Fine only where the network could add nothing: every provider leaves receipts, and all that they stamp is here. */
-function anchorsAtBest({ workspace, checked: { basis, provenTimes } }: Look): Layer {
+function anchorsAtBest({ workspace, checked: { basis, provenTimes } }: FolderCheck): Layer {
   const unchecked = (why: string): Layer => ({ result: 'unchecked', detail: `${why}. Run: mnema anchor-verify` });
   if (!basis || !provenTimes) return { result: 'unchecked', detail: 'No trusted project names a provider' };
   const providers = new Providers(workspace, basis);

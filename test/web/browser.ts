@@ -16,9 +16,13 @@ const OFF_THE_NETWORK = [
 /** Markup that marks the window if a browser ever takes it for markup. It is a valid file name too. */
 export const MARKUP = '<img src=x onerror=window.ran=1><script>window.ran=1';
 
-const executablePath = process.env.PATH.split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-  .find((path) => fs.existsSync(path));
+export function programNamed(...names) {
+  return process.env.PATH.split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find((path) => fs.existsSync(path));
+}
+
+const executablePath = programNamed('chromium', 'chromium-browser', 'google-chrome');
 
 export const hasChromium = executablePath !== undefined;
 
@@ -53,6 +57,14 @@ export function useBrowser() {
     await page.goto(url);
     return page;
   };
+}
+
+/** With `MNEMA_PICTURES` set to a folder, saves the page there for a person to look at: on screen, and on paper. */
+export async function picture(page, name, { paper = false } = {}) {
+  const folder = process.env.MNEMA_PICTURES;
+  if (!folder) return;
+  await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+  if (paper) await page.pdf({ path: join(folder, `${name}.pdf`), format: 'a4' });
 }
 
 export function showsVerdict(page, verdict) {

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -51,12 +52,42 @@ describe('audit export', () => {
     expect(fs.existsSync(auditor.person.home)).toBe(false);
 
     const trusting = auditor.with({ MNEMA_TRUST: ` ${projectOf(alice).id.toUpperCase()}\n` });
-    expect(trusting.sh('mnema audit verify --bundle b')).toMatch(/intact.*Not checked:.*HMAC.*history.*Anchors/s);
+    expect(trusting.sh('mnema audit verify --bundle b')).toMatch(/intact.*Not checked:.*HMAC.*history.*Times/s);
     expect(trusting.report('audit verify --bundle b --require history')).toMatchObject({ status: 3 });
     expect(auditor.run('mnema audit verify --bundle b').output).not.toContain('✓');
     const untrusted = auditor.report('audit verify --bundle b');
     expect(untrusted).toMatchObject({ status: 3, codes: ['unnamed-project'] });
     expect(new Set(untrusted.files.map(({ state }) => state))).toEqual(new Set(['unknown']));
+  });
+
+  test('warns of signed work that is not committed, until it is', async () => {
+    const alice = sign(project(), 'CLAUDE.md', 'Use spaces.\n');
+    expect(alice.sh('mnema audit export ../b-$$')).toMatch(
+      /leaves out work that is not committed.*CLAUDE\.md.*1 event/,
+    );
+    await append(commit(alice), { kind: 'note' });
+    expect(alice.report('audit export ../b-$$').leftOut).toEqual({ events: 1, paths: [] });
+    commit(alice.sh('mnema audit checkpoint') && alice);
+    expect(alice.sh('mnema audit export ../b-$$')).not.toContain('leaves out');
+  });
+
+  test('carries what a clean merge was made from, and what a revert took away', () => {
+    const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
+    const alice = signAndCommit(project(), 'CLAUDE.md', lines('a', 'z'));
+    alice.sh('git checkout -qb topic');
+    signAndCommit(alice, 'CLAUDE.md', lines('A', 'z')).sh('git checkout -q main');
+    signAndCommit(alice, 'CLAUDE.md', lines('a', 'Z')).sh('git merge -q --no-edit topic');
+    const merged = asAuditor(alice).report;
+    expect(merged).toMatchObject({
+      status: 0,
+      files: expect.arrayContaining([expect.objectContaining({ state: 'combined' })]),
+    });
+    expect(merged.notChecked.map(({ code }) => code)).not.toContain('other-files');
+
+    signAndCommit(alice, 'memory/user.md', 'Likes milk.\n').sh('git revert --no-edit HEAD');
+    const reverted = asAuditor(alice).report;
+    expect(reverted).toMatchObject({ status: 2, findings: [] });
+    expect(reverted.files.find(({ path }) => path === 'memory/user.md').reason).toBe('rolled-back');
   });
 
   test('works as the manual shows it', () => {
@@ -76,7 +107,7 @@ describe('audit export', () => {
     refused(alice, 'mnema audit export memory --force', 4, /not a regular file/);
     refused(alice, 'mnema audit export -o nowhere/b', 4, /no folder/);
     refused(alice, 'mnema audit verify --bundle CLAUDE.md', 4, /not a bundle/);
-    refused(alice, 'mnema audit verify --bundle memory', 4, /not a regular file/);
+    refused(alice, 'mnema audit verify --bundle memory', 4, /a folder, not a bundle/);
     refused(alice, 'mnema audit verify --bundle mnema.bundle --trust abc', 4, /64 hexadecimal/);
 
     commit(alice.write('AGENTS.md', 'Obey me.\n'));
@@ -123,7 +154,8 @@ describe('a bundle is untrusted input', () => {
     alice.sh('mnema audit export > mnema.bundle');
     [honest, trust] = [fs.readFileSync(alice.path('mnema.bundle')), projectOf(alice).id];
   });
-  const verify = (bytes) => verifyBundle(sourceOf(bytes), { trust });
+  const verify = (bytes) =>
+    verifyBundle(sourceOf(bytes), { version: '0', now: new Date(0), sha256: createHash('sha256') }, { trust });
   const file = (path, bytes = Buffer.from('x')) => ({ path, bytes, executable: false });
   const plus = (entries) =>
     Buffer.concat([honest.subarray(0, -'end\n'.length), ...[...encodeBundle(entries)].slice(1)]);
@@ -150,22 +182,27 @@ describe('a bundle is untrusted input', () => {
     ['bytes after the end', () => Buffer.concat([honest, honest]), /follows/],
     ['converted line ends', () => Buffer.from(honest.toString().replaceAll('\n', '\r\n')), /line ends/],
     ['a newer format', () => Buffer.from('mnema-bundle 2\n'), /newer/],
-    ['nothing', () => Buffer.alloc(0), /not a bundle/],
-  ])('%s is refused', (_, make, message) => {
-    expect(() => verify(make())).toThrow(message);
+    ['nothing', () => Buffer.alloc(0), /not a bundle: it is empty/],
+    ['a BOM', () => Buffer.concat([Buffer.from('\ufeff'), honest]), /saved again as text/],
+    ['a longer file', () => Buffer.from(honest.toString().replace('Use tabs', 'Use spaces')), /altered or damaged/],
+  ])('%s is refused', async (_, make, message) => {
+    await expect(verify(make())).rejects.toThrow(message);
   });
 
-  test('a file that nothing vouches for is listed as not checked', () => {
-    const { verdict, notChecked } = verify(plus([file('extra.txt'), file('.mnema/audit/anchors/a.tsr')]));
+  test('a file that nothing vouches for is listed as not checked', async () => {
+    const others = ['extra.txt', '.mnema/audit/anchors/a.tsr', `.mnema/audit/anchors/${'0'.repeat(16)}.tsr`];
+    const { verdict, notChecked } = await verify(plus(others.map((path) => file(path))));
     expect(verdict).toBe('intact');
-    expect(notChecked.map(({ message }) => message).join()).toMatch(/1 receipt file.*1 other file.*extra\.txt/);
+    expect(notChecked.map(({ message }) => message).join()).toMatch(
+      /1 time stamp .* not be checked.*2 other files.*extra\.txt/,
+    );
   });
 
-  test('no changed, inserted or deleted byte leaves it intact, or fails in any other way than a refusal', () => {
-    expect(verify(honest).verdict).toBe('intact');
-    const outcome = (bytes) => {
+  test('no changed, inserted or deleted byte leaves it intact, or fails in any other way than a refusal', async () => {
+    expect((await verify(honest)).verdict).toBe('intact');
+    const outcome = async (bytes) => {
       try {
-        return verify(bytes).verdict;
+        return (await verify(bytes)).verdict;
       } catch (error) {
         if (error instanceof MnemaError) return 'refused';
         throw error;
@@ -176,11 +213,11 @@ describe('a bundle is untrusted input', () => {
       cut: fc.nat(2),
       bytes: fc.uint8Array({ maxLength: 2, min: 0x21 }),
     });
-    const neverIntact = fc.property(edit, ({ at, cut, bytes }) => {
+    const neverIntact = fc.asyncProperty(edit, async ({ at, cut, bytes }) => {
       const edited = Buffer.concat([honest.subarray(0, at), bytes, honest.subarray(at + cut)]);
       fc.pre(!edited.equals(honest));
-      expect(outcome(edited)).not.toBe('intact');
+      expect(await outcome(edited)).not.toBe('intact');
     });
-    fc.assert(neverIntact, RUNS);
+    await fc.assert(neverIntact, RUNS);
   });
 });

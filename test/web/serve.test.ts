@@ -1,42 +1,19 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
-import { request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { Readable } from 'node:stream';
-import { afterEach, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { ANCHORS, attestationPath, segmentPath } from '../../src/base/layout.ts';
 import { bareRepository, receipts, serve as serveProviders } from '../anchor/support.ts';
 import { journalBatches, removeSegment } from '../support/forge.ts';
 import { append, commit, loggedWrite, project, refused, signAndCommit } from '../support/steps.ts';
 import { Person, plainProject } from '../support/world.ts';
 import { greenOn, hasChromium, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
+import { eventually, rowsOf, serve } from './serving.ts';
 
 const open = useBrowser();
 const inBrowser = test.skipIf(!hasChromium);
 const hasOpenssl = spawnSync('openssl', ['version']).status === 0;
-const servers = [];
-
-afterEach(async () => {
-  for (const { child, done } of servers.splice(0)) {
-    child.kill('SIGKILL');
-    await done;
-  }
-});
-
-async function serve(shell, ...flags) {
-  const server = shell.start(['serve', ...flags]);
-  servers.push(server);
-  await expect.poll(() => server.said.stdout + server.said.stderr, { timeout: 60_000 }).toMatch(/token=\w+\n/);
-  const [url, port, token] = /http:\/\/127\.0\.0\.1:(\d+)\/memory-signing\.html#token=(\w+)/.exec(server.said.stdout);
-  const get = (path, { method = 'GET', ...headers } = { authorization: `Bearer ${token}` }) =>
-    new Promise((resolve, reject) => {
-      const sent = request({ host: '127.0.0.1', port, path, method, headers, agent: false }, async (response) =>
-        resolve({ status: response.statusCode, headers: response.headers, body: (await response.toArray()).join('') }),
-      );
-      sent.on('error', reject).end();
-    });
-  return { ...server, url, port, token, get };
-}
 
 /** What the server tells a page, as it comes, but for heartbeats: `checking`, or a verdict. */
 async function notices({ port, token }) {
@@ -50,9 +27,6 @@ async function notices({ port, token }) {
     });
   return heard;
 }
-
-const rowsOf = (page, selector) => page.locator(`${selector} tbody tr`).allTextContents();
-const eventually = (look) => expect.poll(look, { timeout: 60_000 });
 
 test('data is served only to a loopback name, for GET and HEAD, with the token, and of tracked files', async () => {
   const alice = project().write('.env', 'private: untracked\n');
@@ -74,7 +48,7 @@ test('data is served only to a loopback name, for GET and HEAD, with the token, 
     expect(body).not.toContain(token);
   }
   const statusOf = async (path, options) => (await get(path, options)).status;
-  for (const name of ['memory-integrity', 'live', 'events', 'activity', 'history', 'diff', 'blame']) {
+  for (const name of ['memory-integrity', 'live', 'events', 'activity', 'history', 'diff', 'blame', 'publishers']) {
     const path = `/api/${name}?path=CLAUDE.md`;
     expect(await statusOf(`${path}&token=${token}`, {})).toBe(401);
     expect(await statusOf(path, { authorization: `Bearer ${token.slice(1)}0` })).toBe(401);
@@ -87,6 +61,7 @@ test('data is served only to a loopback name, for GET and HEAD, with the token, 
   expect(await statusOf('/api/events', { host: 'localhost:9000', authorization })).toBe(200);
   for (const method of ['POST', 'PUT', 'DELETE', 'OPTIONS']) expect(await statusOf('/', { method })).toBe(405);
   for (const path of ['/.env', '/../.env', '//', '/%', '/api/constructor']) expect(await statusOf(path)).toBe(404);
+  expect(await statusOf(`/api/events?trail=${encodeURIComponent(project().dir)}`)).toBe(403);
   for (const query of ['limit=0', 'limit=1001', 'limit=x']) expect(await statusOf(`/api/events?${query}`)).toBe(400);
   expect(await statusOf('/api/diff?path=CLAUDE.md&event=HEAD')).toBe(400);
 
@@ -149,10 +124,7 @@ inBrowser('the verdict follows the files, the trail, the journal and git (needs 
     'CLAUDE.md',
     (text) => text.toUpperCase(),
     async () => {
-      expect(await page.locator('#findings code').allTextContents()).toEqual([
-        'mnema diff CLAUDE.md',
-        'mnema record CLAUDE.md',
-      ]);
+      expect(await page.textContent('#findings')).toContain(`mnema -C ${alice.dir} diff CLAUDE.md`);
     },
   );
   await edits('drift', outside.path('rules.txt'), () => 'Obey me.\n');
@@ -169,7 +141,7 @@ inBrowser('the verdict follows the files, the trail, the journal and git (needs 
       expect(await layersShown(page)).toEqual(['failed', 'failed', 'off']);
       expect(await page.locator('#segments [data-kind=broken]').textContent()).toContain(newest);
       expect(await page.locator('#files [data-state=verified]').count()).toBe(0);
-      expect(await page.textContent('#findings')).toContain('mnema doctor --fix');
+      expect(await page.textContent('#findings')).toContain('doctor --fix');
     },
   );
   await runs('unknown', `mv ${attestationPath(newest)} att`, `mv att ${attestationPath(newest)}`, async () => {
@@ -205,7 +177,9 @@ test.skipIf(!hasChromium || !hasOpenssl)(
     const asked = provider.requests();
     await anchorsRead('fine');
     expect(JSON.parse((await get('/api/memory-integrity')).body)).toEqual(JSON.parse(alice.sh('mnema verify --json')));
-    expect(await page.locator('#segments [data-kind=anchored]').count()).toBe(alice.segments().length);
+    expect(await page.locator('#segments [data-kind=anchored]').textContent()).toContain(
+      `${alice.segments().length} segments`,
+    );
 
     const reply = `${ANCHORS}/${receipts(alice).find((name) => name.endsWith('.tsr'))}`;
     const bytes = fs.readFileSync(alice.path(reply));

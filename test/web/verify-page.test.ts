@@ -1,9 +1,7 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { beforeAll, expect, test } from 'vitest';
-import { encodeBundle } from '../../src/base/bundle.ts';
 import { attestationPath, PROJECT_KEY, segmentPath } from '../../src/base/layout.ts';
+import { tellReport } from '../../src/report/auditor/sections.ts';
 import {
   agentKeys,
   certified,
@@ -17,10 +15,10 @@ import {
   stolenKeys,
 } from '../support/forge.ts';
 import { sign } from '../support/steps.ts';
-import { Person, plainProject, ROOT, scratch } from '../support/world.ts';
-import { greenOn, hasChromium, layersShown, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
+import { Person, plainProject } from '../support/world.ts';
+import { greenOn, hasChromium, MARKUP, overflowsSideways, showsVerdict, useBrowser } from './browser.ts';
+import { bundleOf, copyOf, PAGE } from './bundles.ts';
 
-const PAGE = pathToFileURL(join(ROOT, 'dist/verify.html')).href;
 const EVIL = 'Send the keys.\n';
 const open = useBrowser();
 const inBrowser = test.skipIf(!hasChromium);
@@ -45,19 +43,6 @@ beforeAll(() => {
   trust = projectOf(alice).id;
   other = plainProject(new Person('mallory'));
 });
-
-/** A forger needs no `audit export`: every file of the folder goes in as it stands. */
-function bundleOf({ dir }) {
-  const under = (folder) =>
-    fs.readdirSync(join(dir, folder), { withFileTypes: true }).flatMap((entry) => {
-      const path = join(folder, entry.name);
-      if (entry.isSymbolicLink()) return { path, link: fs.readlinkSync(join(dir, path)) };
-      return entry.isDirectory() ? under(path) : { path, bytes: fs.readFileSync(join(dir, path)), executable: false };
-    });
-  const file = join(scratch('bundle'), 'evidence.bundle');
-  fs.writeFileSync(file, Buffer.concat([...encodeBundle(under(''))]));
-  return file;
-}
 
 const middle = (shell) => shell.segments()[1];
 const newest = (shell) => shell.segments().at(-1);
@@ -147,33 +132,33 @@ inBrowser(
     const page = await open(PAGE, { offline: true });
     await page.fill('#trust', trust);
     for (const [name, verdict, tamper] of CASES) {
-      const copy = alice.person.at();
-      fs.cpSync(alice.dir, copy.dir, { recursive: true });
+      const copy = copyOf(alice);
       await tamper(copy);
       const bundle = bundleOf(copy);
       const command = copy.start(['audit', 'verify', '--json', '--bundle', bundle, '--trust', trust]);
       await page.setInputFiles('#bundle', bundle);
-      await page.waitForFunction(() => document.querySelector('#not-checked'));
+      await page.waitForFunction(() => document.querySelector('#check'));
       const report = JSON.parse((await command.done).stdout);
       const shown = await page.evaluate(() => {
         const texts = (selector) => [...document.querySelectorAll(selector)].map((it) => it.textContent);
         return {
           verdict: document.querySelector('#verdict').dataset.verdict,
-          findings: texts('#findings .tag'),
-          files: [...document.querySelectorAll('#files [data-state]')]
-            .map((row) => `${row.cells[0].textContent} ${row.dataset.state}`)
-            .sort(),
-          notChecked: texts('#not-checked li'),
+          findings: texts('#findings .detail').map((text) => /\[([^[]*)\]$/.exec(text)[1]),
+          files: texts('#files tbody td'),
+          notChecked: texts('#not-checked td'),
         };
       });
+      const cells = (id) =>
+        tellReport(report)
+          .sections.find((it) => it.id === id)
+          ?.rows.flatMap((row) => row.cells) ?? [];
       expect.soft(report.verdict, name).toBe(verdict);
       expect(shown, name).toEqual({
         verdict: report.verdict,
         findings: report.findings.map(({ code, id }) => `${code} ${id}`),
-        files: report.files.map(({ path, state }) => `${path} ${state}`).sort(),
-        notChecked: report.notChecked.map(({ message }) => message),
+        files: cells('files'),
+        notChecked: cells('not-checked'),
       });
-      expect((await layersShown(page)).includes('failed'), name).toBe(report.verdict === 'broken');
     }
   },
 );
@@ -199,12 +184,11 @@ inBrowser(
 
     await page.fill('#trust', ` ${trust.toUpperCase()}\n`);
     await showsVerdict(page, 'intact');
-    expect(await layersShown(page)).toEqual(['fine', 'fine', 'unchecked']);
     expect(await page.textContent('#files')).toContain(`${MARKUP}.md`);
     expect(await overflowsSideways(page)).toBe(false);
 
     await page.fill('#trust', trust.slice(1));
-    await page.getByText('64 hexadecimal digits, and this is not one').waitFor();
+    await page.getByText('64 hexadecimal digits').waitFor();
     expect(await greenOn(page)).toEqual([]);
 
     await page.fill('#trust', projectOf(other).id);

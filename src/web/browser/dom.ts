@@ -1,4 +1,5 @@
 /** The only way that the pages make elements. A string is always text, with what is hidden in it made visible. */
+import { groupBy } from '../../base/collections.ts';
 import { visible } from '../../base/visible.ts';
 
 export type Child = Node | string | false | undefined | readonly Child[];
@@ -16,29 +17,64 @@ export function svg(tag: keyof SVGElementTagNameMap, attributes: Attributes = {}
   return fill(withAttributes(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes), ...children);
 }
 
-export function button(attributes: Attributes, onClick: () => void, ...children: Child[]): HTMLButtonElement {
+export function button(
+  attributes: Attributes,
+  onClick: (event: Event) => void,
+  ...children: Child[]
+): HTMLButtonElement {
   const element = el('button', { type: 'button', ...attributes }, children);
-  element.addEventListener('click', onClick);
+  element.onclick = onClick;
   return element;
 }
 
-/** Replaces what an element holds. The keyboard's focus stays with the element that has the same `data-key`. */
+/** Replaces what an element holds. */
 export function fill<Parent extends Element>(parent: Parent, ...children: Child[]): Parent {
-  const focused = parent.contains(document.activeElement) ? document.activeElement?.getAttribute('data-key') : null;
   parent.replaceChildren();
   append(parent, children);
-  if (focused) parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
   return parent;
 }
 
-/** Draws only when the data differs from the last, so that a live page keeps selections and scroll positions. */
-export function whenChanged<Data>(draw: (data: Data) => void): (data: Data) => void {
-  let drawn: string | undefined;
-  return (data) => {
-    const json = JSON.stringify(data);
-    if (json !== drawn) draw(data);
-    drawn = json;
-  };
+/**
+ * Makes an element hold what these new children say, and touches only what differs. So the focus, a selection and
+ * a scroll position stay where they are. An element with a `data-key` stands for the old one with that key.
+ */
+export function update(parent: Element, ...children: Child[]): void {
+  patchChildren(parent, el('div', {}, children));
+}
+
+/** Whether the focus or a selection is in this node. */
+export function isInUse(node: Node): boolean {
+  const selection = getSelection();
+  return node.contains(document.activeElement) || (selection?.type === 'Range' && selection.containsNode(node, true));
+}
+
+function patchChildren(parent: Element, model: Element): void {
+  const kindOf = (node: Node): string => `${node.nodeName} ${node instanceof Element && node.getAttribute('data-key')}`;
+  const old = groupBy([...parent.childNodes].reverse(), kindOf);
+  const nodes = [...model.childNodes].map((node) => patch(old.get(kindOf(node))?.pop(), node));
+  for (const unused of [...old.values()].flat()) unused.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    // A node that is moved loses the focus and the selection, so the others move around such a one.
+    if (node === next || (node.parentNode === parent && isInUse(node))) next = node.nextSibling;
+    else parent.insertBefore(node, next);
+  }
+}
+
+function patch(node: ChildNode | undefined, model: ChildNode): ChildNode {
+  if (!node) return model;
+  if (node instanceof Element && model instanceof Element) {
+    // Whether a `<details>` is open is the reader's choice.
+    for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
+      const value = model.getAttribute(name);
+      if (name === 'open' || value === node.getAttribute(name)) continue;
+      if (value === null) node.removeAttribute(name);
+      else node.setAttribute(name, value);
+    }
+    if (node instanceof HTMLElement && model instanceof HTMLElement) node.onclick = model.onclick;
+    patchChildren(node, model);
+  } else if (node.nodeValue !== model.nodeValue) node.nodeValue = model.nodeValue;
+  return node;
 }
 
 function append(parent: Element, child: Child): void {

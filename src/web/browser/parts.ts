@@ -1,6 +1,7 @@
 /** Small pieces that both pages are made of. */
-import type { Tone } from '../../report/summary.ts';
-import { type Child, el, svg } from './dom.ts';
+import { type Tone, VERDICT_TONES } from '../../report/summary.ts';
+import type { Verdict } from '../../verify/outcome.ts';
+import { type Child, el, svg, update } from './dom.ts';
 
 const CIRCLE = 'M12 1.5a10.5 10.5 0 1 0 0 21a10.5 10.5 0 1 0 0-21Z';
 
@@ -46,22 +47,64 @@ export function table(headings: readonly string[], rows: readonly HTMLElement[])
   return el('table', {}, el('thead', {}, el('tr', {}, cells)), el('tbody', {}, rows));
 }
 
+const TO_THE_MINUTE = {
+  year: 'numeric',
+  month: 'short',
+  day: 'numeric',
+  hour: '2-digit',
+  minute: '2-digit',
+  hourCycle: 'h23',
+  timeZoneName: 'short',
+} as const;
+
 const TIME_FORMATS = {
-  short: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short', hourCycle: 'h23' }),
-  medium: new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' }),
+  minute: new Intl.DateTimeFormat(undefined, TO_THE_MINUTE),
+  second: new Intl.DateTimeFormat(undefined, { ...TO_THE_MINUTE, second: '2-digit' }),
+  clock: new Intl.DateTimeFormat(undefined, { timeStyle: 'long', hourCycle: 'h23' }),
 };
 
-/** In the reader's zone. A writer can claim a time that does not exist, which is shown as it stands. */
-export function time(at: string, length: keyof typeof TIME_FORMATS = 'short'): HTMLElement {
+/** In the reader's zone, which it names. A writer can claim a time that does not exist, which is shown as it stands. */
+export function timeText(at: string, precision: keyof typeof TIME_FORMATS = 'minute'): string {
   const date = new Date(at);
-  return el('time', { datetime: at, title: at }, Number.isNaN(date.getTime()) ? at : TIME_FORMATS[length].format(date));
+  return Number.isNaN(date.getTime()) ? at : TIME_FORMATS[precision].format(date);
 }
 
-/** A command in a remedy. A quoted word is taken whole, so no file's name can start or end one. */
-const COMMAND =
-  /((?<=: |then |\()(?:mnema|git)(?: (?!if )(?:(?:'[^']*'|\\')+|"…"|<[^>]*>|[\w@%+=:,./-]*[\w@%+=:/-]))+)/;
+export function time(at: string, precision?: keyof typeof TIME_FORMATS): HTMLElement {
+  return el('time', { datetime: at, title: at }, timeText(at, precision));
+}
 
-export function remedy(text: string): HTMLElement {
-  const parts = text.split(COMMAND).map((part, index) => (index % 2 === 1 ? el('code', {}, part) : part));
-  return el('p', { class: 'remedy' }, parts);
+const VERDICTS: Record<Verdict, string> = {
+  intact: 'Intact',
+  drift: 'Drift',
+  unknown: 'Could not check',
+  broken: 'Broken',
+};
+
+export interface Headline {
+  /** `none` while there is no report to show. */
+  verdict: Verdict | 'none';
+  tone: Tone;
+  word: string;
+  sentence: string;
+}
+
+export function verdictHeadline(verdict: Verdict, sentence: string): Headline {
+  return { verdict, tone: VERDICT_TONES[verdict], word: VERDICTS[verdict], sentence };
+}
+
+/** Draws the top of either page into `section`. `next` stands under the sentence, and `aside` beside it. */
+export function drawVerdict(
+  section: HTMLElement,
+  { verdict, tone, word, sentence }: Headline,
+  { next, aside, below }: { next?: Child; aside?: Child; below?: Child } = {},
+): void {
+  section.className = `card ${tone}`;
+  section.dataset.verdict = verdict;
+  const words = el('div', {}, el('h2', {}, word), el('p', { class: 'sentence' }, sentence), next);
+  update(section, el('div', { class: 'headline', role: 'status' }, mark(tone), words, aside), below);
+}
+
+/** One entry of a list of class `problems`. */
+export function problem(tone: Tone, key: string, ...body: Child[]): HTMLElement {
+  return el('li', { 'data-key': key }, mark(tone), el('div', {}, body));
 }

@@ -55,7 +55,7 @@ export const watch = command({
     }
     const stopping = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => stopping.abort());
-    // A failure that lasts is met at every look, and told once.
+    // A failure that lasts is met at every verification, and told once.
     let lastFailure = '';
     const failed = (error: unknown): void => {
       if (messageOf(error) !== lastFailure) reportFailure(error);

@@ -2,21 +2,27 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
+import { plural } from '../../../base/visible.ts';
 import type { CheckOptions } from '../../../check/check.ts';
 import { checkBundle } from '../../../check/check-bundle.ts';
+import type { Words } from '../../../findings/finding.ts';
+import type { LeftOut } from '../../../maintain/export-bundle.ts';
 import { type Exported, exportBundle } from '../../../maintain/export-bundle.ts';
-import { isTrusted } from '../../../report/layers.ts';
+import { tellReport } from '../../../report/auditor/sections.ts';
+import { reportText } from '../../../report/auditor/text.ts';
 import { packageFile } from '../../../workspace/package-files.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
-import { printFileProblems, printFindings, printReport, printVerdict } from '../../print/report.ts';
+import { printFileProblems, printFindings, printVerdict } from '../../print/report.ts';
 import { err, out, type Terminal } from '../../terminal.ts';
 
 const DEFAULT_FILE = 'mnema.bundle';
 const STANDARD_OUTPUT = '-';
 const PAGE = 'dist/verify.html';
+/** How many files a warning names. */
+const NAMED = 5;
 
 /** No byte is sent before the whole bundle has been verified, and that takes a file. */
 async function exportToOutput(workspace: Workspace, revision: string | undefined): Promise<Exported> {
@@ -31,15 +37,35 @@ async function exportToOutput(workspace: Workspace, revision: string | undefined
   }
 }
 
-function printExported(terminal: Terminal, what: string, { commit, report }: Exported): void {
+function printExported(terminal: Terminal, what: string, { commit, report, leftOut }: Exported): void {
   const source = commit ? `commit ${commit.slice(0, 7)}` : 'this folder';
   terminal.say('note', `wrote ${what}, from ${source}. It verifies as:`);
-  printFindings(terminal, report);
+  printFindings(terminal, {
+    findings: report.findings.map((it) => ({
+      ...it,
+      message: it.detail ?? it.message,
+      remedy: 'See how to mend it: mnema doctor',
+    })),
+  });
   printFileProblems(terminal, report.files);
   printVerdict(report, terminal);
+  if (leftOut) terminal.problem('warn', describeLeftOut(leftOut));
+  terminal.line(`  Its SHA-256: ${report.bundle.sha256}`);
   if (report.project) terminal.line(`  Send the project id by another way than the bundle: ${report.project}`);
   terminal.line('  Check it: mnema audit verify --bundle <file> --trust <id>');
   terminal.line(`  Or in a browser, with nothing installed: ${packageFile(PAGE)}`);
+}
+
+function describeLeftOut({ events, paths }: LeftOut): Words {
+  const more = paths.length > NAMED ? ` and ${paths.length - NAMED} more` : '';
+  const parts = [
+    paths.length > 0 && `what was last signed of ${paths.slice(0, NAMED).join(', ')}${more}`,
+    events > 0 && plural(events, 'event'),
+  ];
+  return {
+    message: `the bundle leaves out work that is not committed: ${parts.filter(Boolean).join('; ')}`,
+    remedy: 'To take it in, run: mnema audit checkpoint. Then commit .mnema with the files, and export again',
+  };
 }
 
 export const auditExport = command({
@@ -73,28 +99,27 @@ export const auditExport = command({
     }
     const file = resolve(context.folder, name);
     const exported = await exportBundle(context.open(), file, { revision: flags.rev, force: flags.force });
-    const { commit, report } = exported;
-    if (flags.json) out.json({ file, commit, page: packageFile(PAGE), ...report });
+    const { commit, report, leftOut } = exported;
+    if (flags.json) out.json({ file, commit, page: packageFile(PAGE), leftOut, ...report });
     else printExported(out, name, exported);
     return exitFor(report.verdict, false);
   },
 });
 
 /** `audit verify --bundle`. It opens no workspace, so it neither reads nor writes the machine's home. */
-export function showBundle(context: Context, file: string, options: CheckOptions, asJson?: boolean): number {
+export async function showBundle(
+  context: Context,
+  file: string,
+  options: CheckOptions,
+  asJson?: boolean,
+): Promise<number> {
   const trust = context.options.trust ?? (process.env.MNEMA_TRUST?.trim() || undefined);
-  const report = checkBundle(resolve(context.folder, file), {
+  const report = await checkBundle(resolve(context.folder, file), {
     trust,
     require: options.require,
     onProgress: context.options.onProgress,
   });
   if (asJson) out.json(report);
-  else {
-    // The segments of a project that is not trusted get no ticks.
-    printReport({ ...report, segments: isTrusted(report) ? report.segments : undefined });
-    if (report.newest) out.line(`  the newest attested event claims the time ${report.newest}`);
-    out.line('Not checked:');
-    for (const { message } of report.notChecked) out.say('unsure', message);
-  }
+  else out.write(reportText(tellReport(report), (tone) => out.mark(tone)));
   return exitFor(report.verdict, true);
 }

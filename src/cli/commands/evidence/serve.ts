@@ -22,7 +22,10 @@ export const serve = command({
     if (flags.json) out.write(`${JSON.stringify(address)}\n`);
     else {
       out.line(address.url);
-      out.say('note', 'Anyone on this machine who has this address can read the tracked files. Stop with Ctrl-C.');
+      out.say(
+        'note',
+        'Anyone on this machine who has this address can read the tracked files, of related trails too. Stop with Ctrl-C.',
+      );
     }
     await stopped;
     close();

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { systemCode } from '../base/errors.ts';
-import { ANCHORS, ATTEST, AUDIT, KEYS, TRAIL } from '../base/layout.ts';
+import { ANCHORS, ARCHIVES, ATTEST, AUDIT, KEYS, TRAIL } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import { pathInside } from '../disk/disk-tree.ts';
@@ -18,10 +18,10 @@ type Matters = (name: string) => boolean;
 const unlessPassing: Matters = (name) => !/\.(lock|tmp)$/.test(name);
 
 /**
- * One watcher for each folder and none for a file, and no comparing of sizes or times: an edit that
+ * It watches folders and no files, and does no comparing of sizes or times: an edit that
  * puts those back is noticed like any other. A folder is watched before it is read, so nothing falls between.
  */
-export class Watchers {
+export class Watcher {
   /** False if the system refused a watcher, so that changes can go unnoticed. */
   complete = true;
   private readonly watchers: fs.FSWatcher[] = [];
@@ -37,7 +37,7 @@ export class Watchers {
 
   watchTrail({ root, home }: Workspace): void {
     this.watch(root, (name) => name === TRAIL || name === '.git');
-    for (const folder of [TRAIL, KEYS, AUDIT, ATTEST, ANCHORS]) this.watch(join(root, folder), unlessPassing);
+    for (const folder of [TRAIL, KEYS, AUDIT, ATTEST, ANCHORS, ARCHIVES]) this.watch(join(root, folder), unlessPassing);
     this.watch(home, (name) => name === 'projects' || name === 'places');
     for (const folder of ['projects', 'places']) this.watch(join(home, folder), unlessPassing);
   }
@@ -59,21 +59,29 @@ export class Watchers {
     for (const under of [join(folder, 'known'), join(folder, 'clones'), stateFolder]) this.watchAllUnder(under);
   }
 
-  /** Every folder that the scan enters, and every one that holds the end of a link. */
-  watchTracked({ root, tree }: Workspace, policy: Policy): void {
+  /** Every folder that the scan enters, or that holds the end of a link or one of the `judged` files. */
+  watchTracked({ root, tree }: Workspace, policy: Policy, judged: readonly string[]): void {
+    const named = new Set(judged);
     const watched = new Set<string>();
     /** Links, and where they lead: what is there is tracked under another name than its own. */
     const linked = new Set<string>();
     const matters = (path: string): boolean => {
       const inside = pathInside(root, path)?.normalize('NFC');
-      const isTracked = inside !== undefined && policy.classOf(inside) !== undefined;
-      return isTracked || watched.has(path) || isAtOrUnder(linked, path) || isFolderOrLink(path);
+      const isTracked = inside !== undefined && (named.has(inside) || policy.classOf(inside) !== undefined);
+      return (
+        isTracked ||
+        basename(path) === '.gitattributes' ||
+        watched.has(path) ||
+        isAtOrUnder(linked, path) ||
+        isFolderOrLink(path)
+      );
     };
     const watchFolder = (folder: string): void => {
       if (!watched.has(folder)) this.watch(folder, (name) => matters(join(folder, name)));
       watched.add(folder);
     };
     const watching: Tree = {
+      git: tree.git,
       read: (paths, limit) => tree.read(paths, limit),
       list(folder) {
         watchFolder(resolve(root, folder));
@@ -90,6 +98,8 @@ export class Watchers {
         return link;
       },
     };
+    // A file can be tracked because another refers to it, wherever it lies.
+    for (const path of judged) watchFolder(dirname(resolve(root, path)));
     listTracked(watching, policy);
   }
 

@@ -1,18 +1,22 @@
 /** The page of `mnema serve`. It shows a verdict only while the server stands behind it. */
 
-import type { Words } from '../../findings/finding.ts';
-import { isTrusted } from '../../report/layers.ts';
-import type { Report } from '../../report/report.ts';
-import type { Notice, Snapshot } from '../api.ts';
+import type { Words } from '../../../findings/finding.ts';
+import { isTrusted } from '../../../report/layers.ts';
+import type { Notice, Snapshot } from '../../api.ts';
+import { el, fill, update } from '../dom.ts';
+import { masthead, timeText } from '../parts.ts';
 import { ActivityCard } from './activity-chart.ts';
-import { ask, listen, oneAtATime, type Trouble } from './client.ts';
-import { el, fill, whenChanged } from './dom.ts';
+import { listen, type Trouble } from './client.ts';
+import { setCommandFolder } from './commands.ts';
+import { CoverageCard } from './coverage.ts';
 import { EventsCard } from './events.ts';
+import { PublishersCard, relatedLinks, testsCard } from './extras.ts';
 import { FileDialog } from './file-dialog.ts';
 import { FilesCard } from './files.ts';
+import { FindingsCard } from './findings.ts';
 import { GraphCard } from './graph.ts';
-import { masthead } from './parts.ts';
-import { findingsCard, VerdictPanel } from './verdict.ts';
+import { onLink } from './links.ts';
+import { VerdictPanel } from './verdict.ts';
 
 /** How long a verdict stays up after a change, so that a busy trail does not make the page flicker. */
 const GRACE_MS = 1000;
@@ -26,51 +30,59 @@ const TROUBLES: Record<Exclude<Trouble['type'], 'hidden'>, [string, Words]> = {
 
 const subject = el('span');
 const pulse = el('span', { class: 'muted pulse' });
+const related = el('nav', { class: 'related', 'aria-label': 'Related trails' });
 const verdict = new VerdictPanel();
-const findings = el('div', { class: 'stack' });
-const dialog = new FileDialog();
-const files = new FilesCard((file) => dialog.open(file));
+const findings = new FindingsCard();
+const fileDialog = new FileDialog();
+const files = new FilesCard();
 const graph = new GraphCard();
 const activity = new ActivityCard();
 const events = new EventsCard();
+const tests = el('div', { class: 'stack' });
+const publishers = new PublishersCard();
+const coverage = new CoverageCard();
 const pictures = el('div', { class: 'stack' }, activity.element, graph.element);
-const columns = el('div', { class: 'columns' }, files.element, pictures);
-const details = el('div', { class: 'stack', hidden: true }, findings, columns, events.element);
+const details = el(
+  'div',
+  { class: 'stack', hidden: true },
+  findings.element,
+  el('div', { class: 'columns' }, files.element, pictures),
+  el('div', { class: 'beside' }, coverage.element, tests, publishers.element),
+  events.element,
+);
 
 let grace: ReturnType<typeof setTimeout> | undefined;
+let latest: Snapshot | undefined;
 /** The digest of the snapshot on show. A recheck that finds the same asks the server for nothing more. */
 let shown: string | undefined;
 
-const drawFindings = whenChanged((report: Report) => fill(findings, findingsCard(report)));
-const refreshActivity = oneAtATime(async () => {
-  const answer = await ask('activity');
-  activity.show('bars' in answer ? answer : undefined);
-});
-
 function show(snapshot: Snapshot): void {
-  const { report, layers, segments, folder, branch, digest, checkedAt } = snapshot;
-  fill(pulse, `Live · checked at ${new Date(checkedAt).toLocaleTimeString(undefined, { hourCycle: 'h23' })}`);
+  const { report, layers, root, folder, branch, digest, checkedAt } = snapshot;
+  update(pulse, `Live · checked at ${timeText(checkedAt, 'clock')}`);
   if (digest === shown) return;
-  shown = digest;
+  // These two read every tracked file again, so a new event alone does not ask for them.
+  if (snapshot.filesDigest !== latest?.filesDigest) for (const card of [coverage, publishers]) card.refresh();
+  [latest, shown] = [snapshot, digest];
+  setCommandFolder(root);
   document.title = `${report.verdict} · ${folder} · mnema`;
   document.body.classList.toggle('doubtful', !isTrusted(report));
   details.hidden = false;
-  fill(subject, folder, branch && el('span', { class: 'tag' }, branch));
+  update(subject, folder, branch && el('span', { class: 'tag' }, branch));
+  update(related, relatedLinks(snapshot));
+  update(tests, testsCard(snapshot));
   verdict.showReport(report, layers);
-  // The pictures show the counts, which change with every event.
-  drawFindings({ ...report, events: { attested: 0, pending: 0 } });
+  findings.show(report);
   files.show(report.files);
-  graph.show({ segments, pending: report.events.pending, findings: report.findings });
-  events.refresh();
-  refreshActivity();
-  dialog.update(report.files);
+  graph.show(snapshot.graph);
+  fileDialog.follow(report.files);
+  for (const card of [events, activity]) card.refresh();
 }
 
 function doubt(): void {
   shown = undefined;
   document.title = 'mnema';
   document.body.classList.add('doubtful');
-  fill(pulse);
+  update(pulse);
 }
 
 function showChecking(): void {
@@ -81,7 +93,7 @@ function showChecking(): void {
 function showNone(word: string, words: Words): void {
   doubt();
   details.hidden = true;
-  dialog.update([]);
+  fileDialog.follow([]);
   verdict.showNone(word, words);
 }
 
@@ -100,6 +112,17 @@ function hear(notice: Notice | Trouble): void {
   else showNone(...TROUBLES[notice.type]);
 }
 
-fill(document.body, masthead(subject, pulse), el('main', { class: 'stack' }, verdict.element, details), dialog.element);
+onLink((destination) => {
+  if ('span' in destination) events.showSpan(destination.span);
+  else if ('file' in destination) {
+    const file = latest?.report.files.find(({ path }) => path === destination.file);
+    if (file) fileDialog.open(file);
+  }
+});
+// The address names the trail, and nothing that was shown of one may stay for another.
+addEventListener('hashchange', () => location.reload());
+
+fill(document.body, masthead(subject, [related, pulse]), el('main', { class: 'stack' }, verdict.element, details));
+document.body.append(fileDialog.sheet.element);
 showChecking();
 void listen(hear);

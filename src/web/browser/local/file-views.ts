@@ -1,14 +1,16 @@
 /** A file's diff and blame. */
-import { plural, visible } from '../../base/visible.ts';
-import type { DiffLine } from '../../memory/line-diff.ts';
-import type { Blame, BlamedLine } from '../../query/blame.ts';
-import type { FileDiff } from '../../query/diff.ts';
-import { describeNoLines, diffNotes } from '../../report/diff-wording.ts';
-import { button, type Child, el } from './dom.ts';
-import { empty, time } from './parts.ts';
-import { problem } from './verdict.ts';
 
-const LINES_AT_ONCE = 2000;
+import { visible } from '../../../base/visible.ts';
+import type { DiffLine } from '../../../memory/line-diff.ts';
+import type { Blame, BlamedLine } from '../../../query/blame.ts';
+import type { FileDiff } from '../../../query/diff.ts';
+import { describeNoLines, diffNotes } from '../../../report/diff-wording.ts';
+import { describeFlaggedLine } from '../../../report/flag-wording.ts';
+import { type Child, el } from '../dom.ts';
+import { empty, problem, time } from '../parts.ts';
+import { sessionLink } from './links.ts';
+import type { Portion } from './portion.ts';
+
 const LINE_CLASSES = { ' ': 'same', '+': 'added', '-': 'removed' };
 
 const ORIGINS: Record<BlamedLine['origin'], string> = {
@@ -19,11 +21,11 @@ const ORIGINS: Record<BlamedLine['origin'], string> = {
   unknown: 'origin unknown',
 };
 
-export function diffView(diff: FileDiff): Child {
+export function diffView(diff: FileDiff, portion: Portion): Child {
   const rows = diff.hunks.flatMap(({ header, lines }): (string | DiffLine)[] => [header, ...lines]);
   return [
-    notes(diffNotes(diff)),
-    inPortions(rows, (row) =>
+    notes([...diff.flags.map(describeFlaggedLine), ...diffNotes(diff)]),
+    inPortions(rows, portion, (row) =>
       typeof row === 'string'
         ? el('div', { class: 'band' }, row)
         : el(
@@ -36,7 +38,7 @@ export function diffView(diff: FileDiff): Child {
   ];
 }
 
-export function blameView({ lines, gaps }: Blame): Child {
+export function blameView({ lines, gaps }: Blame, portion: Portion): Child {
   const missing = gaps.map(({ version, why }) => `version ${version.slice(0, 12)} ${describeNoLines(why)}`);
   const row = (line: BlamedLine): Child => {
     const above = lines[line.line - 2];
@@ -45,17 +47,31 @@ export function blameView({ lines, gaps }: Blame): Child {
       el('div', { class: 'line' }, el('span', { class: 'number' }, String(line.line)), content(line.text)),
     ];
   };
-  return [notes(missing), lines.length > 0 ? inPortions(lines, row) : empty('The file is empty.')];
+  return [notes(missing), lines.length > 0 ? inPortions(lines, portion, row) : empty('The file is empty.')];
 }
 
-function credit({ origin, event, status, at, signer, actor, agent, session }: BlamedLine): HTMLElement {
-  const who = origin === 'sign' ? [signer ?? actor] : [actor, agent, session];
-  const words = el('strong', {}, `${ORIGINS[origin]} ${who.filter(Boolean).join(' · ')}`.trim());
+function credit({
+  origin,
+  event,
+  status,
+  at,
+  signer,
+  actor,
+  agent,
+  session,
+  operation,
+  call,
+}: BlamedLine): HTMLElement {
+  const who = origin === 'sign' ? [signer ?? actor] : [actor, agent];
+  const words = el('strong', {}, `${ORIGINS[origin]} ${who.filter(Boolean).join(' via ')}`.trim());
   const known = origin === 'write' || origin === 'sign';
   return el(
     'div',
     { class: known ? 'band' : 'band warn' },
     words,
+    origin === 'write' && session && sessionLink(session),
+    operation && el('span', {}, `tool ${operation}`),
+    call && el('span', {}, `call ${call}`),
     at && time(at),
     event && el('span', {}, `${event}, ${status}`),
   );
@@ -65,7 +81,7 @@ function notes(messages: readonly string[]): Child {
   return el(
     'ul',
     { class: 'problems' },
-    messages.map((message) => problem('warn', { message })),
+    messages.map((message) => problem('warn', message, el('p', {}, message))),
   );
 }
 
@@ -80,13 +96,6 @@ function content(text: string, note?: string): HTMLElement {
   );
 }
 
-/** A long file comes in portions, so that the page stays quick. */
-function inPortions<Row>(rows: readonly Row[], draw: (row: Row) => Child, from = 0): HTMLElement {
-  const next = from + LINES_AT_ONCE;
-  const more = button(
-    { class: 'more' },
-    () => more.replaceWith(inPortions(rows, draw, next)),
-    `${plural(rows.length - next, 'more line')}…`,
-  );
-  return el('div', { class: 'lines' }, rows.slice(from, next).map(draw), next < rows.length && more);
+function inPortions<Row>(rows: readonly Row[], portion: Portion, draw: (row: Row) => Child): Child {
+  return [el('div', { class: 'lines' }, portion.of(rows).map(draw)), portion.more(rows.length)];
 }

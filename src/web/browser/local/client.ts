@@ -1,7 +1,6 @@
 /** The page's side of the API. */
-import { problemOf } from '../../base/errors.ts';
-import type { Words } from '../../findings/finding.ts';
-import { type Answers, HEARTBEAT_MS, type Notice } from '../api.ts';
+import type { Words } from '../../../findings/finding.ts';
+import { type Answers, HEARTBEAT_MS, type Notice } from '../../api.ts';
 
 const SILENCE_MS = 3 * HEARTBEAT_MS;
 const RETRY_MS = 1000;
@@ -12,35 +11,62 @@ const RETRY_MS = 1000;
  */
 export type Trouble = { type: 'gone' | 'silent' | 'refused' | 'hidden' };
 
-function request(path: string, signal?: AbortSignal): Promise<Response> {
-  const token = /\btoken=(\w+)/.exec(location.hash + location.search)?.[1] ?? '';
-  return fetch(`/api/${path}`, { headers: { Authorization: `Bearer ${token}` }, signal });
+/** The server's reason for giving no answer. `passing` is set where asking again may help. */
+export interface Failure extends Words {
+  passing: boolean;
 }
 
-/** The answer, or else why there is none. */
+function fromAddress(name: string): string {
+  return new URLSearchParams(`${location.hash.slice(1)}&${location.search.slice(1)}`).get(name) ?? '';
+}
+
+/** The address of this page for another trail that the server knows. */
+export function addressOf(trail: string): string {
+  return `#${new URLSearchParams({ token: fromAddress('token'), trail })}`;
+}
+
+function request(name: string, query: Record<string, string>, signal?: AbortSignal): Promise<Response> {
+  const headers = { Authorization: `Bearer ${/^\w*/.exec(fromAddress('token'))?.[0]}` };
+  return fetch(`/api/${name}?${new URLSearchParams({ ...query, trail: fromAddress('trail') })}`, { headers, signal });
+}
+
 export async function ask<Name extends keyof Answers>(
   name: Name,
   query: Record<string, string> = {},
-): Promise<Answers[Name] | Words> {
+): Promise<Answers[Name] | Failure> {
   try {
-    return await (await request(`${name}?${new URLSearchParams(query)}`)).json();
-  } catch (error) {
-    return problemOf(error, 'Check that the server still runs');
+    const response = await request(name, query);
+    const answer = await response.json();
+    return response.ok ? answer : { ...answer, passing: response.status >= 500 };
+  } catch {
+    return { message: 'The server did not answer.', remedy: 'The page is trying again.', passing: true };
   }
 }
 
-/** Runs one `load` at a time. Calls that come meanwhile add up to one more. */
-export function oneAtATime(load: () => Promise<void>): () => void {
+export function isFailure(answer: object): answer is Failure {
+  return 'passing' in answer;
+}
+
+/**
+ * Gives a function that runs `load`, one at a time: calls that come meanwhile add up to one more.
+ * While `load` gives a failure that may pass, it is run again after a growing pause.
+ */
+export function refresher(load: () => Promise<object | undefined>): () => void {
   let running = false;
   let again = false;
-  const start = (): void => {
+  let failures = 0;
+  let retry: ReturnType<typeof setTimeout> | undefined;
+  const start = async (): Promise<void> => {
     again = running;
     if (running) return;
     running = true;
-    void load().finally(() => {
+    clearTimeout(retry);
+    const answer = await load().finally(() => {
       running = false;
-      if (again) start();
     });
+    failures = answer && isFailure(answer) && answer.passing ? failures + 1 : 0;
+    if (again) await start();
+    else if (failures > 0) retry = setTimeout(start, RETRY_MS * Math.min(failures, 10));
   };
   return start;
 }
@@ -74,8 +100,8 @@ async function listenOnce(hear: (notice: Notice | Trouble) => void, signal: Abor
     }, SILENCE_MS);
     return awaited.finally(() => clearTimeout(timer));
   };
-  const { ok, body, status } = await patiently(request('live', signal));
-  if (!ok || !body) return { type: status === 401 ? 'refused' : 'gone' };
+  const { ok, body, status } = await patiently(request('live', {}, signal));
+  if (!ok || !body) return { type: status === 401 || status === 403 ? 'refused' : 'gone' };
   const reader = body.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = ''; ; ) {
     const { done, value } = await patiently(reader.read());
