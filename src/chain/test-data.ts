@@ -17,7 +17,7 @@ export const TestData = v.object({
   files: Hex32,
   /** The versions themselves are those that the trail had logged up to these heads… */
   heads: v.array(Hex32),
-  /** …with these exceptions. Left out if there are too many. */
+  /** …with these exceptions. Left out if there are none, or too many. */
   except: v.optional(v.array(v.tuple([TrackedPathName, VersionName]))),
 });
 

@@ -1,6 +1,7 @@
 import type { CommandTable } from './command.ts';
 import { AGENTS } from './commands/agents/table.ts';
 import { ANCHORS } from './commands/anchors/table.ts';
+import { BEHAVIOUR } from './commands/behaviour/table.ts';
 import { CHECKING } from './commands/checking/table.ts';
 import { EVIDENCE } from './commands/evidence/table.ts';
 import { INVESTIGATING } from './commands/investigating/table.ts';
@@ -17,6 +18,7 @@ export const SECTIONS: Readonly<Record<string, CommandTable>> = {
   Check: CHECKING,
   Investigate: INVESTIGATING,
   Skills: SKILLS,
+  Behaviour: BEHAVIOUR,
   Agents: AGENTS,
   'Show others': EVIDENCE,
   'Keep the trail': TRAIL_WORK,

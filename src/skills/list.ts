@@ -31,9 +31,10 @@ type Changes = Iterable<{ path: string; after: string | null; event: { at: strin
 
 export async function listSkills(
   basis: SignedTrail,
-  files: readonly FileState[],
+  rows: readonly FileState[],
   changes: Changes,
 ): Promise<ListedSkill[]> {
+  const files = rows.flatMap((file) => [file, ...(file.twins ?? [])]);
   const folders = new Set(
     files.flatMap(({ path }) => /^(?:(.*)\/)?SKILL\.md$/is.exec(path)?.slice(1) ?? []).map((it) => it ?? ''),
   );

@@ -5,6 +5,7 @@ import type { Role } from '../auth/certificate.ts';
 import { compareText, groupBy, once } from '../base/collections.ts';
 import { eventId } from '../chain/event.ts';
 import type { TestData } from '../chain/test-data.ts';
+import { underEveryName } from '../memory/every-name.ts';
 import type { TrackedPath } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
 import type { WithEvent } from './contents.ts';
@@ -83,7 +84,7 @@ function lastRun({ graph }: JudgedTrail, runs: readonly LoggedTest[], today?: st
 
 /** The versions of the tracked files that every clone would have. Git is asked only about files that the trail does not know. */
 export function sharedVersions(files: readonly FileState[], localPaths?: LocalPaths): FileVersions {
-  const present = files.filter(({ local, version }) => !local && version !== null);
+  const present = underEveryName(files).filter(({ local, version }) => !local && version !== null);
   const unknown = present.flatMap(({ history, found }) =>
     found && history.signatures.length + history.steps.length === 0 ? found : [],
   );
