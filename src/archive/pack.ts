@@ -19,6 +19,7 @@ import { archiveMemory } from '../check/load-segments.ts';
 import { ifPresent, removeFile, syncFolder } from '../disk/atomic-file.ts';
 import { collectBuffers } from '../disk/garbage.ts';
 import { writeInFolder } from '../disk/safe-write.ts';
+import { isAccepted } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { changeIndex } from '../git/staging.ts';
 import { refusal } from '../report/refusal.ts';
@@ -51,12 +52,15 @@ export async function archiveSegments(workspace: Workspace, choice: ArchiveChoic
   return withFolderLock(workspace, () => {
     const { root, tree, repository } = workspace;
     const listing = listTrail(tree, archiveMemory(workspace));
-    if (listing.findings.some(leavesFilesInDoubt)) throw refusal(listing.findings);
+    const faults = listing.findings.filter((finding) => !isAccepted(finding, basis.trail.accepted));
+    if (faults.length > 0) throw refusal(faults);
     const loose = new Set(listStored(tree).segments);
-    const unpacked = chosen.filter(({ name }) => !listing.tree.sourceOf(name));
+    const archived = new Set(listing.tree.archives.flatMap(({ names }) => names));
+    const unpacked = chosen.filter(({ name }) => !archived.has(name));
     const archives = Array.from(batches(tree, unpacked), (segments) => writeArchive(root, segments));
 
-    const packed = chosen.map(({ name }) => name);
+    // A loose segment stays if an archive holds other bytes under its name.
+    const packed = chosen.map(({ name }) => name).filter((name) => !archived.has(name) || listing.tree.sourceOf(name));
     const paths = packed.flatMap((name) => [segmentPath(name), attestationPath(name)]);
     const moved = packed.filter((name) => loose.has(name));
     for (const name of moved)
