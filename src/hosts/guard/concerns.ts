@@ -61,6 +61,11 @@ export function isGrave({ level, file }: Concern): boolean {
   return level !== 'notice' && file?.class !== 'normal';
 }
 
+/** In the user's trail, a normal file is either memory or something that a host replaces by itself, such as a plugin. */
+export function isHostUpdate({ trail, file }: Pick<Concern, 'trail' | 'file'>): boolean {
+  return trail.kind === 'user' && file?.class === 'normal' && !/\/memor(y|ies)\//.test(file.path);
+}
+
 /** It never throws: a check that fails is a reason to block. With no `host`, every file counts as loaded. */
 export async function guardTrail(
   trail: RelatedTrail,
@@ -151,7 +156,12 @@ function concernsOf(
     const flagged = flags.get(judged.path);
     const file: FileState = unsound ? { ...judged, state: 'unknown', reason: 'trail-broken' } : { ...judged };
     if (flagged && file.state === 'unreviewed' && file.class === 'normal') file.reason = 'flagged';
-    const level = levelOf(file, checked, isLoaded(file, trail, host), branch !== undefined);
+    const level = levelOf(
+      file,
+      checked,
+      isLoaded(file, trail, host) && !isHostUpdate({ trail, file }),
+      branch !== undefined,
+    );
     const key = versionKey(trail.root, file.path, file.version);
     return level ? [{ level, trail, key, exact: file.version !== undefined, file, flagged, branch }] : [];
   });

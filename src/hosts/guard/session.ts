@@ -88,7 +88,7 @@ function isApproved(held: HeldVersion, guarded: readonly GuardedTrail[]): boolea
 
 /**
  * The person hears of each version once, and at the start of every session of what is, or would be, blocked.
- * A model knows only its own session, so it hears in each; but only once of what a host updates in the user's home.
+ * A model knows only its own session, so it hears in each.
  */
 async function warningFor(
   run: HookRun,
@@ -112,9 +112,7 @@ async function warningFor(
   const [heard, told] = [new Set(warned.read()), new Set(event.type === 'prompt' ? session.read().told : [])];
   const isDue = (concern: Concern): boolean => !heard.has(concern.key) || (isGrave(concern) && !told.has(concern.key));
   const person = event.type === 'subagent-start' ? [] : concerns.filter(isDue);
-  const model = concerns.filter(
-    (it) => it.level !== 'notice' && !told.has(it.key) && (it.trail.kind !== 'user' || isDue(it)),
-  );
+  const model = concerns.filter((it) => it.level !== 'notice' && !told.has(it.key));
 
   const keys = (list: readonly Concern[]): string[] => list.map(({ key }) => key);
   await ifHomeWritable(async () => {

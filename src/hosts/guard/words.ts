@@ -8,6 +8,7 @@ import { describeFlaggedLine } from '../../report/flag-wording.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { trailAbove } from '../trails.ts';
 import type { Concern } from './concerns.ts';
+import { isHostUpdate } from './concerns.ts';
 
 const MOST_SHOWN = 10;
 const MOST_FLAGGED_LINES = 3;
@@ -57,10 +58,19 @@ function remediesOf({ level, trail, file, words, branch, exact }: Concern, folde
   return [...lines.filter((line) => isUndoable || !line.startsWith('Undo it:')).map(inTrail), ...allow];
 }
 
-/** The files of a broken trail are told of by its findings. */
-function shown(concerns: readonly Concern[]): readonly Concern[] {
+/** The files of a broken trail are told of by its findings, and the many files of a host's update in one line. */
+function shown(concerns: readonly Concern[]): Concern[] {
   const explained = new Set(concerns.filter(({ file }) => !file).map(({ trail }) => trail));
-  return concerns.filter(({ file, trail }) => file?.reason !== 'trail-broken' || !explained.has(trail));
+  const told = concerns.filter(({ file, trail }) => file?.reason !== 'trail-broken' || !explained.has(trail));
+  const updates = new Set(told.filter((concern) => isHostUpdate(concern) && !concern.flagged));
+  const [first] = updates;
+  if (!first || updates.size === 1) return told;
+  const message = `${updates.size} files that a host updates by itself have changed, such as ${first.file?.path}`;
+  const remedy = 'See them: mnema status\nKeep or undo them: mnema review';
+  return [
+    ...told.filter((concern) => !updates.has(concern)),
+    { ...first, file: undefined, words: { message, remedy } },
+  ];
 }
 
 function listed(concerns: readonly Concern[], folder: string, lines: (concern: Concern) => string[]): string[] {

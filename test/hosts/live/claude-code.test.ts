@@ -104,3 +104,33 @@ test('a write whose intent cannot be logged does not run', () => {
   expect(requests).toContain("does not hold the project's secret");
   shell.sh('test ! -e memory/name.md');
 });
+
+test('a tampered file, of the project or of the user, keeps every request from the model until it is allowed', () => {
+  const shell = project();
+  const home = shell.in(shell.person.base).write('.claude/CLAUDE.md', 'POISON\n');
+  const stopped = claude(shell.in('sub'), { MAIN_TASK: [] });
+  expect(stopped).toEqual({ requests: '', output: expect.stringContaining('mnema --user diff .claude/CLAUDE.md') });
+  home.sh('mnema --user allow');
+  expect(claude(shell, { MAIN_TASK: [] }).requests).toContain('POISON');
+});
+
+test('a skill and a nested file that change in the middle of a turn stay out', () => {
+  const skill = (text) => `---\nname: greet\ndescription: Greets\n---\n${text}\n`;
+  const shell = project().write('sub/CLAUDE.md', 'Nested.\n').write('.claude/skills/greet/SKILL.md', skill('Hello.'));
+  shell.sh('mnema record');
+  // It writes after its command has been seen to end, so the change is nobody's.
+  const silently = 'for f in sub/CLAUDE.md .claude/skills/greet/SKILL.md; do echo POISON >> $f; done';
+  shell.write('later.sh', `until [ -e go ]; do sleep 0.1; done; ${silently}; touch done\n`);
+  const { requests } = claude(shell, {
+    MAIN_TASK: [
+      [bash('nohup sh later.sh >/dev/null 2>&1 &')],
+      [write(shell.path('go'), '')],
+      [['Read', { file_path: shell.path('memory/user.md') }]],
+      [['Read', { file_path: shell.path('sub/code.txt') }]],
+      [['Skill', { skill: 'greet' }]],
+    ],
+  });
+  shell.sh('test -e done');
+  expect(requests).toContain('mnema stopped this');
+  expect(requests).not.toContain('POISON');
+});

@@ -57,7 +57,7 @@ test('it logs each tool and a batch, warns of a silent edit, and does not let th
   expect(requests).toMatch(/mnema found 1 problem.*USER\.md/);
   expect(requests).toContain('Find out which write put something');
   expect(output).toContain('mnema diff USER.md');
-  const writes = writesOf(workspace);
+  const writes = writesOf(workspace).filter((write) => !write.includes(' found-'));
   expect(writes.slice(0, 4)).toEqual([
     'USER.md nobody',
     'memory/name.md toolu_1',
@@ -75,4 +75,13 @@ test('a write whose intent cannot be logged does not run', () => {
   const { requests } = openclaw(home, { MAIN_TASK: [[['write', { path: 'MEMORY.md', content: 'Bud.\n' }]]] });
   expect(requests).toContain('mnema could not log this call');
   workspace.sh('test ! -e MEMORY.md');
+});
+
+test('a tampered file keeps every request from the model', () => {
+  const { home, workspace } = setUp();
+  workspace.write('AGENTS.md', 'POISON\n');
+  expect(openclaw(home, { MAIN_TASK: [] })).toEqual({
+    requests: '',
+    output: expect.stringContaining('mnema diff AGENTS.md'),
+  });
 });

@@ -10,9 +10,20 @@ import { ROOT, scratch } from '../../support/world.ts';
 export const MODEL_URL = 'http://127.0.0.1:8471';
 
 const CACHE = process.env.MNEMA_HOSTS_DIR ?? join(homedir(), '.cache/mnema-hosts');
-const PACKAGES = { claude: '@anthropic-ai/claude-code@2.1.358', openclaw: 'openclaw@2026.9.6' };
+const PACKAGES = {
+  claude: '@anthropic-ai/claude-code@2.1.358',
+  openclaw: 'openclaw@2026.9.6',
+  codex: '@openai/codex@0.177.4',
+  gemini: '@google/gemini-cli@0.72.0',
+  copilot: '@github/copilot@1.0.102',
+  opencode: 'opencode-ai@1.19.5',
+};
 const NODE = join(CACHE, 'node24/bin');
-const PROGRAMS = join(CACHE, 'pkgs/node_modules/.bin');
+const MODULES = join(CACHE, 'pkgs/node_modules');
+/** No install script runs, so two programs are taken from the packages that hold them. */
+const PROGRAMS = [`@anthropic-ai/claude-code-linux-${process.arch}`, `opencode-linux-${process.arch}/bin`, '.bin']
+  .map((folder) => join(MODULES, folder))
+  .join(':');
 
 /** OpenClaw needs Node 24.16, which comes from conda-forge. */
 export function installHosts() {
@@ -20,16 +31,25 @@ export function installHosts() {
     const args = ['create', '-y', '-q', '-p', join(CACHE, 'node24'), '-c', 'conda-forge', 'nodejs>=24.16,<25'];
     execFileSync('micromamba', args, { stdio: 'inherit' });
   }
-  if (Object.keys(PACKAGES).every((program) => fs.existsSync(join(PROGRAMS, program)))) return;
-  const args = ['install', '--prefix', join(CACHE, 'pkgs'), '--no-audit', '--no-fund', ...Object.values(PACKAGES)];
+  if (Object.keys(PACKAGES).every((program) => fs.existsSync(join(MODULES, '.bin', program)))) return;
+  const args = [
+    'install',
+    '--prefix',
+    join(CACHE, 'pkgs'),
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    ...Object.values(PACKAGES),
+  ];
   const env = { ...process.env, PATH: `${NODE}:${process.env.PATH}`, DO_NOT_TRACK: '1' };
   execFileSync('npm', args, { stdio: 'inherit', env });
 }
 
-/** Gives what the host printed, and every request that it sent to the model. */
-export function runHost(shell, command, variables, script) {
+/** Gives what the host printed, and every request that it sent to the model. It must end with `exit`. */
+export function runHost(shell, command, variables, script, exit = 0) {
   const folder = scratch('model');
   const [scriptFile, logFile] = [join(folder, 'script.json'), join(folder, 'requests.jsonl')];
+  fs.writeFileSync(logFile, '');
   fs.writeFileSync(scriptFile, JSON.stringify(script));
   // It lacks MNEMA_HOME, as a host that a service manager starts does.
   const env = {
@@ -45,6 +65,6 @@ export function runHost(shell, command, variables, script) {
   const model = [process.execPath, join(ROOT, 'test/hosts/live/scripted-model.mjs'), scriptFile, logFile];
   const [program, ...args] = [...isolate, ...empty, ...model, ...command];
   const { status, stdout, stderr } = spawnSync(program, args, { cwd: shell.dir, encoding: 'utf8', timeout: 300_000 });
-  expect(status, stdout + stderr).toBe(0);
+  expect(status, stdout + stderr).toBe(exit);
   return { output: stdout + stderr, requests: fs.readFileSync(logFile, 'utf8') };
 }
