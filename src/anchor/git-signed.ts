@@ -25,7 +25,7 @@ import {
   STATEMENT_FILE,
   splitCommit,
 } from './anchor-commit.ts';
-import type { Provider, Stamp, Surroundings } from './provider.ts';
+import type { Provider, ProviderContext, Stamp } from './provider.ts';
 
 /** Servers protect only branches against forced pushes. */
 const BRANCHES = 'refs/heads/mnema-anchors';
@@ -35,25 +35,23 @@ const MOST_PACK_FILES = 60;
 
 export class GitSigned implements Provider {
   private readonly url: string;
-  private readonly around: Surroundings;
+  private readonly context: ProviderContext;
   private readonly gitdir: string;
   private readonly run: NetworkRun;
   private readonly certificates = new Map<string, Certificate | undefined>();
 
-  constructor(url: string, surroundings: Surroundings) {
+  constructor(url: string, context: ProviderContext) {
     this.url = url;
-    this.around = surroundings;
-    this.gitdir = join(surroundings.folder, 'witness.git');
+    this.context = context;
+    this.gitdir = join(context.folder, 'witness.git');
     // What a hook's environment says of the user's repository must not reach this one.
-    const env = Object.entries(surroundings.env).filter(
-      ([name]) => !/^GIT_(WORK_TREE|.*OBJECT_DIR|NAMESPACE)/.test(name),
-    );
+    const env = Object.entries(context.env).filter(([name]) => !/^GIT_(WORK_TREE|.*OBJECT_DIR|NAMESPACE)/.test(name));
     this.run = {
-      cwd: surroundings.folder,
+      cwd: context.folder,
       env: {
         ...Object.fromEntries(env),
         GIT_DIR: this.gitdir,
-        GIT_WORK_TREE: surroundings.folder,
+        GIT_WORK_TREE: context.folder,
         GIT_ALLOW_PROTOCOL: WITNESS_PROTOCOLS,
       },
     };
@@ -101,7 +99,7 @@ export class GitSigned implements Provider {
   }
 
   private judgeCommit(id: string, payload: string, signature: string, { anchors, findings }: Reading): void {
-    const { keyring } = this.around;
+    const { keyring } = this.context;
     const commit = readAnchorCommit(payload);
     const key = commit && verifySignature(signature, COMMIT_NAMESPACE, utf8(payload));
     const place = { where: `commit ${id} of ${this.url}`, subjects: [`commit:${id}`] };

@@ -15,7 +15,7 @@ import { type AnchorReceipt, readReceipts, receiptPath, statementFile } from '..
 import { type AnchorStatement, statementDigest, statementId } from '../verify/anchors/statement.ts';
 import { type HeaderSource, headerSource, timeIfRoot } from './bitcoin.ts';
 import { ask, askIfThere, under } from './http.ts';
-import type { NewFile, Provider, Stamp, Surroundings } from './provider.ts';
+import type { NewFile, Provider, ProviderContext, Stamp } from './provider.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'opentimestamps' }>;
 
@@ -32,19 +32,19 @@ export async function requestProof(url: string, digest: Uint8Array, env: NodeJS.
 
 export class OpenTimestamps implements Provider {
   private readonly config: Config;
-  private readonly around: Surroundings;
+  private readonly context: ProviderContext;
   private readonly source?: HeaderSource;
   /** Why headers cannot be had. After one failure no more are asked for. */
   private noHeaders?: string;
 
-  constructor(config: Config, surroundings: Surroundings) {
+  constructor(config: Config, context: ProviderContext) {
     this.config = config;
-    this.around = surroundings;
-    this.source = headerSource(surroundings.env, config.esplora);
+    this.context = context;
+    this.source = headerSource(context.env, config.esplora);
   }
 
   async stamp(statement: AnchorStatement): Promise<Stamp> {
-    const proof = await requestProof(this.config.url, statementDigest(statement), this.around.env);
+    const proof = await requestProof(this.config.url, statementDigest(statement), this.context.env);
     const judged = await this.judge(statement, proof, 'online');
     if ('problem' in judged) throw outage(`its reply was refused: ${judged.problem}`);
     return {
@@ -92,7 +92,7 @@ export class OpenTimestamps implements Provider {
   private async complete(statement: AnchorStatement, promises: readonly Leaf[]): Promise<Uint8Array | undefined> {
     for (const { message, path } of promises) {
       const address = under(this.config.url, `timestamp/${hex.encode(message)}`);
-      const reply = await askIfThere(address, this.around.env, { headers: HEADERS });
+      const reply = await askIfThere(address, this.context.env, { headers: HEADERS });
       if (!reply) continue;
       const proof = proofFile(statementDigest(statement), path, reply);
       const judged = await this.judge(statement, proof, 'online');
@@ -105,7 +105,7 @@ export class OpenTimestamps implements Provider {
   }
 
   private proofs(): Map<string, AnchorReceipt[]> {
-    const { tree, receipts } = this.around;
+    const { tree, receipts } = this.context;
     return groupBy(readReceipts(tree, receipts(), '.ots'), ({ statement }) => statementId(statement));
   }
 
@@ -123,7 +123,7 @@ export class OpenTimestamps implements Provider {
 
   /** Undefined if the block has another root, and `unknown` if its header cannot be had. */
   private async blockTime(height: number, root: Uint8Array, reach: Reach): Promise<string | undefined> {
-    const { facts, fromScratch } = this.around;
+    const { facts, fromScratch } = this.context;
     const key = sha256(`block ${this.source?.address} ${height} ${hex.encode(root)}`);
     const known = facts.get(key);
     if (reach === 'offline' || (known !== undefined && !fromScratch)) return known ?? 'unknown';

@@ -24,7 +24,7 @@ export interface Facts {
   set(key: string, fact: string): void;
 }
 
-export interface Surroundings {
+export interface ProviderContext {
   env: NodeJS.ProcessEnv;
   /** The provider's own folder in the machine's home. */
   folder: string;

@@ -9,7 +9,7 @@ import type { Reading } from '../verify/anchors/evidence.ts';
 import { type AnchorReceipt, readReceipts, receiptPath, statementFile } from '../verify/anchors/receipts.ts';
 import { type AnchorStatement, statementDigest, statementId } from '../verify/anchors/statement.ts';
 import { ask } from './http.ts';
-import type { Provider, Stamp, Surroundings } from './provider.ts';
+import type { Provider, ProviderContext, Stamp } from './provider.ts';
 
 type Config = Extract<ProviderConfig, { provider: 'rfc3161' }>;
 
@@ -31,13 +31,13 @@ export async function requestToken(
 
 export class Rfc3161 implements Provider {
   private readonly config: Config;
-  private readonly around: Surroundings;
+  private readonly context: ProviderContext;
   private readonly rootDigest: string;
   private readonly checker: () => Promise<TokenChecker>;
 
-  constructor(config: Config, surroundings: Surroundings) {
+  constructor(config: Config, context: ProviderContext) {
     this.config = config;
-    this.around = surroundings;
+    this.context = context;
     this.rootDigest = sha256(JSON.stringify([config.ca, config.chain]));
     this.checker = tokenChecker(config);
   }
@@ -47,7 +47,7 @@ export class Rfc3161 implements Provider {
       this.config.url,
       await this.checker(),
       statementDigest(statement),
-      this.around.env,
+      this.context.env,
     );
     const id = statementId(statement);
     return {
@@ -57,12 +57,12 @@ export class Rfc3161 implements Provider {
   }
 
   read(): Promise<Reading> {
-    const { tree, receipts } = this.around;
+    const { tree, receipts } = this.context;
     return judgeReceipts(readReceipts(tree, receipts(), '.tsr'), (receipt) => this.check(receipt));
   }
 
   private async check(receipt: AnchorReceipt): Promise<ReceiptStanding> {
-    const { facts, fromScratch } = this.around;
+    const { facts, fromScratch } = this.context;
     const key = sha256(
       `tsr ${this.rootDigest} ${hex.encode(statementDigest(receipt.statement))} ${sha256(receipt.bytes)}`,
     );

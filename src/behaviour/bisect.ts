@@ -91,7 +91,7 @@ export async function bisect(plan: BisectPlan, options: BisectOptions): Promise<
     copy.fill(timeline.at(last), [...timeline.at(0).keys(), ...timeline.changes.map(({ place }) => place)]);
     await trials.requireEnd(last, 'fail');
     await trials.requireEnd(0, 'pass');
-    const { good, bad } = await search(last, (point, bounds) => trials.at(point, bounds));
+    const { good, bad } = await trials.searchUpTo(last);
     return { candidates: timeline.changes.slice(good, bad), runs: trials.runs, lacking: [...trials.lacking] };
   } finally {
     for (const signal of ENDINGS) process.off(signal, stop);
@@ -136,7 +136,17 @@ class Trials {
     throw new MnemaError('usage', `the command passes on ${where}, so there is nothing to find`, remedy);
   }
 
-  async at(point: number, { good, bad }: Bounds): Promise<Trial> {
+  /** Where a merge brings the failure in, the search goes on in the branch that had it first. */
+  async searchUpTo(last: number): Promise<Bounds> {
+    const found = await search(last, (point, bounds) => this.at(point, bounds));
+    const ends = this.plan.timeline.changes.slice(found.good, found.bad).flatMap(({ merges = [] }) => merges);
+    for (const end of ends.filter((point) => point < found.good)) {
+      if ((await this.at(end, { good: 0, bad: found.bad })) === 'fail') return this.searchUpTo(end);
+    }
+    return found;
+  }
+
+  private async at(point: number, { good, bad }: Bounds): Promise<Trial> {
     const { timeline } = this.plan;
     const state = timeline.at(point);
     let lacking: TrackedVersion[] = [];

@@ -29,6 +29,10 @@ export interface TimelineChange {
   to?: TrackedVersion;
   /** Undefined for a change that no event logged. */
   revision?: Revision;
+  /** It only goes back to where another branch began, whose changes follow. */
+  rewinds?: boolean;
+  /** Set if it brings branches of this file together: the point at which each of them ended. */
+  merges?: number[];
 }
 
 /** Equal for two versions that an agent could not tell apart. */
@@ -46,6 +50,8 @@ export class Timeline {
   private readonly realFolders = new Map<string, string>();
   private readonly first: FolderState;
   private readonly latest: FolderState;
+  /** For each place, the last logged change of each branch that is not merged yet, with the segment that holds it. */
+  private readonly branches = new Map<string, { point: number; root?: string }[]>();
 
   constructor(inquiry: Inquiry, history: readonly Revision[], start: Start) {
     const { basis } = inquiry;
@@ -59,16 +65,13 @@ export class Timeline {
     this.first = this.startingState(files, revisions, start);
     this.latest = new Map(this.first);
 
-    for (const revision of this.ahead(revisions, start)) {
-      const { path, before, after, event } = revision;
-      // A write that does not go on from the last version shows that something changed the file unlogged.
-      const isNews = contentKey(this.fileAt(path, after)) !== contentKey(this.latest.get(this.placeOf(path)));
-      if (isNews && event.kind === 'write') this.step(path, before);
-      this.step(path, after, revision);
-    }
+    for (const revision of this.ahead(revisions, start)) this.replay(revision);
     const today = new Map(files.filter(({ path }) => this.tracked.has(path)).map((it) => [this.placeOf(it.path), it]));
     for (const [place, { path }] of [...this.latest]) if (!today.has(place)) this.step(path, null);
-    for (const { path, version } of today.values()) if (version !== undefined) this.step(path, version);
+    for (const [place, { path, version }] of today) {
+      const ends = this.branches.get(place)?.map(({ point }) => point) ?? [];
+      if (version !== undefined) this.step(path, version, { merges: ends.length > 1 ? ends : undefined });
+    }
   }
 
   at(point: number): FolderState {
@@ -111,12 +114,35 @@ export class Timeline {
     return revisions.filter((revision, index) => !past.has(revision) && index > (lastAtStart.get(revision.path) ?? -1));
   }
 
-  private step(path: string, version: string | null, revision?: Revision): void {
+  /** Branches are replayed one after the other. */
+  private replay(revision: Revision): void {
+    const { path, before, after, event, root } = revision;
+    const place = this.placeOf(path);
+    if (contentKey(this.fileAt(path, after)) === contentKey(this.latest.get(place))) return;
+    const { graph } = this.inquiry.basis.trail;
+    const ends = this.branches.get(place) ?? [];
+    const beside = ends.filter((end) => root && end.root && !graph.reaches(root, end.root));
+    const followed = ends.filter((end) => !beside.includes(end));
+    const merges = followed.length > 1 ? followed.map(({ point }) => point) : undefined;
+    const rewinds = beside.length > 0 && beside.at(-1) === ends.at(-1);
+    // A write that does not go on from the last version shows a merge, another branch or a change that nothing logged.
+    const stepped = (rewinds || event.kind === 'write') && this.step(path, before, { rewinds, merges });
+    this.step(path, after, { revision, merges: stepped ? undefined : merges });
+    this.branches.set(place, [...beside, { point: this.changes.length, root }]);
+  }
+
+  /** False if that changes nothing. */
+  private step(
+    path: string,
+    version: string | null,
+    how: Pick<TimelineChange, 'revision' | 'rewinds' | 'merges'> = {},
+  ): boolean {
     const place = this.placeOf(path);
     const [from, to] = [this.latest.get(place), this.fileAt(path, version)];
-    if (contentKey(from) === contentKey(to)) return;
-    this.changes.push({ place, path, from, to, revision });
+    if (contentKey(from) === contentKey(to)) return false;
+    this.changes.push({ place, path, from, to, ...how });
     put(this.latest, place, to);
+    return true;
   }
 
   /** Undefined where there is nothing to read: no file, a link to nothing, or a submodule. */

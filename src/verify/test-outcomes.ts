@@ -49,7 +49,9 @@ export function testOutcomes(
   localPaths?: LocalPaths,
 ): TestOutcome[] {
   const logged: LoggedTest[] = [
-    ...trail.attested.flatMap((segment) => (segment.contents.tests ?? []).map((test) => ({ test, segment }))),
+    ...trail.attested
+      .filter(({ contents }) => contents.tests)
+      .flatMap((segment) => (segment.contents.tests ?? []).map((test) => ({ test, segment }))),
     ...pending.map((test) => ({ test })),
   ];
   const today = once(() => {

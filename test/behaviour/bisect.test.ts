@@ -104,3 +104,16 @@ test('the copy is reset for each run, passes the guard, and leads nowhere into t
   expect(bisect(shell, '--yes --runs 3', 'sh eval.sh')).toMatchObject({ status: 0, path: 'CLAUDE.md' });
   expect([shell.read('memory/user.md'), outside.read('far.md')]).toEqual(['Likes tea.\n', 'Farther.\n']);
 });
+
+test('a merge is blamed only where neither branch fails by itself', async () => {
+  const shell = gitProject().write('memory/user.md', '1\n2\n3\n4\n5\n');
+  shell.sh('mnema record && git add -A && git commit -qm base && git tag base && git switch -qc other');
+  await agentWrites(shell, 'top', 'memory/user.md', 'Top\n2\n3\n4\n5\n');
+  shell.sh('git add -A && git commit -qm top && git switch -q main');
+  for (const last of ['a', 'b', 'Bottom']) await agentWrites(shell, last, 'memory/user.md', `1\n2\n3\n4\n${last}\n`);
+  shell.sh('git add -A && git commit -qm bottom && git merge -q other');
+  const without = (pattern) => bisect(shell, '--good base', `sh -c '! grep -qz "${pattern}" memory/user.md'`);
+  expect(without('Top').culprit.session).toBe('top');
+  expect(without('Bottom').culprit.session).toBe('Bottom');
+  expect(without('Top.*Bottom')).toMatchObject({ status: 0, culprit: null, path: 'memory/user.md' });
+});

@@ -24,8 +24,9 @@ import { err, out } from '../../terminal.ts';
 const MOST_CANDIDATES_SHOWN = 20;
 const TRIALS = { pass: ['good', 'passes'], fail: ['bad', 'fails'], skip: ['unsure', 'skipped'] } as const;
 
-function describeChange({ path, revision }: TimelineChange): string {
-  if (!revision) return `a change to ${path} that nothing logged`;
+function describeChange({ path, revision, rewinds, merges }: TimelineChange): string {
+  if (rewinds) return `going back to where another branch of ${path} began`;
+  if (!revision) return merges ? `the merge of ${path}` : `a change to ${path} that nothing logged`;
   const { event } = revision;
   return `${event.id} (${event.kind === 'sign' ? 'the signature of ' : ''}${describeEvent(event)})`;
 }
