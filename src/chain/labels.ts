@@ -3,9 +3,12 @@
  * the segments that can answer it. A false "may" costs a read; there is no false "no".
  */
 import type { Event } from './event.ts';
+import { type Caller, candidatesOf } from './write-details.ts';
 
-/** `file` is the path of a `write` or a `sign`. */
-export type Label = 'actor' | 'agent' | 'session' | 'kind' | 'tenant' | 'file';
+/** `file` is the path of a `write` or a `sign`, and `sessionStart` the first characters of a session's id. */
+export type Label = 'actor' | 'agent' | 'session' | 'sessionStart' | 'kind' | 'tenant' | 'file';
+
+export const SESSION_START = 4;
 
 const PROBES = 7;
 const BITS_PER_VALUE = 12;
@@ -19,22 +22,30 @@ export class LabelReader {
     actor: new Set(),
     agent: new Set(),
     session: new Set(),
+    sessionStart: new Set(),
     kind: new Set(),
     tenant: new Set(),
     file: new Set(),
   };
 
-  add({ actor, agent, session, kind, data }: Event): void {
+  add(event: Event): void {
+    const { kind, data } = event;
+    this.values.kind.add(kind);
+    if (kind === 'write' || kind === 'sign') this.values.file.add(data.path);
+    this.addCaller(event, data.tenant);
+    if (data.others !== undefined) for (const other of candidatesOf(event) ?? []) this.addCaller(other, other.tenant);
+  }
+
+  private addCaller({ actor, agent, session }: Caller, tenant: unknown): void {
     const { values } = this;
     values.actor.add(actor);
-    values.kind.add(kind);
     if (agent !== undefined) values.agent.add(agent);
     if (session !== undefined) values.session.add(session);
-    if (data.tenant !== undefined) values.tenant.add(data.tenant);
-    if (kind === 'write' || kind === 'sign') values.file.add(data.path);
+    if (tenant !== undefined) values.tenant.add(tenant);
   }
 
   filter(): string {
+    for (const session of this.values.session) this.values.sessionStart.add(String(session).slice(0, SESSION_START));
     const count = Object.values(this.values).reduce((sum, { size }) => sum + size, 0);
     const cells = new Uint8Array(Math.min(LONGEST, 8 + (count * BITS_PER_VALUE) / BITS_PER_CHARACTER));
     for (const [label, values] of Object.entries(this.values)) {

@@ -110,6 +110,26 @@ export function lineEdits(before: Lines, after: Lines, patienceMs?: number): Lin
   return rough ? undefined : edits;
 }
 
+/** Gives for a line of the later version its position in the earlier; undefined if these edits added it. */
+export function positionsBefore(edits: readonly LineEdit[]): (after: number) => number | undefined {
+  let grown = 0;
+  const spans = edits.map(([at, removed, added]) => {
+    const start = at + grown;
+    grown += added - removed;
+    return { start, end: start + added, grown };
+  });
+  return (after) => {
+    let [low, high] = [0, spans.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((spans[middle]?.start ?? 0) <= after) low = middle + 1;
+      else high = middle;
+    }
+    const span = spans[low - 1];
+    return !span ? after : after < span.end ? undefined : after - span.grown;
+  };
+}
+
 /** The changes, each with up to `context` shared lines around it. */
 export function hunksOf(before: Lines, after: Lines, context: number = CONTEXT): Hunk[] {
   const hunks: Hunk[] = [];

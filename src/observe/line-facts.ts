@@ -3,10 +3,10 @@ import { AUDIT } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import type { FileChange } from '../chain/write-data.ts';
-import type { LineEdit } from '../chain/write-details.ts';
-import { flagLines, flagsOf } from '../memory/flags/flags.ts';
+import type { WriteDetails } from '../chain/write-details.ts';
+import { type FlaggedLine, flagLines, flagsOf } from '../memory/flags/flags.ts';
 import type { Flag } from '../memory/flags/names.ts';
-import { lineEdits, linesOf } from '../memory/line-diff.ts';
+import { lineEdits, linesOf, positionsBefore } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -30,7 +30,9 @@ export class LineFacts {
     this.settings = settings;
   }
 
-  async of(change: FileChange & { local?: boolean }): Promise<{ lines?: LineEdit[]; flags?: Flag[] }> {
+  async of(
+    change: FileChange & { local?: boolean },
+  ): Promise<Pick<WriteDetails, 'lines' | 'added_flags'> & { flags?: Flag[] }> {
     const { path, before, after, local } = change;
     const later = this.atHand(path, after);
     // With `capture` off no version is kept, and searching git would slow every write.
@@ -38,21 +40,22 @@ export class LineFacts {
       this.settings.config.capture === 'off' ? this.atHand(path, before) : await this.content(path, before);
     const [from, to] = [earlier, later].map((bytes) => bytes && linesOf(path, bytes));
     const lines = typeof from === 'object' && typeof to === 'object' ? lineEdits(from, to, PATIENCE_MS) : undefined;
-    const flags = later ? await this.unsignedFlags(path, later, local) : [];
-    return {
-      lines: lines && lines.length <= MOST_EDITS ? lines : undefined,
-      flags: flags.length > 0 ? flags : undefined,
-    };
+    const flagged = later ? await this.unsignedLines(path, later, local) : [];
+    const positionBefore = positionsBefore(lines ?? []);
+    const [flags, added] = [flagged, flagged.filter(({ line }) => positionBefore(line - 1) === undefined)].map(
+      (some) => (some.length > 0 ? flagsOf(some) : undefined),
+    );
+    return { lines: lines && lines.length <= MOST_EDITS ? lines : undefined, flags, added_flags: added };
   }
 
   /** Most files have no flagged line, and then the trail is not asked what is signed. */
-  private async unsignedFlags(path: string, bytes: Uint8Array, local?: boolean): Promise<Flag[]> {
+  private async unsignedLines(path: string, bytes: Uint8Array, local?: boolean): Promise<FlaggedLine[]> {
     const flagged = flagLines(path, bytes, () => []);
     if (flagged.length === 0) return [];
     const signed: Uint8Array[] = [];
     for (const version of await this.signedVersions(path, local))
       signed.push((await this.content(path, version)) ?? new Uint8Array());
-    return flagsOf(flagLines(path, bytes, () => signed));
+    return flagLines(path, bytes, () => signed);
   }
 
   private async signedVersions(path: string, local?: boolean): Promise<(string | null)[]> {

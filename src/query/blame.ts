@@ -1,12 +1,15 @@
 /** For each line of a tracked file, the event that put it there. */
 import { MnemaError } from '../base/errors.ts';
 import { pathArgument } from '../base/visible.ts';
+import { type Caller, callerOf, commonTo } from '../chain/write-details.ts';
 import { type NoLines, withoutLineFeed } from '../memory/line-diff.ts';
 import { describeNoLines } from '../report/diff-wording.ts';
 import type { EventStatus } from './event-log.ts';
-import { fileHistory, lineageOf, type Revision } from './file-history.ts';
+import type { Revision } from './file-history.ts';
 import { type Inquiry, notTracked } from './inquiry.ts';
-import { type Origin, traceLines } from './line-origins.ts';
+import { fileLineage } from './lines/file-lineage.ts';
+import { traceLines } from './lines/line-origins.ts';
+import { type ReadSource, Sources } from './sources.ts';
 import { sideOf } from './version-names.ts';
 
 export interface BlamedLine {
@@ -29,6 +32,10 @@ export interface BlamedLine {
   session?: string;
   operation?: string;
   call?: string;
+  /** Set where calls overlapped: any of these may have written it. The five members above then hold only what all share. */
+  candidates?: Caller[];
+  /** What the session, or its parent, had read by then. */
+  sources?: ReadSource[];
 }
 
 export interface Blame {
@@ -39,13 +46,13 @@ export interface Blame {
   gaps: { version: string; why: NoLines }[];
 }
 
-/** `at` names a version as sides.ts has it. */
+/** `at` names a version as version-names.ts has it. */
 export function blame(inquiry: Inquiry, path: string, at = 'working'): Blame {
   const { log, versions } = inquiry;
-  const history = fileHistory(log, path);
+  const lineage = fileLineage(log, versions, path);
   const side = sideOf(inquiry, at, path);
   const version = side.versions.get(path);
-  if (!side.versions.has(path) && history.length === 0) throw notTracked(inquiry, path);
+  if (!side.versions.has(path) && lineage.generations.length === 0) throw notTracked(inquiry, path);
   const others = `Name another version with --at: mnema log --path ${pathArgument(path)} lists them`;
   if (!version) throw new MnemaError('usage', `${path} has no ${at} version that can be read`, others);
   const lines = versions.lines(path, version);
@@ -56,26 +63,34 @@ export function blame(inquiry: Inquiry, path: string, at = 'working'): Blame {
       others,
     );
 
-  const lineage = lineageOf(log, history);
   const made = side.revision?.after === version ? lineage.of(side.revision.id) : undefined;
-  const { origins, gaps } = traceLines(made ?? lineage.at(version), (it) => versions.lines(path, it), lines);
+  const { origins, gaps } = traceLines(
+    made ?? lineage.at(path, version),
+    (...which) => versions.lines(...which),
+    lines,
+  );
+  const sources = new Sources(log);
+  const credits = new Map(
+    [...new Set(origins.map(({ generation }) => generation.cause))].map((it) => [it, credit(it, sources)]),
+  );
   return {
     path,
     version,
-    lines: origins.map((origin, index) => ({
+    lines: origins.map(({ generation, certain }, index) => ({
       line: index + 1,
       text: withoutLineFeed(lines[index] ?? ''),
-      ...credit(origin),
+      ...((certain && credits.get(generation.cause)) || { origin: 'unknown' }),
     })),
     gaps: [...gaps].map(([missing, why]) => ({ version: missing, why })),
   };
 }
 
-function credit({ generation: { cause }, certain }: Origin<Revision>): Omit<BlamedLine, 'line' | 'text'> {
-  if (!certain || !cause) return { origin: certain ? 'unlogged' : 'unknown' };
-  const { id, status, at, signer, actor, agent, session, data } = cause.event;
+function credit(cause: Revision | undefined, sources: Sources): Omit<BlamedLine, 'line' | 'text'> {
+  if (!cause) return { origin: 'unlogged' };
+  const { id, status, at, signer, candidates } = cause.event;
   if (cause.unattributed) return { origin: 'unattributed', event: id, status, at, signer };
-  const text = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
-  const call = { operation: text(data.operation), call: text(data.call_id) };
-  return { origin: cause.replaces ? 'sign' : 'write', event: id, status, at, signer, actor, agent, session, ...call };
+  const { actor, agent, session, operation, call_id: call } = commonTo(candidates ?? [callerOf(cause.event)]);
+  const read = sources.before(cause.event);
+  const by = { actor, agent, session, operation, call, candidates, sources: read.length > 0 ? read : undefined };
+  return { origin: cause.replaces ? 'sign' : 'write', event: id, status, at, signer, ...by };
 }

@@ -6,6 +6,7 @@ import { ANCHORS, segmentPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type Event, eventId, hasValidMac } from '../chain/event.ts';
 import { readEvent, splitLines } from '../chain/lines.ts';
+import { type Caller, candidatesOf } from '../chain/write-details.ts';
 import { type LoadedTrail, readHeads, type TrailHeads } from '../check/read-heads.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import type { Finding } from '../findings/finding.ts';
@@ -34,6 +35,8 @@ export interface LoggedEvent extends Event {
   role?: Role;
   /** The earliest time by which an anchor proves that its segment existed. */
   existedBy?: string;
+  /** Set for a write during which several calls were open. Any of them may have made it, whatever `actor` and `session` say. */
+  candidates?: Caller[];
 }
 
 export function counts({ status }: { status: EventStatus }): boolean {
@@ -126,7 +129,23 @@ export class EventLog {
       // Member by member, so that nothing else on a line can pose as what is said about it here.
       const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
       const status = damaged ? 'broken' : counts(run) && isVoid(event, run.sealed, this.policy) ? 'void' : run.status;
-      yield { id: eventId(event), status, v, seq, at, kind, actor, agent, session, data, prev, mac, ...about };
+      const candidates = candidatesOf(event);
+      yield {
+        id: eventId(event),
+        status,
+        v,
+        seq,
+        at,
+        kind,
+        actor,
+        agent,
+        session,
+        data,
+        prev,
+        mac,
+        ...about,
+        candidates,
+      };
     }
   }
 
@@ -134,6 +153,16 @@ export class EventLog {
   writeData({ mac, data }: Pick<Event, 'mac' | 'data'>): Event['data'] {
     return data.local === true ? { ...data, ...this.localWrites().get(mac) } : data;
   }
+
+  /** The version that a signature, named by its `mac`, is of. Null also where there is none. */
+  signedVersion(signature: string | undefined): string | null {
+    return signature === undefined ? null : (this.signedVersions().get(signature) ?? null);
+  }
+
+  private readonly signedVersions = once(
+    () =>
+      new Map(this.runs.flatMap(({ sealed }) => sealed?.contents.signs ?? []).map(({ id, digest }) => [id, digest])),
+  );
 
   private readonly localWrites = once(() => readLocalWrites(this.seen.store.stateFolder));
 

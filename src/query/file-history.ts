@@ -1,52 +1,63 @@
 /** The events that took a tracked file from one version to another. */
+import * as v from 'valibot';
 import { MnemaError } from '../base/errors.ts';
 import { fit } from '../base/json.ts';
 import { pathArgument } from '../base/visible.ts';
-import { SignData } from '../chain/sign-data.ts';
+import { SignData, VersionName } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
+import { detailsOf, LineEdits } from '../chain/write-details.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
 import type { EventFilter } from './filter.ts';
-import { Lineage, type LineageChange } from './lineage.ts';
+import type { LineageChange } from './lines/lineage.ts';
+import type { Run } from './runs.ts';
 
-/** The `operation` of the events that `restore` logs. */
+/** The `operation` of the events that `restore` and `undo` log. */
 export const RESTORE = 'restore';
+export const UNDO = 'undo';
 
 /** A write, or a signature: then `before` is the version that was signed until then. */
 export interface Revision extends LineageChange {
-  path: string;
   event: LoggedEvent;
+  run: Run;
   /** The write was only seen: nobody known made it. */
   unattributed?: boolean;
 }
 
 /** The writes and signatures that count, oldest first. */
-export function* revisions(log: EventLog, only: Pick<EventFilter, 'file'> = {}): Generator<Revision> {
-  const filter = { ...only, kinds: ['write', 'sign'] };
-  const signed = new Map<string, string | null>();
-  for (const run of log.open(filter, 'oldest-first')) {
-    const root = run.status === 'attested' ? run.sealed?.root : undefined;
-    for (const event of log.eventsOf(run, filter, 'oldest-first')) {
-      if (!counts(event)) continue;
-      const sign = event.kind === 'sign' ? fit(SignData, event.data) : undefined;
-      const write = sign ? undefined : fit(WriteData, log.writeData(event));
-      const common = { id: event.mac, root, event };
-      if (write) yield { ...common, ...write, restores: event.data.operation === RESTORE };
-      if (!sign) continue;
-      const { path, digest, replaces } = sign;
-      signed.set(event.mac, digest);
-      yield { ...common, path, before: signed.get(replaces.at(-1) ?? '') ?? null, after: digest, replaces };
+export function* revisions(log: EventLog, only: EventFilter = {}, runs?: readonly Run[]): Generator<Revision> {
+  const filter = { kinds: ['write', 'sign'], ...only };
+  for (const open of log.open(filter, 'oldest-first', runs)) {
+    const { bytes: _, ...run } = open;
+    for (const event of log.eventsOf(open, filter, 'oldest-first')) {
+      const change = counts(event) ? changeIn(log, event) : undefined;
+      if (change)
+        yield { ...change, id: event.mac, root: run.status === 'attested' ? run.sealed?.root : undefined, event, run };
     }
   }
 }
 
-/** Oldest first. */
-export function fileHistory(log: EventLog, path: string): Revision[] {
-  return [...revisions(log, { file: path })];
+const Edited = v.object({ from: VersionName, lines: LineEdits });
+
+function changeIn(log: EventLog, event: LoggedEvent): Omit<Revision, 'id' | 'event' | 'run'> | undefined {
+  if (event.kind === 'sign') {
+    const sign = fit(SignData, event.data);
+    if (!sign) return undefined;
+    const { path, digest, replaces } = sign;
+    const edits = event.data.edited === undefined ? undefined : fit(Edited, event.data.edited);
+    return { path, before: log.signedVersion(replaces.at(-1)), after: digest, replaces, edits };
+  }
+  const data = log.writeData(event);
+  const write = fit(WriteData, data);
+  if (!write) return undefined;
+  const { path, before, after, unattributed, discard } = write;
+  const { lines, undoes } = detailsOf(data);
+  const restores = discard || data.operation === RESTORE;
+  return { path, before, after, unattributed, restores, undoes, edits: lines && { from: before, lines } };
 }
 
-export function lineageOf(log: EventLog, history: readonly Revision[]): Lineage<Revision> {
-  const { graph } = log.loaded.trail;
-  return new Lineage(history, (later, earlier) => graph.reaches(later, earlier));
+/** Oldest first. */
+export function fileHistory(log: EventLog, path: string, runs?: readonly Run[]): Revision[] {
+  return [...revisions(log, { file: path }, runs)];
 }
 
 export function looksLikeEventId(text: string): boolean {
@@ -63,22 +74,29 @@ export function findEvent(log: EventLog, id: string): LoggedEvent | undefined {
   return event;
 }
 
-/** What an event did to a file. An intent or a result stands for the write of its call. */
-export function revisionOf(log: EventLog, event: LoggedEvent, file?: string): Revision {
-  const { id, status, data } = event;
+/** What an event did, to any file. An intent or a result stands for the writes of its call. */
+export function revisionsOf(log: EventLog, event: LoggedEvent): Revision[] {
+  const { id, status, kind, mac, session, data } = event;
   if (!counts(event))
     throw new MnemaError('not-allowed', `event ${id} does not count: it is ${status}`, 'See why: mnema doctor');
-  const path = file ?? (typeof data.path === 'string' ? data.path : undefined);
-  const history = path === undefined ? [] : fileHistory(log, path);
-  const stated = fit(WriteData, log.writeData(event));
-  const revision =
-    history.find((it) => it.id === event.mac) ??
-    history.findLast((it) => data.call_id !== undefined && it.event.data.call_id === data.call_id) ??
-    (stated && stated.path === path ? { ...stated, id: event.mac, event } : undefined);
+  if (kind === 'write' || kind === 'sign') return [...revisions(log, { id: mac, kinds: [kind] })];
+  return typeof data.call_id === 'string' ? [...revisions(log, { call: data.call_id, session, kinds: ['write'] })] : [];
+}
+
+/** What an event did to one file: `file`, which another write of its call may have changed, or else the one that it names. */
+export function revisionOf(log: EventLog, event: LoggedEvent, file?: string): Revision {
+  const { id, data } = event;
+  const own = revisionsOf(log, event);
+  const path = file ?? (own.length === 1 ? own[0]?.path : typeof data.path === 'string' ? data.path : undefined);
+  const ofCall = (): Revision[] =>
+    typeof data.call_id === 'string' ? [...revisions(log, { file: path, call: data.call_id })] : [];
+  const revision = own.findLast((it) => it.path === path) ?? (path === undefined ? undefined : ofCall().at(-1));
   if (revision) return revision;
   throw new MnemaError(
     'usage',
-    `event ${id} did not write or sign ${path ?? 'a tracked file'}`,
+    data.local === true && own.length === 0
+      ? `event ${id} wrote a file that git ignores, whose versions only the machine that wrote it knows`
+      : `event ${id} did not write or sign ${path ?? 'a tracked file'}`,
     `See those that did: mnema log --kind write,sign${path === undefined ? '' : ` --path ${pathArgument(path)}`}`,
   );
 }

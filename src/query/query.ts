@@ -1,9 +1,11 @@
-/** Answers a question about events, newest first. */
+/** Answers a question about events. */
 import { MnemaError, messageOf } from '../base/errors.ts';
 import { isoTime } from '../base/time.ts';
-import type { EventLog, LoggedEvent } from './event-log.ts';
-import type { EventFilter } from './filter.ts';
-import { orphans } from './orphans.ts';
+import type { SourceKind } from '../chain/write-details.ts';
+import { ContentsReader, orphansOf } from '../verify/contents.ts';
+import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
+import { type EventFilter, matches } from './filter.ts';
+import type { Order } from './runs.ts';
 import type { FoundEvent } from './search.ts';
 
 export interface Query extends EventFilter {
@@ -11,6 +13,10 @@ export interface Query extends EventFilter {
   orphans?: boolean;
   /** Only events with a changed line or a payload that matches: see `searchPattern`. */
   grep?: RegExp;
+  /** Only writes that were made after a read of one of these kinds, in their session or its parent. */
+  after?: readonly SourceKind[];
+  /** The default is newest first. */
+  order?: Order;
 }
 
 export interface QueryAnswer {
@@ -23,8 +29,20 @@ export interface QueryAnswer {
 /** Payloads are looked up for this many events at a time. */
 const SEARCHED_TOGETHER = 2000;
 
-export async function query(log: EventLog, { orphans: onlyOrphans, grep, ...filter }: Query): Promise<QueryAnswer> {
-  const events = onlyOrphans ? orphans(log, filter) : log.events(filter);
+/** `read` gives the events that meet a filter, for a caller that wants only part of the log. */
+export async function query(
+  log: EventLog,
+  { orphans: onlyOrphans, grep, after, order = 'newest-first', ...filter }: Query,
+  read: (filter: EventFilter) => Iterable<LoggedEvent> = (it) => log.events(it, order),
+): Promise<QueryAnswer> {
+  if (after) filter.kinds = ['write'].filter((kind) => filter.kinds?.includes(kind) ?? true);
+  const met = onlyOrphans ? orphans(log, filter, order) : read(filter);
+  const sources = after && new (await import('./sources.ts')).Sources(log);
+  function* followingReads(): Generator<FoundEvent> {
+    for (const event of met)
+      if (after && sources?.follows(event, after)) yield { ...event, sources: sources.before(event) };
+  }
+  const events = after ? followingReads() : met;
   if (!grep) return { events, unsearched: () => 0 };
   const search = new (await import('./search.ts')).Search(log, grep);
   function* found(): Generator<FoundEvent> {
@@ -33,6 +51,28 @@ export async function query(log: EventLog, { orphans: onlyOrphans, grep, ...filt
     yield* search.among(group);
   }
   return { events: found(), unsearched: () => search.unsearched };
+}
+
+/** The intents that have no result anywhere. Only events that count are paired. */
+function* orphans(log: EventLog, filter: EventFilter, order: Order): Generator<LoggedEvent> {
+  const calls = { kinds: ['intent', 'result'] };
+  const names: string[] = [];
+  const loose = [];
+  for (const run of log.open(calls, 'newest-first')) {
+    const reader = new ContentsReader();
+    for (const event of log.eventsOf(run, calls, 'oldest-first')) if (counts(event)) reader.add(event, 'activity');
+    names.push(run.name);
+    loose.push(reader.looseCalls());
+  }
+  const byRun = new Map(orphansOf(loose).map((ids, index) => [names[index], new Set<unknown>(ids)]));
+  const holders = log.runs.filter(({ name }) => byRun.get(name)?.size);
+  for (const run of log.open(filter, order, holders)) {
+    // Of the intents that share an id, only the last is without a result.
+    const found = [...log.eventsOf(run, { kinds: ['intent'] }, 'newest-first')].filter(
+      (event) => byRun.get(run.name)?.delete(event.data.call_id) && matches(filter, event),
+    );
+    yield* order === 'newest-first' ? found : found.reverse();
+  }
 }
 
 /** Case does not matter. */

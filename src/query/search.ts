@@ -3,11 +3,13 @@ import { addTo } from '../base/collections.ts';
 import { fit, isRecord } from '../base/json.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
-import type { DiffLine } from '../memory/line-diff.ts';
+import { type DiffLine, hunksOf } from '../memory/line-diff.ts';
 import { readPayloads } from '../write/capture.ts';
-import { diffVersions } from './diff.ts';
 import type { EventLog, LoggedEvent } from './event-log.ts';
+import { fileLineage } from './lines/file-lineage.ts';
+import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
 import type { Run } from './runs.ts';
+import type { ReadSource } from './sources.ts';
 import { Versions } from './version-content.ts';
 
 export interface Hit {
@@ -18,6 +20,8 @@ export interface Hit {
 
 export interface FoundEvent extends LoggedEvent {
   matches?: Hit[];
+  /** Set where the question was about them. */
+  sources?: ReadSource[];
 }
 
 const MOST_HITS = 20;
@@ -28,6 +32,7 @@ export class Search {
   private readonly log: EventLog;
   private readonly pattern: RegExp;
   private readonly versions: Versions;
+  private readonly surviving = new Map<string, Map<string, SurvivingLine[]>>();
   private readonly signedOver: Map<string, string | null>;
 
   constructor(log: EventLog, pattern: RegExp) {
@@ -47,20 +52,36 @@ export class Search {
     for (const event of events) {
       const changed = this.changedLines(event);
       if (!changed || (event.data.payload_digest !== undefined && !inPayload.has(event))) this.unsearched++;
-      const hits = [...(changed ?? []).filter(({ text }) => this.pattern.test(text)), ...(inPayload.get(event) ?? [])];
+      const hits = [
+        ...(changed ?? this.linesStillThere(event)).filter(({ text }) => this.pattern.test(text)),
+        ...(inPayload.get(event) ?? []),
+      ];
       if (hits.length > 0)
         yield { ...event, matches: hits.slice(0, MOST_HITS).map(({ mark, text }) => ({ mark, text })) };
     }
   }
 
   /** Undefined if the two versions cannot be compared. */
-  private changedLines({ kind, mac, data }: LoggedEvent): DiffLine[] | undefined {
+  private changedLines(event: LoggedEvent): Hit[] | undefined {
+    const { kind, mac, data } = event;
     const sign = kind === 'sign' && this.signedOver.has(mac) ? fit(SignData, data) : undefined;
-    const write = kind === 'write' ? fit(WriteData, data) : undefined;
+    const write = kind === 'write' ? fit(WriteData, this.log.writeData(event)) : undefined;
     const change = sign ? { path: sign.path, before: this.signedOver.get(mac), after: sign.digest } : write;
-    if (!change) return [];
-    const { hunks, withheld } = diffVersions(this.versions, change.path, change.before, change.after);
-    return withheld ? undefined : hunks.flatMap(({ lines }) => lines.filter(({ mark }) => mark !== ' '));
+    if (!change) return data.local === true ? undefined : [];
+    const { path, before, after } = change;
+    if (before === after) return [];
+    const [earlier, later] = [before ?? null, after].map((version) => this.versions.lines(path, version));
+    if (typeof earlier !== 'object' || typeof later !== 'object') return undefined;
+    return hunksOf(earlier, later, 0).flatMap(({ lines }) => lines);
+  }
+
+  /** Of a change whose versions are not here, the lines that the file still has. */
+  private linesStillThere({ mac, data: { path } }: LoggedEvent): Hit[] {
+    if (typeof path !== 'string') return [];
+    const byEvent =
+      this.surviving.get(path) ?? survivingLines(fileLineage(this.log, this.versions, path), this.versions);
+    this.surviving.set(path, byEvent);
+    return (byEvent.get(mac) ?? []).map(({ text }) => ({ mark: '+', text }));
   }
 }
 

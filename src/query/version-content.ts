@@ -68,7 +68,7 @@ export class Versions {
   }
 
   /** What an agent would read at the path now. Its name on disk may be in either Unicode form. */
-  private working(path: string): Uint8Array | undefined {
+  working(path: string): Uint8Array | undefined {
     const { tree } = this;
     let source = '';
     for (const name of path.split('/')) {

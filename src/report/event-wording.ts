@@ -1,6 +1,8 @@
 /** The words for events, shared by every front end. Callers escape them for their medium. */
 import { plural } from '../base/visible.ts';
 import type { Event } from '../chain/event.ts';
+import { type Caller, callerOf, candidatesOf, READ } from '../chain/write-details.ts';
+import { FLAGS } from '../memory/flags/names.ts';
 import { SEGMENT_TONES, type Tone } from './summary.ts';
 
 export const EVENT_TONES = { ...SEGMENT_TONES, local: 'good', pending: 'note', void: 'bad' } satisfies Record<
@@ -39,10 +41,23 @@ export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): str
     case 'sign':
       return joined(' ', path, data.digest === null && 'deleted', quoted(data.message));
     case 'write':
-      return joined(' ', operation, path, data.after === null ? 'deleted' : data.before === null && 'created');
+      return joined(
+        ' ',
+        data.other_calls === undefined && operation,
+        path,
+        data.after === null ? 'deleted' : data.before === null && 'created',
+        data.discard === true && 'discarded',
+        Array.isArray(data.added_flags) && `[${joined(', ', ...data.added_flags.slice(0, FLAGS.length))}]`,
+      );
     case 'intent':
     case 'result':
       return joined(' ', operation, path, labelled('→', data.outcome), quoted(data.purpose));
+    case READ:
+      return joined(' ', data.from);
+    case 'test':
+      return joined(' ', quoted(data.name), data.outcome);
+    case 'shelve':
+      return joined(' ', path, 'left out of a commit, or taken up again');
     case 'accept':
       return joined(' ', labelled('finding', data.finding), quoted(data.reason));
     case 'revoke':
@@ -54,6 +69,7 @@ export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): str
         ', ',
         `${plural(Number(data.payloads), 'payload')} and ${plural(Number(data.versions), 'file version')}`,
         labelled('actor', data.actor),
+        labelled('tenant', data.tenant),
         labelled('path', Array.isArray(data.paths) && data.paths.at(-1)),
         labelled('from before', data.before),
       );
@@ -70,12 +86,41 @@ export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): str
 export function describeAuthor(
   event: Pick<Event, 'actor' | 'agent' | 'session' | 'data'> & { signer?: string },
 ): string {
-  const { actor, agent, session, data, signer = actor } = event;
+  const { actor, data, signer = actor } = event;
+  const candidates = candidatesOf(event);
+  const caller = candidates
+    ? describeCandidates(candidates)
+    : describeCaller({ ...callerOf(event), operation: undefined });
   return joined(
     ', ',
-    data.unattributed === true ? `nobody known, seen by ${actor}` : joined(' via ', actor, agent),
-    labelled('session', session),
-    labelled('tenant', data.tenant),
+    data.unattributed === true ? `nobody known, seen by ${actor}` : caller,
     signer !== actor && `attested by ${signer}`,
   );
+}
+
+/** For a write during which several calls were open. */
+export function describeCandidates(candidates: readonly Caller[]): string {
+  return `one of: ${candidates.map((it) => `(${describeCaller(it)})`).join(' or ')}`;
+}
+
+function describeCaller({ actor, agent, session, tenant, operation, call_id: call }: Caller): string {
+  const named = joined(
+    ', ',
+    joined(' via ', actor, agent),
+    labelled('session', session),
+    labelled('tenant', tenant),
+    operation,
+  );
+  return named || joined('', labelled('call', call));
+}
+
+/** `web: example.org/page`, or the kind alone on a machine that lacks the name. */
+export function describeSource({ kind, name }: { kind: string; name?: string }): string {
+  return joined(': ', kind, name?.replace(/^https?:\/\//, '').replace(/(?<=^.{120}).+/su, '…'));
+}
+
+/** `after web: example.org/page`: the latest `most` of a write's sources, latest first. It is empty if there are none. */
+export function describeSources(sources: readonly { kind: string; name?: string }[] = [], most = 3): string {
+  const shown = sources.slice(-most).reverse().map(describeSource).join(', ');
+  return shown && `after ${shown}${sources.length > most ? ` and ${sources.length - most} more` : ''}`;
 }

@@ -4,8 +4,8 @@ import { expect, test } from 'vitest';
 import { MnemaError } from '../../src/base/errors.ts';
 import { LabelReader, mayHold } from '../../src/chain/labels.ts';
 import { hunksOf, linesOf } from '../../src/memory/line-diff.ts';
-import { traceLines } from '../../src/query/line-origins.ts';
-import { Lineage } from '../../src/query/lineage.ts';
+import { traceLines } from '../../src/query/lines/line-origins.ts';
+import { Lineage } from '../../src/query/lines/lineage.ts';
 import { timeBound } from '../../src/query/query.ts';
 import { findLines } from '../../src/query/runs.ts';
 
@@ -53,11 +53,11 @@ test('blame credits every line to the edit that added it, or to none if content 
       const added = Array.from({ length: add }, (_, line) => `v${index} ${line}\n`);
       text = text.toSpliced(at % (text.length + 1), remove, ...added);
       texts.set(`v${index}`, lost === 0 ? 'unavailable' : text);
-      return { id: `v${index}`, before: index === 0 ? null : `v${index - 1}`, after: `v${index}` };
+      return { id: `v${index}`, path: 'a', before: index === 0 ? null : `v${index - 1}`, after: `v${index}` };
     });
     const { origins, gaps } = traceLines(
-      new Lineage(changes, () => true).at(changes.at(-1).after),
-      (it) => texts.get(it),
+      new Lineage(changes, () => true).at('a', changes.at(-1).after),
+      (_, it) => texts.get(it),
       text,
     );
     expect(origins).toHaveLength(text.length);

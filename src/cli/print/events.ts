@@ -1,7 +1,15 @@
 /** The forms in which events are printed, one after another. */
 import { visible } from '../../base/visible.ts';
+import type { Caller } from '../../chain/write-details.ts';
 import type { FoundEvent } from '../../query/search.ts';
-import { describeAuthor, describeEvent, EVENT_CAVEATS, EVENT_TONES, toSecond } from '../../report/event-wording.ts';
+import {
+  describeAuthor,
+  describeEvent,
+  describeSources,
+  EVENT_CAVEATS,
+  EVENT_TONES,
+  toSecond,
+} from '../../report/event-wording.ts';
 import { out, safeJson } from '../terminal.ts';
 
 export interface EventFormat {
@@ -11,7 +19,7 @@ export interface EventFormat {
 }
 
 function textLine(event: FoundEvent): string {
-  const { id, at, kind, status, existedBy, matches = [] } = event;
+  const { id, at, kind, status, existedBy, sources, matches = [] } = event;
   const caveat = EVENT_CAVEATS[status];
   const parts = [
     out.mark(EVENT_TONES[status]),
@@ -21,9 +29,16 @@ function textLine(event: FoundEvent): string {
     out.paint('cyan', visible(kind).padEnd(6)),
     visible(describeEvent(event)),
     out.paint('dim', ` by ${visible(describeAuthor(event))}${existedBy ? `; existed by ${toSecond(existedBy)}` : ''}`),
+    sources && out.paint('magenta', visible(describeSources(sources))),
   ];
   const hits = matches.map(({ mark, text }) => `    ${out.change(mark, visible(text))}\n`);
   return `${parts.filter(Boolean).join(' ')}\n${hits.join('')}`;
+}
+
+/** Where calls overlapped, a column names the value of each. */
+function anyOf({ candidates }: FoundEvent, member: keyof Caller): string | undefined {
+  if (!candidates?.some((it) => it[member] !== undefined)) return undefined;
+  return [...new Set(candidates.map((it) => it[member] ?? '?'))].join(' or ');
 }
 
 const COLUMNS: Record<string, (event: FoundEvent) => unknown> = {
@@ -31,11 +46,11 @@ const COLUMNS: Record<string, (event: FoundEvent) => unknown> = {
   status: ({ status }) => status,
   at: ({ at }) => at,
   kind: ({ kind }) => kind,
-  actor: ({ actor }) => actor,
-  agent: ({ agent }) => agent,
-  session: ({ session }) => session,
-  tenant: ({ data }) => data.tenant,
-  operation: ({ data }) => data.operation,
+  actor: (event) => anyOf(event, 'actor') ?? event.actor,
+  agent: (event) => anyOf(event, 'agent') ?? event.agent,
+  session: (event) => anyOf(event, 'session') ?? event.session,
+  tenant: (event) => anyOf(event, 'tenant') ?? event.data.tenant,
+  operation: (event) => anyOf(event, 'operation') ?? event.data.operation,
   path: ({ data }) => data.path,
   outcome: ({ data }) => data.outcome,
   call_id: ({ data }) => data.call_id,

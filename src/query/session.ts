@@ -1,0 +1,223 @@
+/** Agents' sessions: what each read and wrote, across the trails that it worked in. */
+import { compareText, groupBy } from '../base/collections.ts';
+import { MnemaError } from '../base/errors.ts';
+import { isRecord } from '../base/json.ts';
+import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write-details.ts';
+import { readPayloads } from '../write/capture.ts';
+import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
+import { fileLineage } from './lines/file-lineage.ts';
+import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
+import { type ReadSource, Sources } from './sources.ts';
+import { Versions } from './version-content.ts';
+
+export interface SessionSummary {
+  id: string;
+  /** The times of its first and last events. */
+  first: string;
+  last: string;
+  actors: string[];
+  agents: string[];
+  /** The session that started it. */
+  parent?: string;
+  reads: number;
+  writes: number;
+  /** The kinds of source that it read. */
+  sources: string[];
+  /** The flags of the lines that it added. */
+  flags: string[];
+}
+
+interface Step {
+  event: string;
+  at: string;
+  /** The folder of the trail that has the event. */
+  root: string;
+}
+
+export interface SessionRead extends Step {
+  kind: 'read';
+  source: ReadSource;
+}
+
+export interface SessionWrite extends Step {
+  kind: 'write';
+  path: string;
+  change: 'new' | 'changed' | 'deleted';
+  operation?: string;
+  /** How many lines, if its event says so. */
+  added?: number;
+  removed?: number;
+  /** The flags of the lines that it added. */
+  flags: string[];
+  sources: ReadSource[];
+  /** Set where calls overlapped: any of these may have made it. */
+  candidates?: Caller[];
+  /** Those of its lines that are still there. */
+  remaining: SurvivingLine[];
+}
+
+export interface SessionStory extends SessionSummary {
+  /** Where the host keeps it. Only the machine that ran the session knows. */
+  transcript?: string;
+  /** In order. */
+  steps: (SessionRead | SessionWrite)[];
+}
+
+/** The id of the session that has this id, or else of the only one whose id starts so. */
+export function findSession(logs: readonly EventLog[], start: string): string | undefined {
+  const ids = new Set<string>();
+  for (const log of logs) for (const _ of log.events({ session: start })) return start;
+  for (const log of start === '' ? [] : logs) {
+    for (const event of log.events({ sessionStart: start })) {
+      for (const { session } of event.candidates ?? [event]) if (session?.startsWith(start)) ids.add(session);
+      if (ids.size > 1)
+        throw new MnemaError('usage', `session ${start} could be ${[...ids].join(' or ')}`, 'Give more of the id');
+    }
+  }
+  return [...ids][0];
+}
+
+export function requireSession(logs: readonly EventLog[], start: string): string {
+  const id = findSession(logs, start);
+  if (id !== undefined) return id;
+  throw new MnemaError('usage', `there is no session "${start}"`, 'List the sessions: mnema session');
+}
+
+/** Those that were active last come first. */
+export function listSessions(logs: readonly EventLog[]): SessionSummary[] {
+  const tallies = new Map<string, Tally>();
+  for (const log of logs) {
+    for (const event of log.events({ sessionStart: '' }, 'oldest-first')) {
+      for (const id of counts(event) ? new Set((event.candidates ?? [event]).flatMap((it) => it.session ?? [])) : []) {
+        const tally = tallies.get(id) ?? new Tally(id);
+        tallies.set(id, tally);
+        tally.add(log, event);
+      }
+    }
+  }
+  return [...tallies.values()].map((tally) => tally.summary()).sort((a, b) => compareText(b.last, a.last));
+}
+
+/** `start` is a session's id, or the start of it. */
+export function tellSession(logs: readonly EventLog[], start: string): SessionStory {
+  const tally = new Tally(requireSession(logs, start));
+  const steps: SessionStory['steps'] = [];
+  let transcript: string | undefined;
+  for (const log of logs) {
+    const events = [...log.events({ session: tally.id }, 'oldest-first')].filter(counts);
+    for (const event of events) tally.add(log, event);
+    transcript ??= transcriptIn(log, events);
+    const sources = new Sources(log, { fewSessions: true });
+    const remaining = remainingLines(log, events);
+    const { root } = log.workspace;
+    for (const event of events) {
+      const step = { event: event.id, at: event.at, root };
+      if (event.kind === 'write')
+        steps.push({
+          kind: 'write',
+          ...step,
+          ...describeWrite(log, event),
+          sources: sources.before(event),
+          remaining: remaining.get(event.mac) ?? [],
+        });
+      else if (event.kind === READ && tally.readsIn === log)
+        steps.push(...sources.of([event]).map((source): SessionRead => ({ kind: 'read', ...step, source })));
+    }
+  }
+  return { ...tally.summary(), transcript, steps: steps.sort((a, b) => compareText(a.at, b.at)) };
+}
+
+function describeWrite(
+  log: EventLog,
+  event: LoggedEvent,
+): Omit<SessionWrite, keyof Step | 'kind' | 'sources' | 'remaining'> {
+  const { data, candidates } = event;
+  const { lines, added_flags: flags = [] } = detailsOf(log.writeData(event));
+  return {
+    path: String(data.path),
+    change: data.after === null ? 'deleted' : data.before === null ? 'new' : 'changed',
+    operation: commonTo(candidates ?? [callerOf(event)]).operation,
+    added: lines?.reduce((sum, [, , added]) => sum + added, 0),
+    removed: lines?.reduce((sum, [, removed]) => sum + removed, 0),
+    flags,
+    candidates,
+  };
+}
+
+/** By the `mac` of each write. Only what has happened to a file since the session's first write of it is read. */
+function remainingLines(log: EventLog, events: readonly LoggedEvent[]): Map<string, SurvivingLine[]> {
+  const versions = new Versions(log.workspace, log.loaded);
+  const writes = events.filter(({ kind }) => kind === 'write');
+  return new Map(
+    [...groupBy(writes, ({ data }) => String(data.path))].flatMap(([path, its]) => {
+      const start = log.runs.findIndex(({ name, journal }) => journal || name === its[0]?.segment);
+      const byEvent = survivingLines(fileLineage(log, versions, path, log.runs.slice(start)), versions);
+      return its.map(({ mac }) => [mac, byEvent.get(mac) ?? []]);
+    }),
+  );
+}
+
+/** An observer keeps it with the first event that it logs for the session. */
+function transcriptIn(log: EventLog, events: readonly LoggedEvent[]): string | undefined {
+  const [first] = events.filter(({ data }) => data.payload_digest !== undefined);
+  for (const [, payload] of readPayloads(log.workspace, first ? [first] : []))
+    if (isRecord(payload) && typeof payload.transcript === 'string') return payload.transcript;
+  return undefined;
+}
+
+/** Sums up a session's events. */
+class Tally {
+  readonly id: string;
+  /** A read is noted in each related trail, and told from the first that has any. */
+  readsIn?: EventLog;
+  private readonly sums: Pick<SessionSummary, 'first' | 'last' | 'parent' | 'reads' | 'writes'> = {
+    first: '',
+    last: '',
+    reads: 0,
+    writes: 0,
+  };
+  private readonly names = {
+    actors: new Set<unknown>(),
+    agents: new Set<unknown>(),
+    sources: new Set<unknown>(),
+    flags: new Set<unknown>(),
+  };
+
+  constructor(id: string) {
+    this.id = id;
+  }
+
+  add(log: EventLog, event: LoggedEvent): void {
+    const { sums, names } = this;
+    const { kind, at, session, data, candidates = [event] } = event;
+    if (sums.first === '' || at < sums.first) sums.first = at;
+    if (at > sums.last) sums.last = at;
+    if (session === this.id && typeof data.parent === 'string') sums.parent = data.parent;
+    for (const { actor, agent } of candidates.filter((it) => it.session === this.id)) {
+      names.actors.add(actor);
+      names.agents.add(agent);
+    }
+    if (kind === READ) {
+      this.readsIn ??= log;
+      if (this.readsIn === log) sums.reads++;
+      names.sources.add(data.from);
+    } else if (kind === 'write') {
+      sums.writes++;
+      const flags = log.writeData(event).added_flags;
+      for (const flag of Array.isArray(flags) ? flags : []) names.flags.add(flag);
+    }
+  }
+
+  summary(): SessionSummary {
+    const texts = (values: Set<unknown>): string[] => [...values].filter((value) => typeof value === 'string');
+    const { actors, agents, sources, flags } = this.names;
+    return {
+      id: this.id,
+      ...this.sums,
+      actors: texts(actors),
+      agents: texts(agents),
+      sources: texts(sources),
+      flags: texts(flags),
+    };
+  }
+}
