@@ -1,27 +1,32 @@
-/** Takes one tracked file to another version. It signs nothing: see restore.ts. */
+/** Takes tracked files to other versions, as a logged call. It signs nothing: see restore.ts. */
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { isSettings } from '../base/layout.ts';
+import { pathArgument } from '../base/visible.ts';
+import type { FileChange } from '../chain/write-data.ts';
 import { Lock } from '../disk/lock.ts';
 import { type Replacement, replaceFile, requireReplaceable } from '../disk/replace-file.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import { readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
-import { contentDigest, parseVersion } from '../memory/version.ts';
-import { duringCall } from '../observe/tool-calls.ts';
-import { RESTORE } from '../query/file-history.ts';
+import { contentDigest, isSubmoduleVersion, parseVersion } from '../memory/version.ts';
+import { duringCall, type ObservedCall } from '../observe/tool-calls.ts';
+import { EventLog } from '../query/event-log.ts';
+import { revisions } from '../query/file-history.ts';
 import { type Inquiry, stateOf } from '../query/inquiry.ts';
 import { describeNoLines } from '../report/diff-wording.ts';
 import { describeFile } from '../report/file-wording.ts';
 
 /** All that a restore needs, checked before anything is touched. */
-export interface Plan {
-  path: string;
+export interface Plan extends FileChange {
   /** Undefined for a file that is not there and is not expected. */
   file?: FileState;
-  before: string | null;
-  after: string | null;
+}
+
+export interface RestoredFile extends FileChange {
+  /** The id of the logged write; `<id>^` names what it overwrote. Behind a tool call that is still open, it is logged later. */
+  event?: string;
 }
 
 export function plan(inquiry: Inquiry, path: string, after: string | null): Plan {
@@ -34,11 +39,17 @@ export function plan(inquiry: Inquiry, path: string, after: string | null): Plan
       'Move it aside, then run this again',
     );
   }
+  if (isSubmoduleVersion(file?.version) || isSubmoduleVersion(after))
+    throw new MnemaError(
+      'not-allowed',
+      `${path} is a submodule`,
+      `Put it back: git submodule update --init -- ${pathArgument(path)}`,
+    );
   if (after === null && isSettings(path))
     throw new MnemaError('not-allowed', `a trail cannot be without ${path}`, 'Name a version that has content');
   const planned = { path, file, before: file?.version ?? null, after };
   if (planned.before !== after) {
-    requireReplaceable(inquiry.workspace.root, path);
+    requireReplaceable(inquiry.workspace.root, entryOf(planned));
     replacementFor(inquiry, planned);
   }
   return planned;
@@ -64,30 +75,57 @@ function replacementFor({ versions }: Inquiry, { path, before, after }: Plan): R
   );
 }
 
+/** Where a file is on disk. One that a link to a folder leads to is written in the folder where it really is. */
+export function entryOf({ path, file }: Pick<Plan, 'path' | 'file'>): string {
+  return file?.found?.entry ?? file?.realPath ?? path;
+}
+
 /**
- * What is overwritten is on disk in the machine's home, and the intent in the journal, before the
- * file is touched. It is false, and the file is left alone, if that is no longer what was planned for.
+ * What is overwritten is on disk in the machine's home, and the intent in the journal, before a file is
+ * touched. A file that is no longer what was planned for is left alone, and is not among those given back.
  */
-export async function restoreFile(inquiry: Inquiry, planned: Plan): Promise<boolean> {
-  const { path, file, before, after } = planned;
-  if (before === after) return true;
-  const workspace = inquiry.workspace;
-  const replacement = replacementFor(inquiry, planned);
-  const entry = file?.found?.entry ?? path;
-  return new Lock(join(inquiry.basis.store.stateFolder, 'restore.lock')).hold(() =>
-    duringCall(workspace, { id: randomUUID(), operation: RESTORE, paths: [path] }, () => {
-      requireReplaceable(workspace.root, entry);
-      if (!keepIfAsPlanned(inquiry, planned)) return false;
-      replaceFile(workspace.root, entry, replacement);
-      return true;
-    }),
+export async function writePlans(
+  inquiry: Inquiry,
+  plans: readonly Plan[],
+  call: Pick<ObservedCall, 'operation' | 'undoes'>,
+): Promise<RestoredFile[]> {
+  const { workspace, basis } = inquiry;
+  const due = plans.filter(({ before, after }) => before !== after);
+  if (due.length === 0) return [];
+  const id = randomUUID();
+  const paths = [...new Set(due.flatMap((planned) => [planned.path, entryOf(planned).normalize('NFC')]))];
+  const write = (planned: Plan): boolean => {
+    requireReplaceable(workspace.root, entryOf(planned));
+    if (!keepIfAsPlanned(inquiry, planned)) return false;
+    replaceFile(workspace.root, entryOf(planned), replacementFor(inquiry, planned));
+    return true;
+  };
+  const done = await new Lock(join(basis.store.stateFolder, 'restore.lock')).hold(() =>
+    duringCall(workspace, { ...call, id, paths }, () => due.filter(write)),
   );
+
+  const log = await EventLog.open(workspace);
+  const known = new Set(inquiry.log.runs.map(({ name }) => name));
+  const logged = [
+    ...revisions(
+      log,
+      { call: id, kinds: ['write'] },
+      log.runs.filter(({ name, journal }) => journal || !known.has(name)),
+    ),
+  ];
+  return done.map(({ path, before, after }) => ({
+    path,
+    before,
+    after,
+    event: logged.find((write) => write.path === path && write.before === before)?.event.id,
+  }));
 }
 
 /** It keeps the content whatever `capture` says: it is about to be the only copy. A link's is its target's, and stays. */
-function keepIfAsPlanned({ workspace: { root, tree }, basis }: Inquiry, { path, file }: Plan): boolean {
+function keepIfAsPlanned({ workspace: { root, tree }, basis }: Inquiry, planned: Plan): boolean {
+  const { path, file } = planned;
   const found = file?.found;
-  if (!found?.entry) return !existsInFolder(root, path);
+  if (!found?.entry) return !existsInFolder(root, entryOf(planned));
   if (found.link !== undefined) return tree.follow(found.entry).target === found.link;
   const [now] = readTracked(tree, [found], (_, bytes) => basis.store.content.keep(contentDigest(path, bytes), bytes));
   return now?.version === found.version && !now?.problem;

@@ -1,56 +1,61 @@
 /** Puts earlier versions of tracked files back, and signs them where they would not be `verified` otherwise. */
 import { MnemaError } from '../base/errors.ts';
+import { isSettings } from '../base/layout.ts';
 import { pathArgument, plural } from '../base/visible.ts';
 import { eventId } from '../chain/event.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { type Identity, requireMember } from '../identity/credentials.ts';
+import type { FileState } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
-import { EventLog } from '../query/event-log.ts';
-import { fileHistory } from '../query/file-history.ts';
+import { fileHistory, RESTORE } from '../query/file-history.ts';
 import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
-import { sideOf } from '../query/version-names.ts';
+import { folderAt, leftItsLoggedVersion, sideOf } from '../query/version-names.ts';
 import { refusal } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor } from '../write/seal.ts';
 import { type Recorded, record } from './record.ts';
-import { type Plan, plan, restoreFile } from './restore-file.ts';
+import { entryOf, type Plan, plan, type RestoredFile, writePlans } from './restore-file.ts';
 
 export interface RestoreOptions {
-  /** A version as sides.ts names it. The default is the last signed one that has content. */
+  /** A version as version-names.ts names it. The default is the last signed one that has content. */
   to?: string;
   /** Why, for a signature. */
   message?: string;
-}
-
-export interface RestoredFile extends Pick<Plan, 'path' | 'before' | 'after'> {
-  /** The id of the logged write; `<id>^` names what it overwrote. Behind a tool call that is still open, it is logged later. */
-  event?: string;
 }
 
 export interface Restored extends Recorded {
   restored: RestoredFile[];
 }
 
-/** `paths` are files, or folders in which each changed file that was once signed is restored. */
+/** `paths` are files or folders. */
 export async function restore(
   workspace: Workspace,
   paths: readonly string[],
   options: RestoreOptions = {},
 ): Promise<Restored> {
   const { inquiry, identity } = await inquireToSign(workspace, paths);
-  const files = [...new Set(paths.flatMap((path) => filesAt(inquiry, path)))];
-  const targets = files.map((path) => ({ path, version: target(inquiry, path, options.to) }));
+  const byEntry = new Map(
+    paths
+      .flatMap((path) => targetsAt(inquiry, path, options.to))
+      .map((it) => [entryOf({ ...it, file: stateOf(inquiry, it.path) }), it]),
+  );
+  const targets = [...byEntry.values()];
+  const files = targets.map(({ path }) => path);
   // A link is mended by restoring the file that it leads to.
-  const follows = ({ path, version }: (typeof targets)[number]): boolean => {
+  const follows = ({ path, version }: Target): boolean => {
     const found = stateOf(inquiry, path)?.found;
     return (
       found?.link !== undefined && found.link === parseVersion(version ?? '').link && files.includes(found.source ?? '')
     );
   };
   const plans = targets.filter((it) => !follows(it)).map(({ path, version }) => plan(inquiry, path, version));
+  const toSign = targets.filter(({ staysUnsigned }) => !staysUnsigned);
   for (const planned of plans)
-    if (needsMember(inquiry, planned)) requireMember(identity, 'sign another version of a critical file');
-  return carryOut(inquiry, plans, new Map(targets.map(({ path, version }) => [path, version])), options.message);
+    if (toSign.some(({ path }) => path === planned.path) && needsMember(inquiry, planned))
+      requireMember(identity, 'sign another version of a critical file');
+  const names = ({ path }: Target): string[] => [path, ...(stateOf(inquiry, path)?.aliases ?? [])];
+  const exactly = new Map(toSign.flatMap((it) => names(it).map((name) => [name, it.version])));
+  return carryOut(inquiry, plans, exactly, options.message);
 }
 
 /** It refuses at once on a broken trail, and on a machine that cannot sign. */
@@ -77,35 +82,50 @@ export async function carryOut(
   message?: string,
 ): Promise<Restored> {
   const { workspace } = inquiry;
-  const done: Plan[] = [];
-  for (const planned of plans)
-    if ((await restoreFile(inquiry, planned)) && planned.before !== planned.after) done.push(planned);
-  // Before signing seals anything, the inquiry's look at the segments still serves.
-  const log = await EventLog.open(workspace);
-  const restored = done.map(({ path, before, after }): RestoredFile => {
-    const [write] = log.events({ file: path, kinds: ['write'] });
-    return { path, before, after, event: write?.data.before === before ? write.id : undefined };
-  });
-
+  const restored = await writePlans(inquiry, plans, { operation: RESTORE });
   const recorded = await record(workspace, { exactly, message }).catch((error: unknown) => {
-    if (done.length === 0 || !(error instanceof MnemaError)) throw error;
-    const problem = `${plural(done.length, 'file')} put back, but signing failed: ${error.message}`;
+    if (restored.length === 0 || !(error instanceof MnemaError)) throw error;
+    const problem = `${plural(restored.length, 'file')} put back, but signing failed: ${error.message}`;
     throw new MnemaError(error.code, problem, error.remedy, error);
   });
   return { ...recorded, restored };
 }
 
-function filesAt(inquiry: Inquiry, path: string): string[] {
-  const inside = inquiry.files.filter((file) => path === '' || file.path.startsWith(`${path}/`));
-  if (inside.length > 0 && !stateOf(inquiry, path))
-    return inside
-      .filter(({ state, live }) => state !== 'verified' && live.some(({ digest }) => digest))
-      .map((file) => file.path);
-  if (!inquiry.basis.settings.policy.classOf(path)) throw notTracked(inquiry, path);
-  return [path];
+interface Target {
+  path: string;
+  version: string | null;
+  /** It goes back to where its logged writes left it, which is no approval of them. */
+  staysUnsigned?: boolean;
 }
 
-function target(inquiry: Inquiry, path: string, to: string | undefined): string | null {
+function targetsAt(inquiry: Inquiry, path: string, to: string | undefined): Target[] {
+  const isLogged = (file: FileState): boolean =>
+    to === 'logged' ? file.lastLogged !== undefined : to === undefined && leftItsLoggedVersion(file);
+  const targetOf = (name: string): Target => {
+    const file = stateOf(inquiry, name);
+    return file && isLogged(file)
+      ? { path: name, version: file.lastLogged ?? null, staysUnsigned: true }
+      : { path: name, version: versionOf(inquiry, name, to) };
+  };
+  if (stateOf(inquiry, path)?.version) return [targetOf(path)];
+
+  const inside = inquiry.files.filter((file) => path === '' || file.path.startsWith(`${path}/`));
+  const then = to === undefined ? undefined : folderAt(inquiry, to, path);
+  if (then && then.size > 0) {
+    const differs = ([name, version]: [string, string | null]): boolean =>
+      version !== (stateOf(inquiry, name)?.version ?? null) && !(version === null && isSettings(name));
+    return [...then].filter(differs).map(([name, version]) => ({ path: name, version }));
+  }
+  if (inside.length > 0) {
+    const hasWayBack = (file: FileState): boolean =>
+      isLogged(file) || (to !== 'logged' && file.state !== 'verified' && file.live.some(({ digest }) => digest));
+    return inside.filter(hasWayBack).map((file) => targetOf(file.path));
+  }
+  if (!stateOf(inquiry, path) && !inquiry.basis.settings.policy.classOf(path)) throw notTracked(inquiry, path);
+  return [targetOf(path)];
+}
+
+function versionOf(inquiry: Inquiry, path: string, to: string | undefined): string | null {
   const refuse = (problem: string, remedy: string): never => {
     throw new MnemaError('usage', `${path} ${problem}`, remedy);
   };
@@ -128,5 +148,7 @@ function target(inquiry: Inquiry, path: string, to: string | undefined): string 
   const last = history.findLast(({ replaces, after }) => replaces && after !== null)?.after;
   if (last && !file?.version) return last;
   if (!file && history.length === 0) throw notTracked(inquiry, path);
-  return refuse('has no signed version to go back to', `Name an event (${again} <event>), or remove it: ${again} none`);
+  const write = history.at(-1)?.event.id;
+  const undo = write && file?.state === 'unreviewed' ? `Take out its last write: mnema undo ${write}\n` : '';
+  return refuse('has no signed version to go back to', `${undo}Remove it: ${again} none`);
 }

@@ -2,8 +2,10 @@
 import { resolve } from 'node:path';
 import type { InferredOptionTypes } from 'yargs';
 import { MnemaError } from '../base/errors.ts';
+import type { EventLog } from '../query/event-log.ts';
 import type { EventFilter } from '../query/filter.ts';
 import { timeBound } from '../query/query.ts';
+import { findSession } from '../query/session-ids.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { flag, text, trust } from './command.ts';
 import type { Context } from './context.ts';
@@ -12,7 +14,7 @@ import { EVENT_FORMATS, type EventFormat } from './print/events.ts';
 export const eventOptions = {
   actor: text('Only events of this actor'),
   agent: text('Only events of this agent'),
-  session: text('Only events of this session'),
+  session: text('Only events of this session. The start of its id is enough'),
   tenant: text('Only events of this tenant'),
   kind: { ...text('Only these kinds, such as write,sign. Checkpoints show only if named'), array: true },
   operation: text('Only this operation, such as Edit'),
@@ -36,11 +38,30 @@ export function periodFrom(flags: InferredOptionTypes<typeof period>): Pick<Even
 
 type Flags = InferredOptionTypes<typeof eventOptions>;
 
-export function filterFrom(context: Context, workspace: Workspace, flags: Flags): EventFilter {
-  const { actor, agent, session, tenant, operation, kind, path } = flags;
+export async function filterFrom(context: Context, log: EventLog, flags: Partial<Flags>): Promise<EventFilter> {
+  const { kind, path } = flags;
   const kinds = kind?.flatMap((list) => list.split(',').map((name) => name.trim()));
-  const paths = path === undefined ? undefined : spellings(context, workspace, path);
-  return { actor, agent, session, tenant, operation, kinds, paths };
+  const filter: EventFilter = {
+    kinds,
+    paths: path === undefined ? undefined : spellings(context, log.workspace, path),
+  };
+  for (const name of ['actor', 'agent', 'session', 'tenant', 'operation'] as const) {
+    const given = flags[name];
+    if (given !== undefined) filter[name] = await asLogged(log, given);
+  }
+  if (!filter.session) return filter;
+  // A session that has no event yet may still come, for a reader that waits.
+  const session = findSession([log], filter.session);
+  return { ...filter, session, sessionStart: session === undefined ? filter.session : undefined };
+}
+
+export async function sessionAsLogged([log]: readonly EventLog[], given: string): Promise<string> {
+  return log ? asLogged(log, given.trim()) : given;
+}
+
+/** An id that holds a secret is in the trail as a keyed digest. */
+async function asLogged({ workspace }: EventLog, id: string): Promise<string> {
+  return (await import('../write/redacted-ids.ts')).loggedId(workspace, id);
 }
 
 /** An SDK's path, such as `/memories/a`, is taken as it is written; a file's is also found from the current folder. */

@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { messageOf } from '../base/errors.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
+import { withFileLocks } from './file-locks.ts';
 import { closeCall, openCall } from './tool-calls.ts';
 
 /** Who makes a call, and why. All of it enters the trail. */
@@ -28,7 +29,8 @@ export interface AuditedCall extends CallContext {
   created?: (returned: unknown) => string[];
 }
 
-type Started = AuditedCall & { id: string };
+/** `paths` are its `files` as the trail names them. */
+type Started = AuditedCall & { id: string; paths: string[]; private?: boolean };
 
 const contexts = new AsyncLocalStorage<CallContext>();
 
@@ -56,7 +58,11 @@ export async function audit<Value>(
   work: () => Value,
 ): Promise<Awaited<Value>> {
   const context = contexts.getStore();
-  const started = calls.map((call): Started => ({ ...call, ...overlay(call, context), id: randomUUID() }));
+  const started = calls.map((call): Started => {
+    const paths = call.files?.flatMap((file) => workspace.pathOf(file) ?? []) ?? [];
+    return { ...call, ...overlay(call, context), id: randomUUID(), paths };
+  });
+  for (const call of started) if (writesIgnored(workspace, call)) call.private = true;
   const log = async (describe: (call: Started) => EventInput): Promise<void> => {
     await writer.refresh();
     await writer.appendAll(started.map((call) => writer.prepare(describe(call))));
@@ -77,25 +83,47 @@ export async function audit<Value>(
 function eventOf(kind: string, call: Started, payload: unknown, outcome?: string, ids?: string[]): EventInput {
   const { id, operation, path, tenant, purpose, source, actor, agent, session } = call;
   const data = { call_id: id, operation, path, tenant, purpose, source, outcome, ids };
-  return { kind, actor, agent, session, payload, data };
+  return { kind, actor, agent, session, payload, data, private: call.private };
 }
 
 async function observed<Value>(workspace: Workspace, calls: readonly Started[], work: () => Value): Promise<Value> {
-  const opened: string[] = [];
-  let outcome: 'ok' | 'error' = 'error';
-  try {
-    for (const { id, operation, files = [], actor, agent, session } of calls) {
-      const paths = files.flatMap((file) => workspace.pathOf(file) ?? []);
-      if (paths.length === 0) continue;
-      await openCall(workspace.fresh(), { id, operation, paths, actor, agent, session, quiet: true });
-      opened.push(id);
-    }
-    const value = await work();
-    outcome = 'ok';
-    return value;
-  } finally {
-    for (const id of opened) await afterwards(() => closeCall(workspace.fresh(), id, outcome));
-  }
+  const naming = calls.filter(({ paths }) => paths.length > 0);
+  if (naming.length === 0) return work();
+  return withFileLocks(
+    workspace,
+    naming.flatMap(({ paths }) => paths),
+    async (exclusive) => {
+      const opened: string[] = [];
+      let outcome: 'ok' | 'error' = 'error';
+      try {
+        for (const { id, operation, paths, actor, agent, session, tenant } of naming) {
+          // The calls of one batch run together, and must not take each other for dead.
+          const call = {
+            id,
+            operation,
+            paths,
+            actor,
+            agent,
+            session,
+            tenant,
+            exclusive: exclusive && naming.length === 1,
+          };
+          await openCall(workspace.fresh(), { ...call, quiet: true });
+          opened.push(id);
+        }
+        const value = await work();
+        outcome = 'ok';
+        return value;
+      } finally {
+        for (const id of opened) await afterwards(() => closeCall(workspace.fresh(), id, outcome));
+      }
+    },
+  );
+}
+
+/** The payload of a call that writes a file which git ignores is that file's content, and so must stay on this machine. */
+function writesIgnored({ repository }: Workspace, { paths, payload }: Started): boolean {
+  return paths.length > 0 && payload !== undefined && !!repository?.ignored(paths).size;
 }
 
 /** Once a call has run, its caller must learn what it did. What could not be logged shows as an orphan or as drift. */

@@ -4,12 +4,13 @@ import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import type { FileChange } from '../chain/write-data.ts';
 import type { WriteDetails } from '../chain/write-details.ts';
-import { type FlaggedLine, flagLines, flagsOf } from '../memory/flags/flags.ts';
+import { type FlaggedLine, flagLines, flagsOf, type OwnSecrets } from '../memory/flags/flags.ts';
 import type { Flag } from '../memory/flags/names.ts';
 import { lineEdits, linesOf, positionsBefore } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { Redactor } from '../write/redact.ts';
 import { stampOf } from './folder-index.ts';
 import type { SignedFiles } from './signed-files.ts';
 import type { Observations } from './state.ts';
@@ -50,12 +51,14 @@ export class LineFacts {
 
   /** Most files have no flagged line, and then the trail is not asked what is signed. */
   private async unsignedLines(path: string, bytes: Uint8Array, local?: boolean): Promise<FlaggedLine[]> {
-    const flagged = flagLines(path, bytes, () => []);
+    const redactor = new Redactor(this.settings.config.redact);
+    const own: OwnSecrets = (text) => redactor.ownSecretsIn(text);
+    const flagged = flagLines(path, bytes, () => [], own);
     if (flagged.length === 0) return [];
     const signed: Uint8Array[] = [];
     for (const version of await this.signedVersions(path, local))
       signed.push((await this.content(path, version)) ?? new Uint8Array());
-    return flagLines(path, bytes, () => signed);
+    return flagLines(path, bytes, () => signed, own);
   }
 
   private async signedVersions(path: string, local?: boolean): Promise<(string | null)[]> {

@@ -61,7 +61,7 @@ export class ObservedEvents {
       other_calls: ifAny(others.map(({ id }) => id)),
       others: ifAny(others.slice(0, MOST_OTHERS).map((other) => this.callerOf(other))),
       sources: ifAny(sourcesOf(this.observations, [call, ...others])),
-      undoes: call.undoes,
+      undoes: call.undoes?.find(([path]) => path === step.path)?.[1],
     };
     this.waiting.push({ event: this.eventOf('write', call, data), step });
   }
@@ -94,9 +94,9 @@ export class ObservedEvents {
     const facts = new (await import('./line-facts.ts')).LineFacts(this.workspace, this.observations, this.settings);
     for (const [index, { event, step }] of this.waiting.entries()) {
       if (!step) continue;
-      const { before, after, local } = step;
+      const { path, before, after, local } = step;
       const ofContent = { before, after, ...(await facts.of(step)) };
-      if (local) withheld.set(index, ofContent);
+      if (local) withheld.set(index, { path, ...ofContent });
       // That a file was made or deleted tells nothing of its content.
       const absence = { before: before === null ? null : undefined, after: after === null ? null : undefined };
       event.data = { ...event.data, ...(local ? absence : ofContent) };

@@ -4,12 +4,11 @@ import { liveSignatures } from '../memory/history.ts';
 import { Versions } from '../query/version-content.ts';
 import { buildLedger } from '../verify/build-ledger.ts';
 import { localLedger } from '../verify/local-signatures.ts';
-import { signedSettings } from '../verify/signed.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export interface SignedFiles {
-  /** The versions of a file's live signatures. A `local` file's can be this working folder's own. */
+  /** The versions of a file that members have signed last: an agent's signature clears no flag. A `local` file's can be this working folder's own. */
   live(path: string, local?: boolean): (string | null)[];
   versions: Versions;
 }
@@ -17,11 +16,10 @@ export interface SignedFiles {
 export async function readSignedFiles(workspace: Workspace): Promise<SignedFiles> {
   const loaded = await withFolderLock(workspace, () => readHeads(workspace));
   const shared = buildLedger(loaded.trail);
-  const { policy } = signedSettings(shared);
   return {
     live: (path, local) =>
       [shared, ...(local ? [localLedger(loaded)] : [])]
-        .flatMap((ledger) => liveSignatures(ledger.history(path, policy.classOf(path) ?? 'critical').signatures))
+        .flatMap((ledger) => liveSignatures(ledger.history(path, 'critical').signatures))
         .map(({ digest }) => digest),
     versions: new Versions(workspace, loaded),
   };

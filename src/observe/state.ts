@@ -23,7 +23,7 @@ const OpenCall = v.object({
   tenant: Text,
   parent: Text,
   transcript: Text,
-  undoes: v.optional(v.array(v.string())),
+  undoes: v.optional(v.array(v.tuple([v.string(), v.array(v.string())]))),
   exclusive: Flag,
   quiet: Flag,
   openedAt: v.number(),

@@ -26,8 +26,8 @@ export interface ObservedCall extends SessionFacts {
   actor?: string;
   agent?: string;
   tenant?: string;
-  /** The ids of the writes that it takes out. */
-  undoes?: string[];
+  /** For each path, the ids of the changes that it takes out. */
+  undoes?: [path: string, events: string[]][];
   /** Its process holds the lock of each of its paths, so another such call of one of them has died. */
   exclusive?: boolean;
   /** The caller logs the intent and the result itself. */

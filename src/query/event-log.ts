@@ -109,6 +109,7 @@ export class EventLog {
   /** `from` is the offset of the first line to look at. */
   *eventsOf(run: OpenRun, filter: EventFilter, order: Order, from = 0): Generator<LoggedEvent> {
     const { bytes, journal, sealed } = run;
+    const repeated = this.seen.repeated.get(run.name);
     const about = {
       segment: journal ? undefined : run.name,
       signer: sealed?.certificate.actor,
@@ -125,7 +126,7 @@ export class EventLog {
         const line = [...splitLines(bytes.subarray(0, start))].length + 1;
         this.met.set(run.name, damagedBatch(journal.batch, { line, fault: 'mac' }));
       }
-      if (!event) continue;
+      if (!event || repeated?.has(event.mac)) continue;
       // Member by member, so that nothing else on a line can pose as what is said about it here.
       const { v, seq, at, kind, actor, agent, session, data, prev, mac } = event;
       const status = damaged ? 'broken' : counts(run) && isVoid(event, run.sealed, this.policy) ? 'void' : run.status;

@@ -1,9 +1,7 @@
-/** The events that took a tracked file from one version to another. */
-import * as v from 'valibot';
 import { MnemaError } from '../base/errors.ts';
 import { fit } from '../base/json.ts';
 import { pathArgument } from '../base/visible.ts';
-import { SignData, VersionName } from '../chain/sign-data.ts';
+import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 import { detailsOf, LineEdits } from '../chain/write-details.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
@@ -36,14 +34,12 @@ export function* revisions(log: EventLog, only: EventFilter = {}, runs?: readonl
   }
 }
 
-const Edited = v.object({ from: VersionName, lines: LineEdits });
-
 function changeIn(log: EventLog, event: LoggedEvent): Omit<Revision, 'id' | 'event' | 'run'> | undefined {
   if (event.kind === 'sign') {
     const sign = fit(SignData, event.data);
     if (!sign) return undefined;
-    const { path, digest, replaces } = sign;
-    const edits = event.data.edited === undefined ? undefined : fit(Edited, event.data.edited);
+    const { path, digest, replaces, edited } = sign;
+    const edits = edited && fit(LineEdits, edited.lines) && edited;
     return { path, before: log.signedVersion(replaces.at(-1)), after: digest, replaces, edits };
   }
   const data = log.writeData(event);

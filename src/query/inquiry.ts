@@ -33,7 +33,8 @@ export async function inquire(
 
 /** Undefined for a file that is not there and is not expected. */
 export function stateOf({ files }: Inquiry, path: string): FileState | undefined {
-  return files.find((file) => file.path === path);
+  const isIt = (file: FileState): boolean => file.path === path;
+  return files.find(isIt) ?? files.flatMap(({ twins = [] }) => twins).find(isIt);
 }
 
 export function notTracked({ basis, files }: Inquiry, path: string): MnemaError {

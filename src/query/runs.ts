@@ -1,12 +1,13 @@
 /** The runs of lines that hold a working folder's events: segments, local segments and the journal's batches. */
+import { basename } from 'node:path';
 import type { Certificate } from '../auth/certificate.ts';
 import { LINE_FEED } from '../base/bytes.ts';
 import type { HmacKey } from '../chain/event.ts';
 import { bySealOrder } from '../chain/graph.ts';
 import type { Sort } from '../chain/segment.ts';
 import type { LoadedTrail } from '../check/read-heads.ts';
-import type { Batch } from '../home/journal.ts';
 import type { Contents } from '../verify/contents.ts';
+import type { JournalBatch } from '../verify/evidence.ts';
 import { keyOfBatch } from '../verify/journal.ts';
 import { localSegments } from '../verify/local-signatures.ts';
 import type { JudgedSegment } from '../verify/trail.ts';
@@ -21,7 +22,7 @@ export interface Run {
   /** Set if it is attested or local. */
   sealed?: { root: string; sort: Sort; certificate: Certificate; contents: Contents };
   /** Set for a batch of the journal, whose lines are checked as they are read. */
-  journal?: { batch: Batch; key?: HmacKey };
+  journal?: { batch: JournalBatch; key?: HmacKey };
   /** A segment of the trail is read when it is needed, and must then have this digest. */
   source: { bytes: Buffer } | { digest: string };
 }
@@ -40,7 +41,7 @@ export function segmentRun(
 
 /** Oldest first. Call it under `withFolderLock`, with the loaded, so that no batch is between the journal and the trail. */
 export function listRuns(loaded: LoadedTrail): Run[] {
-  const { trail, store, keys } = loaded;
+  const { trail, keys } = loaded;
   const place = ({ name }: Run): { to: number; root: string } => ({ to: Number.parseInt(name, 10) || 0, root: name });
   const runs = trail.segments
     .flatMap((segment) => segmentRun(segment, loaded) ?? [])
@@ -52,10 +53,10 @@ export function listRuns(loaded: LoadedTrail): Run[] {
     const after = runs.findLastIndex((run) => !run.sealed || run.sealed.contents.span[1] <= begun);
     runs.splice(after + 1, 0, { name, status: 'local', sealed: { ...sealed, sort: 'local' }, source: { bytes } });
   }
-  for (const batch of loaded.folder ? store.journal.batches() : []) {
+  for (const batch of loaded.folder?.journal() ?? []) {
     const key = keyOfBatch(batch, keys);
-    const source = { bytes: store.journal.read(batch) };
-    runs.push({ name: batch.name, status: key ? 'pending' : 'unattested', journal: { batch, key }, source });
+    const source = { bytes: Buffer.from(batch.bytes.buffer, batch.bytes.byteOffset, batch.bytes.length) };
+    runs.push({ name: basename(batch.path), status: key ? 'pending' : 'unattested', journal: { batch, key }, source });
   }
   return runs;
 }

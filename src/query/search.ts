@@ -4,7 +4,7 @@ import { fit, isRecord } from '../base/json.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 import { type DiffLine, hunksOf } from '../memory/line-diff.ts';
-import { readPayloads } from '../write/capture.ts';
+import { keptPayloads } from '../write/forgotten.ts';
 import type { EventLog, LoggedEvent } from './event-log.ts';
 import { fileLineage } from './lines/file-lineage.ts';
 import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
@@ -45,7 +45,7 @@ export class Search {
   /** The matching ones among a run of events, in the same order. */
   *among(events: readonly LoggedEvent[]): Generator<FoundEvent> {
     const inPayload = new Map<LoggedEvent, Hit[]>();
-    for (const [event, payload] of readPayloads(this.log.workspace, events)) {
+    for (const [event, payload] of keptPayloads(this.log, events)) {
       inPayload.set(event, []);
       for (const text of linesIn(payload)) if (this.pattern.test(text)) addTo(inPayload, event, { mark: ' ', text });
     }

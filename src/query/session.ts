@@ -1,12 +1,12 @@
 /** Agents' sessions: what each read and wrote, across the trails that it worked in. */
 import { compareText, groupBy } from '../base/collections.ts';
-import { MnemaError } from '../base/errors.ts';
 import { isRecord } from '../base/json.ts';
 import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write-details.ts';
-import { readPayloads } from '../write/capture.ts';
+import { keptPayloads } from '../write/forgotten.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
 import { fileLineage } from './lines/file-lineage.ts';
 import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
+import { requireSession } from './session-ids.ts';
 import { type ReadSource, Sources } from './sources.ts';
 import { Versions } from './version-content.ts';
 
@@ -61,26 +61,6 @@ export interface SessionStory extends SessionSummary {
   transcript?: string;
   /** In order. */
   steps: (SessionRead | SessionWrite)[];
-}
-
-/** The id of the session that has this id, or else of the only one whose id starts so. */
-export function findSession(logs: readonly EventLog[], start: string): string | undefined {
-  const ids = new Set<string>();
-  for (const log of logs) for (const _ of log.events({ session: start })) return start;
-  for (const log of start === '' ? [] : logs) {
-    for (const event of log.events({ sessionStart: start })) {
-      for (const { session } of event.candidates ?? [event]) if (session?.startsWith(start)) ids.add(session);
-      if (ids.size > 1)
-        throw new MnemaError('usage', `session ${start} could be ${[...ids].join(' or ')}`, 'Give more of the id');
-    }
-  }
-  return [...ids][0];
-}
-
-export function requireSession(logs: readonly EventLog[], start: string): string {
-  const id = findSession(logs, start);
-  if (id !== undefined) return id;
-  throw new MnemaError('usage', `there is no session "${start}"`, 'List the sessions: mnema session');
 }
 
 /** Those that were active last come first. */
@@ -160,7 +140,7 @@ function remainingLines(log: EventLog, events: readonly LoggedEvent[]): Map<stri
 /** An observer keeps it with the first event that it logs for the session. */
 function transcriptIn(log: EventLog, events: readonly LoggedEvent[]): string | undefined {
   const [first] = events.filter(({ data }) => data.payload_digest !== undefined);
-  for (const [, payload] of readPayloads(log.workspace, first ? [first] : []))
+  for (const [, payload] of keptPayloads(log, first ? [first] : []))
     if (isRecord(payload) && typeof payload.transcript === 'string') return payload.transcript;
   return undefined;
 }

@@ -24,12 +24,13 @@ export function skillChanges(log: EventLog, only: (event: LoggedEvent) => boolea
   const changes: SkillChange[] = [];
   const versions = new Map<string, string | null>();
   const wrote = new Set<unknown>();
-  const effectOf = ({ kind, data }: LoggedEvent, path: string): SkillChange['effect'] | undefined => {
+  const effectOf = (event: LoggedEvent, path: string): SkillChange['effect'] | undefined => {
+    const { kind, data } = event;
     if (kind === 'result') {
       const succeeded = data.outcome === undefined || data.outcome === 'ok' || data.outcome === 'success';
       return succeeded && !wrote.has(data.call_id) ? EFFECTS.get(data.operation) : undefined;
     }
-    const write = kind === 'write' ? fit(WriteData, data) : undefined;
+    const write = kind === 'write' ? fit(WriteData, log.writeData(event)) : undefined;
     const after = kind === 'sign' ? fit(SignData, data)?.digest : write?.after;
     const known = versions.get(path);
     if (write && data.call_id !== undefined) wrote.add(data.call_id);

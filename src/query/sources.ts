@@ -2,7 +2,7 @@
 import { compareText, groupBy, once } from '../base/collections.ts';
 import { isRecord } from '../base/json.ts';
 import { detailsOf, READ, SOURCE_KINDS, type SourceKind } from '../chain/write-details.ts';
-import { readPayloads } from '../write/capture.ts';
+import { keptPayloads } from '../write/forgotten.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
 
 export interface ReadSource {
@@ -46,7 +46,7 @@ export class Sources {
   of(reads: readonly LoggedEvent[]): ReadSource[] {
     const unnamed = reads.filter(({ mac }) => !this.names.has(mac));
     for (const { mac } of unnamed) this.names.set(mac, undefined);
-    for (const [{ mac }, payload] of readPayloads(this.log.workspace, unnamed))
+    for (const [{ mac }, payload] of keptPayloads(this.log, unnamed))
       if (isRecord(payload) && typeof payload.name === 'string') this.names.set(mac, payload.name);
     return reads.flatMap(({ mac, data }) =>
       SOURCE_KINDS.filter((kind) => kind === data.from).map((kind) => ({ kind, name: this.names.get(mac) })),

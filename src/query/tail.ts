@@ -2,16 +2,14 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LINE_FEED } from '../base/bytes.ts';
-import { ATTEST, AUDIT, KEYS } from '../base/layout.ts';
-import { MAC_SUFFIX } from '../chain/event.ts';
+import { ARCHIVES, ATTEST, AUDIT, KEYS } from '../base/layout.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import { type Finding, findingId } from '../findings/finding.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { EventLog, type LoggedEvent, type OpenRun } from './event-log.ts';
+import { Cursor } from './cursor.ts';
+import { EventLog, type LoggedEvent } from './event-log.ts';
 import type { EventFilter } from './filter.ts';
-import type { Run } from './runs.ts';
 
 export interface FollowOptions {
   filter?: EventFilter;
@@ -29,7 +27,7 @@ export interface Update {
   findings: Finding[];
 }
 
-/** Looking takes a few `stat` calls, and works on file systems that send no notice of a change. */
+/** A poll takes a few `stat` calls, and works on file systems that send no notice of a change. */
 const PAUSE_MS = 200;
 
 /** The first update comes at once, also if it has no events. It ends when `signal` is aborted. */
@@ -44,56 +42,29 @@ export async function* follow(workspace: Workspace, options: FollowOptions = {})
   yield { events: events.reverse(), segments: [], findings: log.findings };
 
   const told = ({ loaded }: EventLog): string => loaded.findings.map(findingId).join();
-  let [looked, suspected] = ['', told(log)];
+  let [seenStamp, suspected] = ['', told(log)];
   while (await sleep(PAUSE_MS, true, { signal }).catch(() => false)) {
     const stamp = stampOf(workspace, store);
-    if (stamp === looked) continue;
+    if (stamp === seenStamp) continue;
     const before = told(log);
     const next = await EventLog.open(workspace);
     // Git brings a segment and its attestation one after the other, so a finding has to be there twice.
     const settled = told(next) === '' || told(next) === suspected;
     suspected = told(next);
     if (!settled) continue;
-    [log, looked] = [next, stamp];
+    [log, seenStamp] = [next, stamp];
     if (told(log) !== before) yield { events: [], segments: [], findings: log.findings };
     for (const run of log.open({}, 'oldest-first', cursor.unread(log.runs))) {
-      const fresh = [...log.eventsOf(run, filter, 'oldest-first', cursor.offsetIn(run))];
-      cursor.pass(run);
+      const fresh = [...cursor.take(log, run, filter)];
       yield { events: fresh, segments: run.journal ? [] : [run.name], findings: log.findings };
     }
   }
 }
 
-/** How far reading has got. A batch keeps its bytes when it is sealed, so its first line names it in both forms. */
-class Cursor {
-  private readonly segments = new Set<string>();
-  private readonly batches = new Map<string, number>();
-
-  unread(runs: readonly Run[]): Run[] {
-    return runs.filter(({ name, journal, source }) =>
-      journal && 'bytes' in source ? this.offsetIn(source) < source.bytes.length : !this.segments.has(name),
-    );
-  }
-
-  offsetIn({ bytes }: Pick<OpenRun, 'bytes'>): number {
-    return this.batches.get(firstMac(bytes)) ?? 0;
-  }
-
-  pass({ name, journal, source }: Run): void {
-    if (journal && 'bytes' in source) this.batches.set(firstMac(source.bytes), source.bytes.length);
-    else this.segments.add(name);
-  }
-}
-
-function firstMac(bytes: Buffer): string {
-  const end = bytes.indexOf(LINE_FEED);
-  return bytes.toString('latin1', Math.max(0, end - MAC_SUFFIX), end);
-}
-
 /** Changes whenever there may be something new to read. */
 function stampOf({ root }: Workspace, { journal, local }: ProjectStore): string {
   const paths = [
-    ...[KEYS, AUDIT, ATTEST].map((path) => join(root, path)),
+    ...[KEYS, AUDIT, ATTEST, ARCHIVES].map((path) => join(root, path)),
     ...journal.batches().map(({ path }) => path),
   ];
   const stats = paths.map((path) => ifPresent(() => fs.statSync(path)));

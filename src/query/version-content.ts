@@ -1,6 +1,7 @@
 /** Finds the content of a file's versions. Wherever it comes from, it is checked against the version's digest. */
 import { posix } from 'node:path';
 import { utf8 } from '../base/bytes.ts';
+import { once } from '../base/collections.ts';
 import { isSettings } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { childPath, type Entry, isSafePath, isUnreadable, readOne, type Tree } from '../base/tree.ts';
@@ -11,7 +12,10 @@ import type { Repository } from '../git/repository.ts';
 import { type FlaggedLine, flagLines } from '../memory/flags/flags.ts';
 import { type Lines, linesOf, type NoLines } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
+import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { isForgottenVersion } from '../write/forgotten.ts';
+import { Redactor } from '../write/redact.ts';
 
 /** How much of what git has handed over is held, so that it need not be asked again. */
 const HELD_BYTES = 48 * 1024 * 1024;
@@ -21,11 +25,12 @@ type Blobs = Map<string, { id: string; bytes?: Uint8Array }>;
 
 export class Versions {
   private readonly workspace: Workspace;
-  private readonly loaded: LoadedTrail;
+  private readonly loaded: LoadedTrail & { settings?: Settings };
   /** The working folder, or the commit that was loaded. */
   private readonly tree: Tree;
   private readonly inGit = new Map<string, Blobs>();
   private readonly folders = new Map<string, Map<string, Entry>>();
+  private readonly proposed = new Map<string, Uint8Array>();
   private held = 0;
 
   constructor(workspace: Workspace, loaded: LoadedTrail) {
@@ -41,12 +46,26 @@ export class Versions {
     const checked = (bytes: Uint8Array | undefined): Uint8Array | undefined =>
       bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
     return (
-      this.loaded.store.content.read(path, digest) ??
+      this.proposed.get(digest) ??
+      (isForgottenVersion(this.loaded, digest) ? undefined : this.loaded.store.content.read(path, digest)) ??
       checked(this.signedText(path, version)) ??
       checked(this.fromGit(path, link, digest, false)) ??
       checked(this.working(path)) ??
       checked(this.fromGit(path, link, digest, true))
     );
+  }
+
+  /** As `content`, but with the very line ends that the working file has, if it is at that version. */
+  asOnDisk(path: string, version: string | null): Uint8Array | undefined {
+    const bytes = version === null ? undefined : this.working(path);
+    return bytes && contentDigest(path, bytes) === parseVersion(version ?? '').digest
+      ? bytes
+      : this.content(path, version);
+  }
+
+  /** Makes a version known that is not written yet. */
+  propose(path: string, bytes: Uint8Array): void {
+    this.proposed.set(contentDigest(path, bytes), bytes);
   }
 
   lines(path: string, version: string | null): Lines | NoLines {
@@ -57,8 +76,11 @@ export class Versions {
   /** The lines of a version that have a flag which they have in none of the `earlier` ones. */
   flags(path: string, version: string, earlier: readonly (string | null)[]): FlaggedLine[] {
     const bytes = this.content(path, version);
-    return bytes ? flagLines(path, bytes, () => earlier.flatMap((it) => this.content(path, it) ?? [])) : [];
+    const contents = (): Uint8Array[] => earlier.flatMap((it) => this.content(path, it) ?? []);
+    return bytes ? flagLines(path, bytes, contents, (text) => this.redactor().ownSecretsIn(text)) : [];
   }
+
+  private readonly redactor = once(() => new Redactor(this.loaded.settings?.config.redact ?? []));
 
   private signedText(path: string, version: string | null): Uint8Array | undefined {
     if (!isSettings(path)) return undefined;

@@ -56,6 +56,8 @@ export function describeEvent({ kind, data }: Pick<Event, 'kind' | 'data'>): str
       return joined(' ', data.from);
     case 'test':
       return joined(' ', quoted(data.name), data.outcome);
+    case 'stranded-write':
+      return joined(' ', operation, path, 'made in a working folder that is gone');
     case 'shelve':
       return joined(' ', path, 'left out of a commit, or taken up again');
     case 'accept':

@@ -2,35 +2,46 @@ import { pathArgument, plural, visible } from '../../../base/visible.ts';
 import { type BlamedLine, blame as blameFile } from '../../../query/blame.ts';
 import { inquire } from '../../../query/inquiry.ts';
 import { describeNoLines } from '../../../report/diff-wording.ts';
-import { toSecond } from '../../../report/event-wording.ts';
+import { describeCandidates, describeSources, toSecond } from '../../../report/event-wording.ts';
 import { command, json, text, trust } from '../../command.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { err, out } from '../../terminal.ts';
+import { namedPath } from '../../trail-places.ts';
 
 /** One long name must not push every line of the file off the screen. */
 const WIDEST = 40;
 
-function credits({ origin, event, at, status, signer, agent, actor, session, operation }: BlamedLine): string[] {
+function credits({
+  origin,
+  event,
+  at,
+  status,
+  signer,
+  agent,
+  actor,
+  session,
+  operation,
+  candidates,
+}: BlamedLine): string[] {
   const by = origin === 'sign' ? 'signed' : origin === 'unattributed' ? 'nobody known' : (agent ?? actor);
-  return [event ?? `(${origin})`, at && toSecond(at), signer ?? status, by, session, operation].map((cell) =>
-    visible(cell ?? ''),
-  );
+  const caller = candidates ? [describeCandidates(candidates), '', ''] : [by, session, operation];
+  return [event ?? `(${origin})`, at && toSecond(at), signer ?? status, ...caller].map((cell) => visible(cell ?? ''));
 }
 
 export const blame = command({
-  summary: 'Show for each line of a file the event, time, signer, agent, session and operation that put it there',
+  summary: 'Show for each line of a file which event and session put it there, and what that session had read',
   operands: '<file>',
   options: { at: text('Blame another version: signed, an event or a git commit'), trust, json },
   examples: [['mnema blame MEMORY.md', 'Find which write taught it that']],
   async run(context, flags, [operand = '']) {
     const workspace = context.open();
-    const path = context.pathIn(workspace, operand);
+    const path = await namedPath(context, workspace, operand);
     const inquiry = await inquire(workspace, { paths: [path] });
     const answer = blameFile(inquiry, path, flags.at);
     const { lines, gaps } = answer;
     if (flags.json) out.json(answer);
     else {
-      const rows = lines.map(credits);
+      const rows = lines.map((line) => [...credits(line), visible(describeSources(line.sources, 1))]);
       const widths = (rows[0] ?? []).map((_, column) =>
         rows.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
       );

@@ -3,13 +3,14 @@ import { resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import { diffFiles, type FileDiff } from '../../../query/diff.ts';
-import { inquire } from '../../../query/inquiry.ts';
-import { namesVersion } from '../../../query/version-names.ts';
+import { stateOf as fileAt, inquire } from '../../../query/inquiry.ts';
+import { leftItsLoggedVersion, namesVersion } from '../../../query/version-names.ts';
 import { stateOf } from '../../../report/summary.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { out } from '../../terminal.ts';
+import { namedPath } from '../../trail-places.ts';
 
 type Sides = { from?: string; to?: string };
 
@@ -51,8 +52,14 @@ export const diff = command({
     const inquiry = await inquire(workspace, { paths: named });
     const isVersion = (operand: string): boolean => !isThere(operand) && namesVersion(inquiry, operand);
     const versions = operands.filter(isVersion);
-    const { from = 'signed', to = 'working' } = sidesFrom(flags, versions);
-    const { paths } = context.openWithPaths(operands.filter((operand) => !versions.includes(operand)));
+    const given: string[] = [];
+    for (const operand of operands)
+      if (!versions.includes(operand)) given.push(await namedPath(context, workspace, operand));
+    const paths = given.length > 0 && !given.includes('') ? given : undefined;
+    const only = paths?.length === 1 ? fileAt(inquiry, paths[0] ?? '') : undefined;
+    const sides = sidesFrom(flags, versions);
+    const sinceLogged = sides.from === undefined && !!only && leftItsLoggedVersion(only);
+    const { from = sinceLogged ? 'logged' : 'signed', to = 'working' } = sides;
     const states = new Map(to === 'working' ? inquiry.files.map((file) => [file.path, file]) : []);
     const files = diffFiles(inquiry, { paths, from, to }).map((file) => {
       const { state, reason } = states.get(file.path) ?? {};
@@ -60,7 +67,8 @@ export const diff = command({
     });
 
     if (flags.json) out.json({ from, to, files });
-    else if (files.length === 0) out.say('note', `no tracked file differs between ${from} and ${to}`);
+    else if (files.length === 0)
+      out.say('note', `no tracked file${paths ? ` at ${paths.join(', ')}` : ''} differs between ${from} and ${to}`);
     else {
       const counted = ({ added, removed, withheld }: FileDiff): string => (withheld ? '?' : `+${added} -${removed}`);
       out.write(flagsText(out, files));
@@ -73,6 +81,8 @@ export const diff = command({
         ]),
       );
       out.line(`  ${plural(files.length, 'file')} changed from ${from} to ${to}`);
+      if (sinceLogged)
+        out.say('note', 'the logged version is not signed. For all that a signature would approve, add: --from signed');
       for (const file of flags.stat ? [] : files) if (!(await out.send(diffText(out, file)))) break;
     }
     return printDoubts(inquiry.findings);

@@ -4,7 +4,7 @@ import { RAPID_MINUTES, skillStats as tally } from '../../../query/skill-churn.t
 import { skillChanges } from '../../../query/skills.ts';
 import { toSecond } from '../../../report/event-wording.ts';
 import { command, json, trust } from '../../command.ts';
-import { eventOptions, period, periodFrom } from '../../event-options.ts';
+import { eventOptions, filterFrom, period, periodFrom } from '../../event-options.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { out } from '../../terminal.ts';
 
@@ -16,8 +16,8 @@ export const skillStats = command({
   options: { actor, agent, session, ...period, trust, json },
   examples: [['mnema skill-stats --since 7d', 'Find the skills that an agent keeps rewriting']],
   async run(context, flags, [folder]) {
-    const filter = { actor: flags.actor, agent: flags.agent, session: flags.session, ...periodFrom(flags) };
     const log = await EventLog.open(context.open(folder));
+    const filter = { ...(await filterFrom(context, log, flags)), ...periodFrom(flags) };
     const skills = tally(skillChanges(log, (event) => matches(filter, event)));
     if (flags.json) out.json({ skills });
     else if (skills.length === 0) out.say('note', 'no event changes anything under a skills/ folder');

@@ -1,4 +1,5 @@
 import { type Finding, findingId } from '../../../findings/finding.ts';
+import { EventLog } from '../../../query/event-log.ts';
 import { follow, type Update } from '../../../query/tail.ts';
 import { findingReport } from '../../../report/report.ts';
 import { findingTone } from '../../../report/summary.ts';
@@ -28,7 +29,7 @@ export const tail = command({
     const stop = new AbortController();
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
     const updates = follow(workspace, {
-      filter: filterFrom(context, workspace, flags),
+      filter: await filterFrom(context, await EventLog.open(workspace), flags),
       last: countFrom('limit', flags.limit, USUAL_LIMIT),
       signal: stop.signal,
     });
