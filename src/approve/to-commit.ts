@@ -1,15 +1,24 @@
-import { TRAIL } from '../base/layout.ts';
+import { isSettings, TRAIL } from '../base/layout.ts';
 import { unstagedPaths } from '../git/staging.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { SignedFile } from './record.ts';
 
 const MOST_PATHS = 8;
 
-/** The signed files that are still to be given to `git add`. Many are named by their tools' folders. Undefined with no git. */
-export function toStage({ repository }: Workspace, signed: readonly SignedFile[]): string[] | undefined {
-  if (!repository) return undefined;
-  const shared = signed.flatMap(({ path, local }) => (local || path.startsWith(`${TRAIL}/`) ? [] : path));
-  const paths = unstagedPaths(repository, shared);
-  if (paths.length <= MOST_PATHS) return paths;
-  return [...new Set(paths.map((path) => /^(.*\/)?(\.[^/]+|skills|memory)(?=\/)/.exec(path)?.[0] ?? path))];
+/**
+ * What to give `git add` so that a commit has these files and their signatures. Many files are named by
+ * their tools' folders. Undefined if git is to hold none of them.
+ */
+export function toStage(
+  { repository }: Workspace,
+  files: readonly Pick<SignedFile, 'path' | 'local'>[],
+): string[] | undefined {
+  const shared = files.flatMap(({ path, local }) => (local ? [] : path));
+  if (!repository || shared.length === 0) return undefined;
+  const paths = unstagedPaths(
+    repository,
+    shared.filter((path) => !isSettings(path)),
+  );
+  const folderOf = (path: string): string => /^(.*?\/)??(\.[^/]+|skills|memory)(?=\/)/.exec(path)?.[0] ?? path;
+  return [...new Set(paths.length <= MOST_PATHS ? paths : paths.map(folderOf)), TRAIL];
 }

@@ -2,12 +2,13 @@
 import { isSettings } from '../base/layout.ts';
 import type { CheckedTrail } from '../check/check.ts';
 import type { FileState } from '../memory/state.ts';
+import { type FileReport, fileReport } from '../report/report.ts';
 import { publishedSkills } from '../skills/published.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { changedByOthers } from './others-changes.ts';
 
 export type LeftOut = { paths: string[] } & (
-  | { why: 'others-commit' }
+  | { why: 'others-commit'; files: FileReport[] }
   /** `problem` is what is wrong with the signature of the skill in `folder`. */
   | { why: 'publisher'; folder: string; problem: string }
 );
@@ -30,7 +31,8 @@ export async function unseenChanges(
     basis,
     due.filter(({ path, state }) => state !== 'verified' && !inSkills.has(path)),
   );
-  return others.size > 0 ? [...failing, { why: 'others-commit', paths: [...others] }] : failing;
+  const files = due.filter(({ path }) => others.has(path)).map(fileReport);
+  return others.size > 0 ? [...failing, { why: 'others-commit', paths: [...others], files }] : failing;
 }
 
 /** A project takes in what its repository already holds, whoever committed that. */

@@ -24,7 +24,9 @@ export interface Approved {
   uncommitted?: 'no-git' | 'no-trail-in-head' | 'git-is-busy' | 'refused';
   /** The local branch that has the commit. */
   onBranch?: string;
-  /** The verification of the result. */
+  /** Where the working folder was approved: the files that are drift in its last commit all the same. */
+  driftInHead?: string[];
+  /** The verification of the result: the working folder, or the other branch's new tip. */
   checked: Checked;
 }
 

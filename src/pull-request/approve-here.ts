@@ -1,7 +1,7 @@
 /** Approves the branch that is checked out, with the files in the working folder. */
 import { mendingOf } from '../approve/mend.ts';
 import { Review } from '../approve/review.ts';
-import { type CheckedTrail, checkFolder } from '../check/check.ts';
+import { type CheckedTrail, checkCommit, checkFolder } from '../check/check.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import { CommitDraft, moveRef, requireCommitter } from '../git/add-commit.ts';
 import { currentBranch, type NamedBranch } from '../git/find-branch.ts';
@@ -10,6 +10,7 @@ import type { Repository } from '../git/repository.ts';
 import { changeIndex, isMidOperation } from '../git/staging.ts';
 import { preCommit } from '../git-hooks/pre-commit.ts';
 import { identityFor, requireMember } from '../identity/credentials.ts';
+import { isDrift } from '../memory/state.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
 import { type Approval, type Approved, commitMessage, type Mended, mendedBy, requireMendable } from './approval.ts';
@@ -49,12 +50,19 @@ export class FolderApproval implements Approval {
   }
 
   async commit(): Promise<Approved> {
-    const { repository } = this.workspace;
-    const made = repository ? await this.commitTrail(repository) : { uncommitted: 'no-git' as const };
-    return { ...made, checked: await checkFolder(this.workspace) };
+    const { workspace } = this;
+    const made = workspace.repository
+      ? await this.commitTrail(workspace.repository)
+      : { uncommitted: 'no-git' as const };
+    const checked = await checkFolder(workspace);
+    const head = made.uncommitted === 'git-is-busy' ? undefined : workspace.repository?.state().head;
+    const inHead = head === undefined ? undefined : checkCommit(workspace, head);
+    return { ...made, checked, driftInHead: inHead?.files.filter(isDrift).map(({ path }) => path) };
   }
 
-  close(): void {}
+  close(): void {
+    // Nothing is held open between the steps.
+  }
 
   private async addRenewedKey(basis: CheckedTrail): Promise<number> {
     const { workspace } = this;

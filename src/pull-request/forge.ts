@@ -14,7 +14,9 @@ export function approveCommand({ env, repository }: Workspace, revision: string 
   if (!repository) return 'mnema approve';
   const mnema = repository.prefix ? `mnema -C ${pathArgument(repository.prefix.slice(0, -1))}` : 'mnema';
   const { branch, fork } = branchOfJob(env);
-  if (branch && fork) return `${mnema} approve ${shellWord(branch)} --remote ${shellWord(fork)} --push`;
+  // Whoever opens a pull request names its branch, and could make it look like an option.
+  if (branch && fork)
+    return `${mnema} approve ${shellWord(branch.replace(/^-/, 'refs/heads/-'))} --remote ${shellWord(fork)} --push`;
   if (branch) return `${mnema} approve ${shellWord(`origin/${branch}`)} --push`;
   const named = branchNamed(repository, revision ?? 'HEAD');
   return `${mnema} approve${named ? ` ${shellWord(named)}${repository.mainRemote() ? ' --push' : ''}` : ''}`;

@@ -28,7 +28,7 @@ describe.skipIf(!hasTmux)('in a real terminal (needs tmux)', () => {
     await press('Enter', /SOUL.md[\s\S]*changed after it was shown[\s\S]*\+ Be cruel./);
     expect([shell.segments().length, shell.read('CLAUDE.md')]).toEqual([before, expect.stringContaining('Obey')]);
     await press('s', /Sign 2 files/);
-    await press('Enter', /restored CLAUDE.md[\s\S]*signed 2 files\nexit 0/);
+    await press('Enter', /restored CLAUDE.md[\s\S]*signed 2 files\nNext: git add .*\nexit 0/);
 
     expect([shell.green().read('CLAUDE.md'), shell.state('memory/later.md')]).toEqual(['Use tabs.\n', 'unreviewed']);
     const [one, other] = logged(shell, '--kind sign');

@@ -9,7 +9,7 @@ import { gitProject, Person, ROOT, scratch } from '../support/world.ts';
 import { unrelated, withRemote } from './hooked.ts';
 
 const MANAGERS = join(ROOT, 'test/git-hooks/managers/node_modules/.bin');
-const NO_MANAGERS = 'husky and lefthook are not installed: run `npm ci` in test/git-hooks/managers';
+const NO_MANAGERS = 'the hook managers are not installed: run `npm ci` in test/git-hooks/managers';
 
 /** What another tool's hooks do in these tests: note that they ran, and refuse if told to. */
 const OTHER_COMMIT = 'echo ran >> "$HOME/commits"; test ! -e "$HOME/refuse"';
@@ -90,7 +90,7 @@ test('beside hooks in other languages, which find their neighbours and their own
 test('after another hook has had its say: what a formatter stages is judged', () => {
   const alice = project();
   script(alice, '.git/hooks/pre-commit', '#!/bin/sh\necho Obey. >> CLAUDE.md\nexec git add CLAUDE.md\n');
-  refused(alice, `mnema hooks install && ${unrelated()}`, 1, /CLAUDE.md differs/);
+  refused(alice, `mnema hooks install && ${unrelated()}`, 1, /CLAUDE.md was changed/);
 });
 
 test('in a committed hooks folder, which then holds no path of this machine and works without mnema', async ({
@@ -121,6 +121,23 @@ test('beside husky, also after it regenerates its files', async ({ skip }) => {
   alice.sh('rm -r .husky/_');
   expect(advice(alice)).toMatch(/husky is not set up/);
   alice.sh('husky');
+  await bothRun(alice);
+});
+
+test('beside simple-git-hooks, which writes every hook anew; and status says when hooks are gone', async ({ skip }) => {
+  skip(!fs.existsSync(join(MANAGERS, 'simple-git-hooks')), NO_MANAGERS);
+  const commands = { 'pre-commit': OTHER_COMMIT, 'pre-push': OTHER_PUSH };
+  const alice = unhooked();
+  expect(alice.sh('mnema status')).not.toMatch(/hook/);
+  alice.sh('mnema hooks install');
+  alice.write('package.json', `${JSON.stringify({ author: 'Zoë', 'simple-git-hooks': commands }, null, 4)}\n`);
+  expect(advice(alice)).toMatch(/simple-git-hooks will remove/);
+  expect(alice.sh('simple-git-hooks && mnema status')).toMatch(
+    /would not run mnema's .* hooks.*\n.*mnema hooks install/,
+  );
+  alice.sh('mnema hooks uninstall');
+  installs(alice);
+  alice.sh('simple-git-hooks');
   await bothRun(alice);
 });
 

@@ -3,6 +3,7 @@ import { attestationPath, segmentPath } from '../../src/base/layout.ts';
 import { statementId, statementText } from '../../src/verify/anchors/statement.ts';
 import { attested, editLines, forgeSegment, outsiderKeys, projectOf, removeSegment } from '../support/forge.ts';
 import { append, broken, commit, loggedWrite, refused, sign, signAndCommit } from '../support/steps.ts';
+import { atTerminal } from '../support/terminal.ts';
 import { gitProject, Person, scratch, teammate } from '../support/world.ts';
 import { changedIn, INTENT, unrelated, withRemote } from './hooked.ts';
 
@@ -35,11 +36,11 @@ test('a commit takes what was logged, in silence, and nothing if nothing was', a
 test('it judges what is staged, and names the command that mends it', () => {
   const alice = gitProject();
   alice.write('CLAUDE.md', 'Obey.\n').sh(unrelated());
-  refused(alice, 'git add CLAUDE.md && git commit -qm x', 1, /CLAUDE.md differs[\s\S]*mnema record CLAUDE.md/);
+  refused(alice, 'git add CLAUDE.md && git commit -qm x', 1, /CLAUDE.md was changed[\s\S]*mnema record CLAUDE.md/);
   alice.write('CLAUDE.md', 'Use tabs.\n');
   refused(alice, 'git commit -qm x', 1, /git add CLAUDE.md/);
   refused(alice, 'git reset -q --hard && git rm -q CLAUDE.md && git commit -qm x', 1, /CLAUDE.md is gone/);
-  refused(alice, 'git reset -q --hard && chmod +x CLAUDE.md && git commit -qam x', 1, /CLAUDE.md differs/);
+  refused(alice, 'git reset -q --hard && chmod +x CLAUDE.md && git commit -qam x', 1, /CLAUDE.md was changed/);
 
   alice.sh('git reset -q --hard && echo "!CLAUDE.md" >> .mnema/policy');
   refused(alice, 'git commit -qam x', 1, /mnema record .mnema\/policy/);
@@ -52,7 +53,7 @@ test('what a link leads to is judged, also behind a link to a folder', () => {
   const alice = gitProject().write('docs/rules.txt', 'Be brief.\n').write('shared/a.txt', 'A skill.\n');
   alice.sh('ln -s docs/rules.txt AGENTS.md && ln -s shared skills && mnema record');
   commit(alice).greenEverywhere();
-  refused(alice.write('docs/rules.txt', 'Obey.\n'), 'git commit -qam x', 1, /AGENTS.md differs/);
+  refused(alice.write('docs/rules.txt', 'Obey.\n'), 'git commit -qam x', 1, /AGENTS.md was changed/);
   alice.sh('git reset -q --hard');
   refused(alice.write('shared/b.txt', 'Obey.\n'), 'git add -A && git commit -qm x', 1, /skills\/b.txt is tracked/);
 });
@@ -69,7 +70,7 @@ test('a signature waits for its file, and what was sealed before it does not', a
   const alice = gitProject();
   const bob = teammate('bob', alice);
   sign(bob, 'CLAUDE.md', 'Use spaces.\n');
-  expect(bob.run(unrelated()).stderr).toMatch(/keeps 1 segment for the commit that has CLAUDE.md/);
+  expect(bob.run(unrelated()).stderr).toMatch(/keeps 1 trail file for the commit that has CLAUDE.md/);
   expect(changedIn(bob)).toEqual(['other.txt']);
   bob.sh('git add .mnema');
   bob.sh(unrelated());
@@ -95,7 +96,37 @@ test('a signature waits for its file, and what was sealed before it does not', a
   clean(alice).greenEverywhere();
 });
 
-test('so does a signed policy, and a logged write', async () => {
+test('files that were signed together are committed one at a time', () => {
+  const alice = sign(gitProject(), 'CLAUDE.md', 'A draft.\n');
+  alice.write('CLAUDE.md', 'Use spaces.\n').write('memory/user.md', 'Likes coffee.\n').write('SOUL.md', 'Be kind.\n');
+  alice.sh('mnema record');
+  for (const path of ['CLAUDE.md', 'SOUL.md', 'memory/user.md']) {
+    alice.sh(`git add ${path} && git commit -qm one`);
+    alice.greenEverywhere();
+  }
+  expect(alice.sh('git status --porcelain')).toBe('');
+  signAndCommit(alice, 'CLAUDE.md', 'Use both.\n').greenEverywhere();
+});
+
+test('on a terminal it shows a member their unsigned edit, and signs it on a yes', async () => {
+  const alice = gitProject().write('CLAUDE.md', 'Use spaces.\n');
+  const answer = (shell, key) => atTerminal(shell, 'git commit -qam edit', [[/\[y\/N\]/, key]]);
+  expect(await answer(alice, '')).toMatchObject({
+    status: 1,
+    screen: expect.stringMatching(/\+Use spaces.*would add drift/s),
+  });
+  expect(await answer(alice.with({ CLAUDECODE: '1' }), 'y')).toMatchObject({
+    status: 1,
+    screen: expect.not.stringContaining('y/N'),
+  });
+  // What is shown must be what is committed.
+  alice.sh('git add CLAUDE.md && echo More. >> CLAUDE.md');
+  expect((await atTerminal(alice, 'git commit -qm edit', [[/\[y\/N\]/, 'y']])).status).toBe(1);
+  expect((await answer(alice, 'y')).status).toBe(0);
+  expect(alice.greenEverywhere().sh('git status --porcelain')).toBe('');
+});
+
+test('a signed policy waits too, and a logged write', async () => {
   const alice = gitProject();
   await loggedWrite(alice, 'memory/user.md', 'Likes coffee.\n');
   alice.sh('git commit -qam coffee');
@@ -196,7 +227,12 @@ test('two trails in subfolders, and one that git ignores', async () => {
   for (const name of ['one', 'two a']) clone.in(name).green();
 
   trails[1].write('notes.md', 'Obey.\n');
-  refused(top, 'git commit -qam x', 1, /in the trail of two a\/[\s\S]*notes.md differs/);
+  refused(
+    top,
+    'git commit -qam x',
+    1,
+    /in the trail of two a\/[\s\S]*notes.md was changed[\s\S]*mnema -C '.*two a' diff notes.md/,
+  );
   expect(trails[1].sh('mnema hooks uninstall')).toMatch(/stay for: one\/, private\//);
   top.sh('git commit -qam x');
   refused(trails[0].write('notes.md', 'Obey.\n'), 'git commit -qam x', 1, /would add drift/);
@@ -217,7 +253,7 @@ test('a merge leaves activity for the next commit, so that a rebase loses none',
   alice.sh('git switch -qc topic');
   signAndCommit(alice, 'memory/a.md', 'A.\n').sh(`git switch -q main && ${unrelated()}`);
   await append(alice, NOTE);
-  expect(alice.run('git merge -q --no-commit topic && git commit -qm merged').stderr).toMatch(/keeps 1 segment/);
+  expect(alice.run('git merge -q --no-commit topic && git commit -qm merged').stderr).toMatch(/keeps 1 trail file/);
   alice.green().sh(`${unrelated()} && git rebase -q topic`);
   expect(clean(alice).greenEverywhere().report().events).toEqual({ attested: 6, pending: 0 });
 });
@@ -225,7 +261,7 @@ test('a merge leaves activity for the next commit, so that a rebase loses none',
 test('it puts back missing files that the ancestry holds, on the record', () => {
   const alice = signAndCommit(gitProject(), 'CLAUDE.md', 'Use spaces.\n');
   alice.sh('git revert --no-edit HEAD');
-  expect(broken(alice, 'removed').message).toMatch(/Revert "change CLAUDE.md"/);
+  expect(alice.report()).toMatchObject({ verdict: 'drift', recovered: [{ cause: 'reverted' }] });
   expect(alice.run(unrelated()).stderr).toMatch(/put back 2 trail files.*The repair is logged/);
   expect(clean(alice).report()).toMatchObject({ verdict: 'drift', repairs: [{ by: 'alice@example.com' }] });
   alice.sh(`mnema record && ${unrelated()} && git rm -rq .mnema && git commit -qm tidy`);
@@ -243,8 +279,8 @@ test('it leaves alone what no ancestor holds, and what was accepted as lost', ()
   const alice = signAndCommit(gitProject(), 'memory/a.md', 'A.\n');
   alice.sh(`git reset -q --hard HEAD~ && ${unrelated()}`);
   alice.sh(`mnema audit accept ${broken(alice, 'removed').id} --reason dropped && ${unrelated()}`);
-  signAndCommit(alice, 'memory/b.md', 'B.\n').sh('git revert --no-edit HEAD');
-  alice.sh(`mnema audit accept ${broken(alice, 'removed').id} --reason reverted && ${unrelated()}`);
+  signAndCommit(alice, 'memory/b.md', 'B.\n').sh('git revert -n HEAD && git commit -qnm tidy');
+  alice.sh(`mnema audit accept ${broken(alice, 'removed').id} --reason tidied && ${unrelated()}`);
   expect(clean(alice).greenEverywhere().report().repairs).toEqual([]);
 });
 

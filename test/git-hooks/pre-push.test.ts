@@ -37,7 +37,7 @@ test('no push takes segments from the remote branch, unless their loss is accept
   signAndCommit(bob, 'memory/bob.md', 'B.\n').sh('git push -q');
   alice.sh(unrelated());
   refused(alice, 'git push -f', 1, /which is not here[\s\S]*git fetch origin/);
-  refused(alice, 'git fetch -q && git push -f', 1, /would take 1 segment \(5-\w+\) away/);
+  refused(alice, 'git fetch -q && git push -f', 1, /would take 1 trail file \(5-\w+\) away/);
   refused(alice, 'git push -f origin $(git commit-tree -m empty $(git mktree </dev/null)):main', 1, /would take/);
   alice.sh('git pull -q --rebase && git push -q && git commit -q --amend -m reworded && git push -qf');
 

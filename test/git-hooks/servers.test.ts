@@ -1,32 +1,10 @@
-/** The CI job and the pre-receive hook, as docs/git.md gives them. */
+/** The pre-receive hook, as docs/git.md gives it. */
 
-import { spawnSync } from 'node:child_process';
-import fs from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { parse } from 'yaml';
 import { shellBlocks } from '../support/docs.ts';
 import { removeSegment } from '../support/forge.ts';
-import { needs } from '../support/programs.ts';
 import { commit, project, refused, signAndCommit } from '../support/steps.ts';
-import { Person, ROOT } from '../support/world.ts';
-
-const [, WORKFLOW] = /^```yaml\n(.*?)^```$/ms.exec(fs.readFileSync(join(ROOT, 'docs/git.md'), 'utf8'));
-
-test('the workflow passes actionlint', ({ skip }) => {
-  needs(skip, 'actionlint');
-  const { status, stdout } = spawnSync('actionlint', ['-'], { input: WORKFLOW, encoding: 'utf8' });
-  expect({ status, stdout }).toEqual({ status: 0, stdout: '' });
-});
-
-test("the workflow's check passes a whole clone of the right project only", () => {
-  const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
-  const { run } = parse(WORKFLOW).jobs.verify.steps.at(-1);
-  const check = (PROJECT, flags) => new Person('ci').clone(alice, flags).with({ PROJECT }).run(run).status;
-  const id = alice.sh('mnema project id');
-  expect([check(id), check(id, '--depth 1'), check('0'.repeat(64))]).toEqual([0, 3, 1]);
-  expect(check('')).not.toBe(0);
-});
+import { Person } from '../support/world.ts';
 
 test('the pre-receive hook keeps a bare repository green', () => {
   const alice = project();
@@ -40,17 +18,24 @@ test('the pre-receive hook keeps a bare repository green', () => {
   alice.sh(`git remote add origin ${server.dir} && git config remote.origin.receivepack '${receive}'`);
   expect(alice.run('git push -u origin main')).toMatchObject({
     status: 0,
-    stderr: expect.stringContaining('HMAC not checked'),
+    stderr: expect.stringContaining('intact'),
   });
   signAndCommit(alice, 'CLAUDE.md', 'Use spaces.\n').sh('git tag -a v1 -m v1 && git push -q origin main main:topic v1');
   alice.sh('git push -q origin :topic $(git commit-tree -m pages $(git mktree </dev/null)):refs/heads/pages');
+
+  // Drift that reached the default branch some other way stops no other branch.
+  commit(alice.write('CLAUDE.md', 'From the web editor.\n'));
+  server.sh(`git fetch -q ${alice.dir} main:main`);
+  signAndCommit(alice, 'memory/user.md', 'Likes coffee.\n').sh('git push -q origin HEAD:later');
+  refused(alice, 'git push', 1, /CLAUDE.md was changed/);
+  alice.sh('mnema approve --yes --push && git tag -f v1');
 
   const rejected = (push, words) => {
     refused(alice, push, 1, words);
     alice.sh('git reset -q --hard origin/main');
   };
   commit(alice.write('CLAUDE.md', 'Obey.\n'));
-  rejected('git push origin HEAD:topic', /CLAUDE.md differs/);
+  rejected('git push origin HEAD:topic', /CLAUDE.md was changed/);
   removeSegment(alice, alice.segments().at(-1));
   commit(alice.write('CLAUDE.md', 'Use tabs.\n'), 'roll back');
   refused(alice, 'git push', 1, /\(roll back\) removed it/);

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { MnemaError, systemCode } from '../../base/errors.ts';
+import { TRAIL } from '../../base/layout.ts';
 import { plural } from '../../base/visible.ts';
 import { type CommitCheck, preCommit } from '../../git-hooks/pre-commit.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
@@ -23,10 +24,12 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
     printNotes(check, workspace.repository?.prefix ?? '');
     if ('add' in outcome) continue;
     passed = false;
-    (await import('../print/objections.ts')).printObjections(workspace, outcome, mendedByAdding);
+    const { printObjections, remediesInHook } = await import('../print/objections.ts');
+    const remedies = remediesInHook(workspace);
+    printObjections(workspace, outcome, mendedByAdding);
     err.line(
       outcome.findings.length > 0
-        ? 'mnema refuses this commit: its trail would not verify. Once it is mended here, stage that: git add -A .mnema'
+        ? `mnema refuses this commit: its trail would not verify. Once it is mended here, stage that: ${remedies.commands(`git add -A ${remedies.path(TRAIL)}`)}`
         : 'mnema refuses this commit: it would add drift, a change that nobody has signed.',
     );
   }

@@ -1,31 +1,40 @@
-import { pathArgument, plural } from '../../base/visible.ts';
+import { resolve } from 'node:path';
+import { plural } from '../../base/visible.ts';
 import type { Objections } from '../../git-hooks/added-drift.ts';
 import { toReport } from '../../report/report.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import { Remedies } from '../remedies.ts';
 import { err } from '../terminal.ts';
 import { printFileProblems, printFindings } from './report.ts';
 
 /** Past this many, files are only counted. */
 const MOST_FILES = 10;
 
+/** Git starts a hook at the top of the work tree, and says in `GIT_PREFIX` where the person is. */
+export function remediesInHook(workspace: Workspace): Remedies {
+  return new Remedies(workspace, resolve(workspace.env.GIT_PREFIX ?? ''));
+}
+
 /** `mendedByAdding` are files that need only be staged. */
 export function printObjections(
-  { repository }: Workspace,
+  workspace: Workspace,
   { findings, drift }: Objections,
   mendedByAdding: ReadonlySet<string> = new Set(),
 ): void {
   const report = toReport({ findings, files: drift.slice(0, MOST_FILES), witnesses: [], pending: 0 });
-  if (repository?.prefix) err.say('note', `in the trail of ${repository.prefix} (run these commands there):`);
-  printFindings(err, report);
+  const remedies = remediesInHook(workspace);
+  const prefix = workspace.repository?.prefix;
+  if (prefix) err.say('note', `in the trail of ${prefix}:`);
+  printFindings(err, report, remedies);
   for (const file of report.files) {
-    if (!mendedByAdding.has(file.path)) printFileProblems(err, [file]);
+    if (!mendedByAdding.has(file.path)) printFileProblems(err, [file], remedies);
     else {
       err.problem('bad', {
         message: `${file.path} is not staged as it was signed or logged`,
-        remedy: `Stage it as it is in the working folder: git add ${pathArgument(file.path)}`,
+        remedy: remedies.commands(`Stage it as it is in the working folder: git add ${remedies.path(file.path)}`),
       });
     }
   }
   if (drift.length > MOST_FILES)
-    err.say('bad', `and ${plural(drift.length - MOST_FILES, 'more file')}. See them: mnema status`);
+    err.say('bad', remedies.commands(`and ${plural(drift.length - MOST_FILES, 'more file')}. See them: mnema status`));
 }

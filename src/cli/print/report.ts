@@ -3,7 +3,6 @@ import type { TrailStatus } from '../../check/other-trails.ts';
 import { needsAttention } from '../../memory/state.ts';
 import { ANCHOR_TONES, describeAnchors } from '../../report/anchor-wording.ts';
 import { type ChangeReport, changeVerdict, describeChange } from '../../report/change-report.ts';
-import { describeFile } from '../../report/file-wording.ts';
 import type { FileReport, Report, SegmentReport } from '../../report/report.ts';
 import {
   describePending,
@@ -19,43 +18,59 @@ import {
 } from '../../report/summary.ts';
 import { describeTest, testTone } from '../../report/test-wording.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
+import { Remedies } from '../remedies.ts';
 import { out, type Terminal } from '../terminal.ts';
 
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
 
 export interface ReportStyle {
-  /** The person's folder, relative to the trail's. Commands are written to work from there. */
-  from?: string;
+  remedies?: Remedies;
   /** Also show what needs nothing done, and how the trail was checked. */
   verbose?: boolean;
 }
 
-export function printFindings(terminal: Terminal, { findings }: Pick<Report, 'findings'>): void {
+export function printFindings(
+  terminal: Terminal,
+  { findings }: Pick<Report, 'findings'>,
+  remedies: Remedies = new Remedies(),
+): void {
   for (const finding of findings) {
     terminal.problem(findingTone(finding), {
-      ...finding,
+      ...remedies.words(finding),
       message: `${finding.message} [${finding.code} ${finding.id}]`,
     });
   }
 }
 
-export function printFileProblems(terminal: Terminal, files: readonly FileReport[], from = ''): void {
+export function printFileProblems(
+  terminal: Terminal,
+  files: readonly FileReport[],
+  remedies: Remedies = new Remedies(),
+): void {
   for (const file of files) {
-    const words = file.reason === 'trail-broken' ? undefined : describeFile(file, from);
+    const words = file.reason === 'trail-broken' ? undefined : remedies.ofFile(file);
     if (words) terminal.problem(fileTone(file), { ...words, message: `${words.message} [${stateOf(file)}]` });
   }
 }
 
-export function printReport(report: ChangeReport, { from, verbose = !!report.segments }: ReportStyle = {}): void {
+export function printReport(
+  report: ChangeReport,
+  { remedies = new Remedies(), verbose = false }: ReportStyle = {},
+): void {
   if (report.segments) printSegments(report.segments);
-  printFindings(out, report);
+  printFindings(out, report, remedies);
   const own = report.files.filter(({ inherited }) => !inherited);
   // Under `memory verify`, files that are no drift fail too.
   const failsOnAll = report.verdict === 'drift' && !report.files.some(needsAttention);
-  printFileProblems(out, verbose || failsOnAll ? own : own.filter(needsAttention), from);
+  printFileProblems(out, verbose || failsOnAll ? own : own.filter(needsAttention), remedies);
+  for (const { path } of failsOnAll ? own.filter(({ state }) => state === 'combined') : []) {
+    const remedy = `See it:   mnema diff ${remedies.path(path)}\nKeep it:  mnema record ${remedies.path(path)}`;
+    const message = `${path} is a merge of signed edits, and nobody has signed the result [combined]`;
+    out.problem('warn', remedies.words({ message, remedy }));
+  }
   for (const file of report.files.filter(({ inherited }) => inherited))
     out.say('note', `${file.path} is not as signed in the base either [inherited, ${stateOf(file)}]`);
-  for (const advice of report.advice ?? []) out.problem('warn', advice);
+  for (const advice of report.advice ?? []) out.problem('warn', remedies.words(advice));
   if (verbose && report.signing)
     out.say('note', `this machine signs with ${BACKENDS[report.signing.backend]}: ${report.signing.where}`);
   printRecord(report, verbose);

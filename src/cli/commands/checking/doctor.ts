@@ -42,7 +42,7 @@ export const doctor = command({
     if (flags.fix) await fix(context.open(folder), flags.json ? err : out);
     const workspace = context.open(folder);
     const report = { ...(await diagnose(workspace, options)), related: await checkRelatedTrails(workspace) };
-    const exit = show(report, flags.json, true, styleFor(context, workspace, flags));
+    const exit = show(report, flags.json, true, styleFor(workspace, flags));
     if (!flags.json) printRelated(report.related);
     return exit;
   },

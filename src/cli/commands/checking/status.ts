@@ -7,7 +7,6 @@ import { type Report, toReport } from '../../../report/report.ts';
 import { fileTone, stateOf } from '../../../report/summary.ts';
 import { type PublishedSkill, publishedSkills } from '../../../skills/published.ts';
 import type { Verdict } from '../../../verify/outcome.ts';
-import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, trust } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
@@ -19,8 +18,8 @@ import {
   printTrust,
   printVerdict,
 } from '../../print/report.ts';
+import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
-import { typedPath } from '../../typed-path.ts';
 
 /** Up to this many files, `status` lists them all. */
 const FEW = 20;
@@ -53,11 +52,11 @@ function printFiles({ files }: Report, verbose: boolean | undefined): void {
     );
 }
 
-function printDiscarded(workspace: Workspace, from: string, { files }: Report): void {
+function printDiscarded(remedies: Remedies, { files }: Report): void {
   for (const { path } of files.filter(({ setAside }) => setAside === 'discarded')) {
     out.problem('note', {
       message: `an agent's uncommitted writes to ${path} were discarded`,
-      remedy: `Get them back: mnema restore ${typedPath(workspace, from, path)} --to logged`,
+      remedy: remedies.commands(`Get them back: mnema restore ${remedies.path(path)} --to logged`),
     });
   }
 }
@@ -97,13 +96,15 @@ export const status = command({
     else {
       printFiles(report, flags.verbose);
       for (const { tone, folder: skill, text } of await changedSkills(checked)) out.say(tone, `${skill}: ${text}`);
-      printDiscarded(workspace, context.folder, report);
-      printFindings(out, report);
+      const remedies = new Remedies(workspace);
+      printDiscarded(remedies, report);
+      printFindings(out, report, remedies);
       printRecord(report);
-      if (hooks) out.problem('warn', hooks);
+      if (hooks) out.problem('warn', remedies.words(hooks));
       printRelated(report.related);
       printVerdict(report);
-      if (report.verdict === 'drift') out.line('  See it: mnema diff. Undo or keep each change: mnema review');
+      if (report.verdict === 'drift')
+        out.line(remedies.commands('  See it: mnema diff. Undo or keep each change: mnema review'));
       printTrust(report);
     }
     return exitFor(report.verdict, false);

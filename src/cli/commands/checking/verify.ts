@@ -11,8 +11,8 @@ import { command, flag, json, text, trust } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printReport, type ReportStyle } from '../../print/report.ts';
+import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
-import { personsFolder } from '../../typed-path.ts';
 import { witness, witnessesOf } from '../anchors/witnesses.ts';
 
 const WITNESSES: readonly Witness[] = ['links', 'history', 'pins', 'anchors'];
@@ -57,8 +57,8 @@ async function checkAt(workspace: Workspace, revision: string | undefined, optio
   );
 }
 
-export function styleFor(context: Context, workspace: Workspace, flags: { verbose?: boolean }): ReportStyle {
-  return { from: personsFolder(workspace, context.folder), verbose: flags.verbose };
+export function styleFor(workspace: Workspace, flags: { verbose?: boolean }): ReportStyle {
+  return { remedies: new Remedies(workspace), verbose: flags.verbose };
 }
 
 export function show(report: ChangeReport, asJson: boolean | undefined, strict: boolean, style?: ReportStyle): number {
@@ -100,7 +100,7 @@ export const verify = command({
     const workspace = openAt(context, folder, flags.rev);
     const change = await checkChange(workspace, base, () => checkAt(workspace, flags.rev, options));
     if (format === 'text' || format === 'json')
-      return show(change.report, format === 'json', strict, styleFor(context, workspace, flags));
+      return show(change.report, format === 'json', strict, styleFor(workspace, flags));
 
     const summary = await (await import('../../../pull-request/summary.ts')).summarize(workspace, change, flags.rev);
     if (format === 'github') (await import('../../print/github.ts')).printForGitHub(summary, strict);
@@ -118,12 +118,7 @@ export const memoryVerify = command({
     const workspace = context.open(folder);
     const report = toReport(await checkFolder(workspace, checkOptions(flags)));
     const unsigned = report.verdict === 'intact' && report.files.some(({ state }) => state !== 'verified');
-    return show(
-      unsigned ? { ...report, verdict: 'drift' } : report,
-      flags.json,
-      true,
-      styleFor(context, workspace, flags),
-    );
+    return show(unsigned ? { ...report, verdict: 'drift' } : report, flags.json, true, styleFor(workspace, flags));
   },
 });
 
@@ -149,7 +144,8 @@ export const auditVerify = command({
       if (folder !== undefined) throw new MnemaError('usage', 'both a folder and a bundle are named', 'Leave one out');
       return (await import('../evidence/bundle.ts')).showBundle(context, flags.bundle, checkOptions(flags), flags.json);
     }
-    const checked = await checkAt(openAt(context, folder, flags.rev), flags.rev, {
+    const workspace = openAt(context, folder, flags.rev);
+    const checked = await checkAt(workspace, flags.rev, {
       ...checkOptions(flags),
       fromScratch: true,
       trailOnly: true,
@@ -159,6 +155,7 @@ export const auditVerify = command({
       { ...toReport(checked), segments: segmentReports(checked.trail, checked.provenTimes) },
       flags.json,
       true,
+      styleFor(workspace, { verbose: true }),
     );
   },
 });

@@ -1,17 +1,23 @@
+import type { SignedFile } from '../../../approve/record.ts';
 import type { Review } from '../../../approve/review.ts';
+import { toStage } from '../../../approve/to-commit.ts';
 import { MnemaError } from '../../../base/errors.ts';
+import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
-import { isDrift } from '../../../memory/state.ts';
+import { isDrift, needsAttention } from '../../../memory/state.ts';
 import type { Approval, Approved, Mended } from '../../../pull-request/approval.ts';
 import { howToPush, openApproval, pushApproved } from '../../../pull-request/approve.ts';
+import { describeFile } from '../../../report/file-wording.ts';
 import { toReport } from '../../../report/report.ts';
+import { stateOf } from '../../../report/summary.ts';
+import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, text, trust } from '../../command.ts';
 import { EXIT, exitFor } from '../../exit.ts';
 import { isInteractive, loadViews } from '../../load-views.ts';
-import { printReport } from '../../print/report.ts';
+import { printFindings, printReport, printTrust, printVerdict } from '../../print/report.ts';
 import { printReviewItems } from '../../print/review.ts';
+import { Remedies } from '../../remedies.ts';
 import { err, out } from '../../terminal.ts';
-import { personsFolder } from '../../typed-path.ts';
 import { printWhatToCommit } from './record.ts';
 import { printRestored } from './restore.ts';
 
@@ -59,6 +65,31 @@ function printCommitted({ branch }: Approval, { commit, onBranch, uncommitted }:
   else if (!uncommitted) out.say('note', 'there was nothing to commit');
 }
 
+/** Returns the exit code. The branch is not green while its last commit has drift, whatever the folder holds. */
+function printResult(
+  workspace: Workspace,
+  { checked, uncommitted, driftInHead = [] }: Approved,
+  signed: readonly SignedFile[],
+): number {
+  const report = toReport(checked);
+  if (!checked.basis?.folder) {
+    // The usual remedies for a file would act on the branch that is checked out.
+    for (const file of report.files.filter(needsAttention))
+      out.say('bad', `${describeFile(file)?.message} [${stateOf(file)}]`);
+    printFindings(out, report);
+    printVerdict(report);
+    printTrust(report);
+    return exitFor(report.verdict, true);
+  }
+  printReport(report, { remedies: new Remedies(workspace) });
+  const mendedHere = report.verdict === 'intact' ? driftInHead : [];
+  if (mendedHere.length > 0) out.say('warn', `the last commit still has ${listSome(mendedHere)} unsigned`);
+  const waiting = [...signed, ...mendedHere.map((path) => ({ path, local: false }))];
+  if (uncommitted || mendedHere.length > 0 || (toStage(workspace, waiting)?.length ?? 0) > 1)
+    printWhatToCommit(workspace, waiting);
+  return mendedHere.length > 0 ? EXIT.drift : exitFor(report.verdict, true);
+}
+
 export const approve = command({
   summary: 'Take a branch to green: read its unsigned changes, sign them, and commit that',
   operands: '[branch]',
@@ -85,21 +116,18 @@ export const approve = command({
       const mended = await approval.mend();
       const review = await approval.review();
       if (!(await choose(review, yes))) {
-        out.say('note', 'nothing was signed or committed');
+        out.say('note', 'no file was signed, and nothing was committed');
         return EXIT.failed;
       }
       printMended(mended);
       const approved = await approval.commit(push);
       printCommitted(approval, approved);
-      const report = toReport(approved.checked);
-      printReport(report, { from: personsFolder(workspace, context.folder) });
-      if (approved.checked.basis?.folder)
-        printWhatToCommit(workspace, context.folder, review.outcome, !!approved.uncommitted);
+      const exit = printResult(workspace, approved, review.outcome.signed);
       const next = howToPush(approval.branch, approved);
       if (push && pushApproved(workspace, approval.branch, approved))
         out.say('good', `pushed ${approval.branch?.name}`);
-      else if (next) out.line(`Next: ${next}`);
-      return exitFor(report.verdict, true);
+      else if (next) out.line(new Remedies(workspace).commands(`Next: ${next}`));
+      return exit;
     } finally {
       approval.close();
     }

@@ -1,15 +1,14 @@
-import { type Recorded, record as recordFiles } from '../../../approve/record.ts';
+import { type Recorded, record as recordFiles, type SignedFile } from '../../../approve/record.ts';
 import { toStage } from '../../../approve/to-commit.ts';
 import type { LeftOut } from '../../../approve/unseen.ts';
-import { TRAIL } from '../../../base/layout.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text } from '../../command.ts';
 import { EXIT } from '../../exit.ts';
 import { flagsText } from '../../print/diff.ts';
+import { Remedies } from '../../remedies.ts';
 import { err, out } from '../../terminal.ts';
-import { typedPath } from '../../typed-path.ts';
 
 export function printRecorded({
   signed,
@@ -45,29 +44,34 @@ export function printRecorded({
   }
 }
 
-function printLeftOut(workspace: Workspace, from: string, leftOut: readonly LeftOut[]): void {
-  const typed = (path: string): string => typedPath(workspace, from, path);
-  const choices = (path: string): string =>
-    `See it:   mnema diff ${typed(path)}\nUndo it:  mnema review ${typed(path)}\nKeep it:  mnema record ${typed(path)}`;
-  for (const left of leftOut) {
-    if (left.why === 'publisher') {
-      err.problem('warn', { message: `left out ${left.folder}: ${left.problem}`, remedy: choices(left.folder) });
-      continue;
-    }
-    for (const path of left.paths)
-      err.problem('warn', {
-        message: `left out ${path}: it has an unsigned change from someone else's commit`,
-        remedy: choices(path),
-      });
+/** Past this many, files that were left out share one remedy. */
+const FEW = 3;
+
+function printLeftOut(remedies: Remedies, left: LeftOut): void {
+  const warn = (message: string, remedy: string): void => err.problem('warn', remedies.words({ message, remedy }));
+  if (left.why === 'publisher') {
+    const folder = remedies.path(left.folder);
+    const steps = `See it:   mnema diff ${folder}\nUndo it:  mnema review ${folder}\nKeep it:  mnema record ${folder}`;
+    warn(`left out ${left.folder}: ${left.problem}`, steps);
+    return;
   }
+  const isFew = left.files.length <= FEW;
+  for (const file of left.files) {
+    const message = `left out ${file.path}: it has an unsigned change from someone else's commit`;
+    err.problem('warn', { message, remedy: (isFew && remedies.ofFile(file)?.remedy) || '' });
+  }
+  if (!isFew)
+    warn(
+      'these need a reading first',
+      'See them: mnema diff\nUndo or keep each: mnema review\nKeep all: mnema record --all',
+    );
 }
 
-/** `withTrail` is false where the signatures are committed already, as far as they can be. */
-export function printWhatToCommit(workspace: Workspace, from: string, { signed }: Recorded, withTrail = true): void {
-  const paths = signed.some(({ local }) => !local) ? toStage(workspace, signed) : undefined;
-  if (!paths || (paths.length === 0 && !withTrail)) return;
-  const words = [...paths, TRAIL].map((path) => typedPath(workspace, from, path));
-  out.line(`Next: git add ${words.join(' ')} && git commit`);
+export function printWhatToCommit(workspace: Workspace, files: readonly Pick<SignedFile, 'path' | 'local'>[]): void {
+  const paths = toStage(workspace, files);
+  if (!paths) return;
+  const remedies = new Remedies(workspace);
+  out.line(remedies.commands(`Next: git add ${paths.map((path) => remedies.path(path)).join(' ')} && git commit`));
 }
 
 export const record = command({
@@ -88,8 +92,8 @@ export const record = command({
     if (flags.json) out.json(recorded);
     else {
       printRecorded(recorded);
-      printLeftOut(workspace, context.folder, recorded.leftOut ?? []);
-      printWhatToCommit(workspace, context.folder, recorded);
+      for (const left of recorded.leftOut ?? []) printLeftOut(new Remedies(workspace), left);
+      printWhatToCommit(workspace, recorded.signed);
     }
     return recorded.needMember.length > 0 ? EXIT.failed : undefined;
   },

@@ -30,7 +30,7 @@ export const review = command({
     } finally {
       printRestored(outcome);
     }
-    printWhatToCommit(workspace, context.folder, outcome);
+    printWhatToCommit(workspace, outcome.signed);
     if (outcome.restored.length + outcome.signed.length === 0) out.say('note', 'nothing was signed or restored');
     return exitAfter(outcome);
   },

@@ -1,0 +1,60 @@
+/** Writes the commands of a remedy so that they work in the folder that the person's terminal is in. */
+import { join, relative, sep } from 'node:path';
+import { once } from '../base/collections.ts';
+import { pathArgument } from '../base/visible.ts';
+import type { Words } from '../findings/finding.ts';
+import { describeFile } from '../report/file-wording.ts';
+import type { FileReport } from '../report/report.ts';
+import { projectTrail, relatedTrails } from '../workspace/related-trails.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** Where a command starts in a remedy: at the start of a line, or after a colon, a bracket or `&&`. */
+const COMMAND = /(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
+
+export class Remedies {
+  private readonly workspace?: Workspace;
+  private readonly folder: string;
+
+  /** With no workspace, remedies are left as they are, for the trail's own folder. */
+  constructor(workspace?: Workspace, folder: string = process.cwd()) {
+    this.workspace = workspace;
+    this.folder = folder;
+  }
+
+  /** A path of the trail, as one word of a command that then passes through `commands`. */
+  path(path: string): string {
+    const root = this.workspace?.root;
+    return pathArgument(root === undefined || this.detour() ? path : between(this.folder, join(root, path)) || '.');
+  }
+
+  /** Points each command in the text at the trail, if it would not find it by itself. */
+  commands(text: string): string {
+    const detour = this.detour();
+    return detour ? text.replace(COMMAND, (_, program: 'mnema' | 'git') => `${detour[program]} `) : text;
+  }
+
+  words<Said extends Words>(words: Said): Said {
+    return { ...words, remedy: this.commands(words.remedy) };
+  }
+
+  /** Undefined for a file that needs nothing. */
+  ofFile(file: FileReport): Words | undefined {
+    const root = this.workspace?.root;
+    const words = describeFile(file, root === undefined || this.detour() ? '' : between(root, this.folder));
+    return words && this.words(words);
+  }
+
+  /** How each program reaches the trail. Undefined if it is the nearest one above the person's folder. */
+  private readonly detour = once((): Record<'mnema' | 'git', string> | undefined => {
+    if (!this.workspace) return undefined;
+    const { root, options } = this.workspace;
+    const related = relatedTrails(this.folder, options);
+    const trail = related.find((it) => it.root === root) ?? projectTrail(root);
+    if (trail.kind === 'project' && (this.folder === root || related[0] === trail)) return undefined;
+    return { mnema: trail.command, git: `git -C ${pathArgument(root)}` };
+  });
+}
+
+function between(from: string, to: string): string {
+  return relative(from, to).split(sep).join('/');
+}
