@@ -34,7 +34,9 @@ export function attestationNamespace(sort: Sort): string {
 
 export function attestationBody(project: string, to: number, segment: Segment): AttestationBody {
   const { sort, count, parents, root } = segment;
-  return { v: FORMAT, project, sort, to, count, parents, root };
+  // The root goes first, so that no two attestations start alike. Git would otherwise take an archived one and a
+  // new one for a rename, and the merge of two archivings would conflict.
+  return { v: FORMAT, root, project, sort, to, count, parents };
 }
 
 export function signAttestation(signer: Signer, body: AttestationBody, grounds: Grounds): Promise<string> {
@@ -58,6 +60,6 @@ export function attests(attestation: Attestation, segment: Segment): boolean {
     attestation.count === segment.count &&
     attestation.sort === segment.sort &&
     attestation.key === segment.key &&
-    attestation.parents.join() === segment.parents.join()
+    (attestation.parents === segment.parents || attestation.parents.join() === segment.parents.join())
   );
 }

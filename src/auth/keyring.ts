@@ -88,6 +88,7 @@ export class Keyring {
    * must list the segment.
    */
   counts(certificate: Pick<Certificate, 'id' | 'issuer'>, root?: string): boolean {
+    if (this.rotations.length === 0) return certificate.issuer === this.project.key.fingerprint;
     const epoch = [this.project, ...this.rotations].findIndex(({ key }) => key.fingerprint === certificate.issuer);
     if (epoch === -1) return false;
     const retiredBy = this.rotations.slice(epoch).find((rotation) => !rotation.survivors.has(certificate.id));

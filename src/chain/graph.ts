@@ -26,11 +26,11 @@ interface LinePlace {
 }
 
 export class Graph<Node extends GraphNode = GraphNode> {
-  private readonly byRoot: Map<string, Node>;
+  private readonly byRoot = new Map<string, Node>();
   private places?: Map<string, LinePlace>;
 
   constructor(nodes: readonly Node[]) {
-    this.byRoot = new Map(nodes.map((node) => [node.root, node]));
+    for (const node of nodes) this.byRoot.set(node.root, node);
   }
 
   get(root: string): Node | undefined {
@@ -40,7 +40,8 @@ export class Graph<Node extends GraphNode = GraphNode> {
   /** The segments that no other names as a parent. */
   heads(): Node[] {
     const nodes = [...this.byRoot.values()];
-    const parents = new Set(nodes.flatMap((node) => node.parents));
+    const parents = new Set<string>();
+    for (const node of nodes) for (const parent of node.parents) parents.add(parent);
     return nodes.filter((node) => !parents.has(node.root));
   }
 
@@ -55,7 +56,8 @@ export class Graph<Node extends GraphNode = GraphNode> {
   reaches(later: string, earlier: string): boolean {
     if (later === earlier) return true;
     this.places ??= placeOnLines([...this.byRoot.values()].sort(bySealOrder));
-    const [from, to] = [this.places.get(later), this.places.get(earlier)];
+    const from = this.places.get(later);
+    const to = this.places.get(earlier);
     return !!from && !!to && (from.line === to.line ? from.index : (from.reach.get(to.line) ?? -1)) >= to.index;
   }
 }
@@ -70,8 +72,8 @@ function placeOnLines(nodes: readonly GraphNode[]): Map<string, LinePlace> {
     return { line, index, reach };
   };
   for (const { root, parents } of nodes) {
-    const before = parents.flatMap((parent) => places.get(parent) ?? []);
-    const [only] = before;
+    const before = parents.map((parent) => places.get(parent)).filter((place) => place !== undefined);
+    const only = before[0];
     if (only && before.length === 1 && lastIndex[only.line] === only.index) {
       places.set(root, extend(only.line, only.reach));
       continue;

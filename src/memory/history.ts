@@ -37,6 +37,7 @@ export type Reaches = (later: string, earlier: string) => boolean;
 /** The signatures that no other replaces. */
 export function liveSignatures(signatures: readonly Signature[]): Signature[] {
   if (signatures.every(({ replaces }) => replaces.length === 0)) return signatures.slice();
-  const replaced = new Set(signatures.flatMap((signature) => signature.replaces));
+  const replaced = new Set<string>();
+  for (const { replaces } of signatures) for (const id of replaces) replaced.add(id);
   return signatures.filter((signature) => !replaced.has(signature.id));
 }

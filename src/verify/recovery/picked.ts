@@ -16,6 +16,8 @@ import { removedSubject } from '../witnesses/removal.ts';
 /** Undefined if no missing parent is on another branch. A shallow clone cannot tell that no ancestor held it. */
 export function recoverPicked(own: JudgedSegments, evidence: Evidence): Recovered | undefined {
   const { trail, history, commits, recovered } = own;
+  // A missing parent shows as a removal, or else its child is not sound.
+  if (trail.removals.length === 0 && trail.attested.length === trail.segments.length) return undefined;
   // Its key may have stayed behind too, so the attestation is not known to be authentic yet.
   const children = trail.segments.flatMap(({ status, present, inspection: { attestation } }) =>
     present &&

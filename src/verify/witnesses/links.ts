@@ -23,6 +23,7 @@ export function askLinks(
     if (!authentic || status === 'parked' || status === 'accepted') continue;
     const { root } = authentic;
     if (status === 'missing') removals.push({ root, name, witness: 'links' });
+    if (authentic.parents.every(trail.holds)) continue;
     const absent = authentic.parents.filter((it) => !trail.holds(it) && !trail.accepted.has(removedSubject(it)));
     if (absent.length === 0) continue;
     const open = absent.filter((parent) => !isExcused(trail, root, parent));

@@ -22,6 +22,12 @@ function isMissing(trail: JudgedTrail, pin: Pin): boolean {
   return !trail.holds(pin) && !trail.accepted.has(removedSubject(pinned(pin).root));
 }
 
+function missingAmong(trail: JudgedTrail, pins: ReadonlyMap<Pin, unknown>): Pin[] {
+  const missing: Pin[] = [];
+  for (const pin of pins.keys()) if (isMissing(trail, pin)) missing.push(pin);
+  return missing;
+}
+
 function removal(pin: Pin, cause: Cause): Removal {
   return { ...pinned(pin), witness: 'pins', cause };
 }
@@ -35,7 +41,7 @@ export function thrownAway(trail: JudgedTrail, folder: WorkingFolder, memory: Pr
   if (!git) return [];
   const { locations } = git;
   const onBranch = locations.branch ? pins.ofBranch(locations.branch).segments : new Map<Pin, boolean>();
-  if (![...pins.loose.keys(), ...onBranch.keys()].some((pin) => isMissing(trail, pin))) return [];
+  if (missingAmong(trail, pins.loose).length === 0 && missingAmong(trail, onBranch).length === 0) return [];
   const review = new PinReview(trail, pins, git, memory);
   review.pinToBranch();
   const mayGo = (pushed: boolean): boolean =>
@@ -91,18 +97,18 @@ class PinReview {
     const { branch, locations, own } = this;
     if (!branch) return;
     const present = this.trail.attested.filter(({ name }) => this.committed.has(name)).map(pinOf);
-    const formerly = this.missing(this.loose.keys()).filter((pin) => locations.wasOn(branch, pin));
+    const formerly = missingAmong(this.trail, this.loose).filter((pin) => locations.wasOn(branch, pin));
     for (const pin of [...present, ...formerly]) {
       if (!own.has(pin)) this.setOwn(pin, false);
       this.loose.delete(pin);
     }
-    for (const [pin, pushed] of own) {
+    own.forEach((pushed, pin) => {
       if (!pushed && locations.isPushed(pin, isMissing(this.trail, pin))) this.setOwn(pin, true);
-    }
+    });
   }
 
   missingFromBranch(among: (pushed: boolean) => boolean = () => true): Removal[] {
-    return this.missing(this.own.keys()).flatMap((pin) => {
+    return missingAmong(this.trail, this.own).flatMap((pin) => {
       if (!among(this.own.get(pin) === true)) return [];
       if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
       const other = this.locations.otherTipWith(pin);
@@ -116,7 +122,7 @@ class PinReview {
 
   missingFromFolder(): Removal[] {
     const { locations } = this;
-    return this.missing(this.loose.keys()).flatMap((pin) => {
+    return missingAmong(this.trail, this.loose).flatMap((pin) => {
       let other = locations.otherTipWith(pin);
       if (!other && locations.isStashed(pin)) return [];
       other ??= locations.otherBranches().find((it) => locations.wasOn(it.branch, pin));
@@ -139,17 +145,13 @@ class PinReview {
     return !!copy && this.locations.hasObject(copy.attestation);
   }
 
-  private missing(pins: Iterable<Pin>): Pin[] {
-    return [...pins].filter((pin) => isMissing(this.trail, pin));
-  }
-
   private pinOfBranch(branch: string): BranchPin {
     const known = this.changed.get(branch);
     if (known) return known;
     const stored = this.pins.ofBranch(branch);
     const pin = { ...stored, segments: new Map(stored.segments) };
     // Only a missing segment makes it matter whether the branch is still the one that was pinned.
-    const matters = branch !== this.branch || this.missing(pin.segments.keys()).length > 0;
+    const matters = branch !== this.branch || missingAmong(this.trail, pin.segments).length > 0;
     if (!matters || !this.locations.isCreatedAnew(branch, pin.tip)) return pin;
     const lapsed: BranchPin = { tip: '', segments: new Map() };
     this.changed.set(branch, lapsed);
