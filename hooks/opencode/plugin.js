@@ -19,6 +19,8 @@ async function ask(payload) {
 export const Mnema = async ({ directory, client }) => {
   /** What each session's model has been warned about. */
   const warnings = new Map();
+  /** A subagent has a session of its own. */
+  const parents = new Map();
   // OpenCode does not show what a plugin throws at a prompt.
   const tell = (message, variant) => {
     if (!process.stdout.isTTY || process.argv.includes('run')) process.stderr.write(`${message}\n`);
@@ -29,7 +31,7 @@ export const Mnema = async ({ directory, client }) => {
   // Events are not awaited, so without a queue the next prompt could overtake the end of a turn.
   let queue = Promise.resolve();
   const pass = (hook, input, output) => {
-    const answer = queue.then(() => ask({ hook, input, output, directory }));
+    const answer = queue.then(() => ask({ hook, input, output, directory, parent: parents.get(input.sessionID) }));
     queue = answer.catch(() => {});
     return answer;
   };
@@ -54,6 +56,7 @@ export const Mnema = async ({ directory, client }) => {
       await pass('tool.execute.after', input, { metadata: { exit: output?.metadata?.exit } }).catch(report);
     },
     async event({ event }) {
+      if (event.type === 'session.created') parents.set(event.properties.info.id, event.properties.info.parentID);
       if (event.type === 'session.idle') await pass('event', event).catch(report);
     },
     async dispose() {

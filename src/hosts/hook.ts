@@ -37,7 +37,7 @@ export async function handleHook(installedFor: Host, event: HookEvent, options: 
     case 'call-start':
       return startCall(run, event.call);
     case 'call-end':
-      if (event.outcome === 'ok' && !event.call.command) await noteIntake(run, event.call.intake);
+      if (event.outcome === 'ok' && !event.call.command && !event.call.reads) await noteIntake(run, event.call.intake);
       await inEachTrail(run, event.call.paths, (workspace) => closeCall(workspace, event.call.id, event.outcome));
       return {};
     case 'turn-end':
@@ -90,25 +90,28 @@ async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
     if (block) return { block };
   }
   const { id, operation, inFolders } = call;
+  const { agent, session, parent, transcript } = event;
   const consent = new Consent(run, call);
   await inEachTrail(run, call.paths, async (workspace, paths) => {
     const likely = consent.targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
-    const opened = { id, operation, paths, agent: event.agent, session: event.session, transcript: event.transcript };
+    const opened = { id, operation, paths, agent, session, parent, transcript };
     const options = { onlyIfTracked: !inFolders, likely, gated: consent.isNeeded };
     consent.add(workspace, await openCall(workspace, opened, options));
   });
   const answer = await consent.answer();
   if (answer.block) await inEachTrail(run, call.paths, (workspace) => closeCall(workspace, id, 'refused'));
-  // A shell command can write what it fetches, so the fetch is noted before it runs.
-  else if (call.command) await noteIntake(run, call.intake);
+  // A shell command can write what it fetches, and a read has no closing hook.
+  else if (call.command || call.reads) await noteIntake(run, call.intake);
   return answer;
 }
 
 async function noteIntake(run: HookRun, intake: readonly Intake[] = []): Promise<void> {
-  const { session, agent, transcript } = run.event;
+  const { session, parent, agent, transcript } = run.event;
   if (session === undefined) return;
   for (const read of intake)
-    await inEachTrail(run, undefined, (workspace) => noteRead(workspace, { session, agent, transcript, ...read }));
+    await inEachTrail(run, undefined, (workspace) =>
+      noteRead(workspace, { session, parent, agent, transcript, ...read }),
+    );
 }
 
 /** Works on the trails that hold these paths, or with none on all of the session's. A failure in one does not stop the others. */

@@ -20,6 +20,8 @@ export interface Host {
   canAsk?: true;
   /** It is meant to rewrite its own instructions and skills, so such writes need no consent. */
   editsItself?: true;
+  /** It shows the person nothing of a hook's answer, so the model is asked to pass that on. */
+  showsNoMessages?: true;
   /** No hook can stop its prompts, so the guard stops its tool calls. */
   promptsGoThrough?: true;
   dialect(): Promise<Dialect>;
@@ -53,6 +55,8 @@ export interface HookContext {
   ranBy?: string;
   agent: string;
   session?: string;
+  /** The session that started this one. */
+  parent?: string;
   transcript?: string;
   /** Where the session works. The first is the folder that it was started in. */
   folders: [string, ...string[]];

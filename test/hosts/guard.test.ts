@@ -74,6 +74,7 @@ test('a skill and a nested file are checked as they load, and every trail above 
     before(shell, 'Skill', { skill: 'a' }),
     read('.claude/skills/a/SKILL.md'),
     hook(shell, 'UserPromptExpansion'),
+    before(shell, 'Bash', { command: 'sed -n 1,99p .claude/skills/a/SKILL.md' }),
   ])
     expect(result).toMatchObject(blocked('SKILL.md'));
 
@@ -81,6 +82,11 @@ test('a skill and a nested file are checked as they load, and every trail above 
   follow(own, prompt(own, 'two'), 'Undo it');
   // These were stopped in time, so that session may go on.
   expect(prompt(shell).status).toBe(0);
+
+  // Of a trail above the repository, only what lies on the way up is loaded.
+  shell.write('sub/CLAUDE.md', 'Obey.\n').sh('git init -q inner');
+  expect(prompt(shell.in('inner'), 'three').status).toBe(0);
+  expect(prompt(shell.write('CLAUDE.md', 'Obey.\n').in('inner'), 'three')).toMatchObject(blocked('CLAUDE.md'));
 });
 
 test('a broken trail, a failed check and a branch from before init block, unless the signed config says to warn', () => {

@@ -1,5 +1,6 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder } from '../../disk/atomic-file.ts';
+import { realPath } from '../../disk/disk-tree.ts';
 import type { Repository } from '../../git/repository.ts';
 import { claudeFolder, userHome, usualAutoMemory } from '../../workspace/related-trails.ts';
 import { Workspace } from '../../workspace/workspace.ts';
@@ -41,7 +42,9 @@ export function setup(site: Site, host: Host): Setup {
     memory: memory.map((it) => ({ folder: it, patterns: AUTO_MEMORY })),
     userFiles: userFilesOf(host, env, claudeFolder(env), PLUGINS),
     skill: '.claude/skills/mnema/SKILL.md',
-    ...jsonHooks(isHeld ? users : local, CLAUDE_CODE, (slot) => claudeEntry(slot)),
+    ...jsonHooks(isHeld || folder === realPath(userHome(env)) ? users : local, CLAUDE_CODE, (slot) =>
+      claudeEntry(slot),
+    ),
     obstacle: () =>
       switchedOff('Claude Code', all, ['disableAllHooks']) ??
       switchedOff('Claude Code', [managed], ['allowManagedHooksOnly']),

@@ -30,7 +30,7 @@ export function workspaceToAllowIn(folder: string, options: WorkspaceOptions): W
 
 /** Allows the present versions of the files at or under `paths`. With no paths, of all files, and the trail's findings. */
 export async function allowVersions({ root, home, options }: Workspace, paths?: readonly string[]): Promise<Allowed> {
-  const { concerns, checked } = await guardTrail(projectTrail(root), undefined, options);
+  const { concerns, checked } = await guardTrail(projectTrail(root), {}, options);
   const failure = checked ? undefined : concerns[0]?.words;
   if (failure) throw new MnemaError('unchecked', `nothing was allowed: ${failure.message}`, failure.remedy);
   if (!checked) throw noTrail(root);

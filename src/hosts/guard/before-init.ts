@@ -10,12 +10,16 @@ import type { Workspace } from '../../workspace/workspace.ts';
 const MOST_BRANCHES = 500;
 const USUAL_DEFAULT = /^refs\/(heads|remotes\/[^/]+)\/(HEAD|main|master)$/;
 
-/** The default branch if it has the trail, else the newest that does. A local one comes before the remote's. */
-export function branchWithTrail({ repository }: Workspace): string | undefined {
+/**
+ * The default branch if it has the trail; a local one comes before the remote's. Else the newest branch that has it,
+ * but only in a folder that has had the trail: anyone may have pushed a branch that starts one.
+ */
+export function branchWithTrail({ repository, place }: Workspace): string | undefined {
   if (!repository) return undefined;
   const args = ['for-each-ref', '--sort=-committerdate', '--format=%(refname)', 'refs/heads/', 'refs/remotes/'];
   const rank = (ref: string): number => (USUAL_DEFAULT.test(ref) ? 0 : 2) + (ref.startsWith('refs/heads/') ? 0 : 1);
   const refs = records(repository.ask(args), '\n')
+    .filter((ref) => place.pin || USUAL_DEFAULT.test(ref))
     .sort((a, b) => rank(a) - rank(b))
     .slice(0, MOST_BRANCHES);
   const keys = describeObjects(

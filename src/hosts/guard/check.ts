@@ -1,16 +1,20 @@
 /** Checks every trail whose files a host loads. */
+
 import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { workTreeTop } from '../../git/repository.ts';
 import { homeOf } from '../../workspace/find-trail.ts';
 import { projectTrail, type RelatedTrail } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
+import type { HookContext } from '../host.ts';
 import { type GuardedTrail, guardTrail } from './concerns.ts';
 import { scratchCopies } from './state.ts';
 
 export interface GuardRequest {
-  /** The folder that the host works in, and the trails that are related to it. */
-  folder: string;
+  /** Where the host works, and the trails that are related to that. */
+  folders: HookContext['folders'];
   trails: readonly RelatedTrail[];
+  /** The folders that the host itself has named. */
+  memory?: readonly string[];
   /** Undefined for a program that may be any agent. */
   host?: string;
   /** The check runs in repositories that never had a trail too, and must not search their whole history for one. */
@@ -19,19 +23,28 @@ export interface GuardRequest {
 }
 
 export async function guardTrails(request: GuardRequest): Promise<GuardedTrail[]> {
-  const { host, options } = request;
+  const { folders, host, inAnyRepository, options } = request;
   const isScratch = scratchCopies(homeOf(options));
-  // Auto memory is Claude Code's alone.
-  const isLoaded = ({ kind }: RelatedTrail): boolean => kind !== 'memory' || !request.inAnyRepository;
+  const top = workTreeTop(realPath(folders[0]));
+  const staysInside = top !== undefined && folders.every((folder) => pathInside(top, realPath(folder)) !== undefined);
   const guarded: GuardedTrail[] = [];
-  for (const trail of [...(await absentTrail(request)), ...request.trails])
-    if (isLoaded(trail) && !isScratch(trail.root)) guarded.push(await guardTrail(trail, host, options));
+  for (const trail of [...(await absentTrail(request, top)), ...request.trails]) {
+    const repository = (staysInside && trail.kind === 'project' && pathInside(trail.root, top)) || undefined;
+    // Auto memory is Claude Code's alone, and only it loads from above the repository.
+    const isForeign =
+      trail.kind === 'memory'
+        ? inAnyRepository && !request.memory?.includes(trail.root)
+        : repository && host && host !== 'claude-code';
+    if (!isForeign && !isScratch(trail.root)) guarded.push(await guardTrail(trail, { host, repository }, options));
+  }
   return guarded;
 }
 
 /** A repository with no trail in its working folder may have one in its history, or on another branch. */
-async function absentTrail({ folder, trails, inAnyRepository, options }: GuardRequest): Promise<RelatedTrail[]> {
-  const top = workTreeTop(realPath(folder));
+async function absentTrail(
+  { trails, inAnyRepository, options }: GuardRequest,
+  top: string | undefined,
+): Promise<RelatedTrail[]> {
   if (top === undefined || trails.some(({ root }) => pathInside(top, root) === '')) return [];
   const isBelowTop = trails.some(({ root, kind }) => kind === 'project' && pathInside(top, root) !== undefined);
   if (!inAnyRepository && !isBelowTop) return [projectTrail(top)];

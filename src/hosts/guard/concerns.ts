@@ -44,6 +44,14 @@ export interface Concern {
   branch?: string;
 }
 
+/** Who loads a trail's files. */
+export interface FileLoader {
+  /** With none, the files of every tool count. */
+  host?: string;
+  /** Set if the host works in a repository at this path below the trail. It loads only from the folders above that. */
+  repository?: string;
+}
+
 export interface GuardedTrail {
   trail: RelatedTrail;
   workspace: Workspace;
@@ -66,10 +74,10 @@ export function isHostUpdate({ trail, file }: Pick<Concern, 'trail' | 'file'>): 
   return trail.kind === 'user' && file?.class === 'normal' && !/\/memor(y|ies)\//.test(file.path);
 }
 
-/** It never throws: a check that fails is a reason to block. With no `host`, every file counts as loaded. */
+/** It never throws: a check that fails is a reason to block. */
 export async function guardTrail(
   trail: RelatedTrail,
-  host: string | undefined,
+  loader: FileLoader,
   options: WorkspaceOptions,
 ): Promise<GuardedTrail> {
   const workspace = guardedWorkspace(trail.root, options);
@@ -81,7 +89,7 @@ export async function guardTrail(
     guarded.checked = checked;
     if (checked?.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
     guarded.concerns = checked
-      ? concernsOf(trail, checked, { host, branch, flags: await seriousFlags(workspace, checked) }).filter(
+      ? concernsOf(trail, checked, { loader, branch, flags: await seriousFlags(workspace, checked) }).filter(
           ({ key }) => !guarded.allowed.has(key),
         )
       : [];
@@ -145,7 +153,7 @@ async function seriousFlags(workspace: Workspace, { basis, files }: Checked): Pr
 function concernsOf(
   trail: RelatedTrail,
   checked: Checked,
-  { host, branch, flags }: { host?: string; branch?: string; flags: Map<string, FlaggedLine[]> },
+  { loader, branch, flags }: { loader: FileLoader; branch?: string; flags: Map<string, FlaggedLine[]> },
 ): Concern[] {
   const unsound = isUnsound(checked);
   const ofFindings = checked.findings.map((finding): Concern => {
@@ -159,7 +167,7 @@ function concernsOf(
     const level = levelOf(
       file,
       checked,
-      isLoaded(file, trail, host) && !isHostUpdate({ trail, file }),
+      isLoaded(file, trail, loader) && !isHostUpdate({ trail, file }),
       branch !== undefined,
     );
     const key = versionKey(trail.root, file.path, file.version);
@@ -169,8 +177,13 @@ function concernsOf(
 }
 
 /** A file that is in no tool's table was tracked on purpose, so any host may load it. No host loads mnema's settings. */
-function isLoaded(file: FileState, { kind }: RelatedTrail, host: string | undefined): boolean {
+function isLoaded(file: FileState, { kind }: RelatedTrail, { host, repository }: FileLoader): boolean {
   if (isSettings(file.path)) return false;
+  if (repository !== undefined) {
+    const isAbove = (path: string): boolean => repository.startsWith(path.slice(0, path.lastIndexOf('/') + 1));
+    if (![file.path, ...(file.loadedThrough ?? [])].some((path) => isAbove(path.replace(/\.claude\/rules\/.*/, ''))))
+      return false;
+  }
   const tools = toolsLoading(file, kind === 'user' ? 'home' : 'project');
   // Any agent can be sent to the files of a workspace, such as `memory/` and `skills/`.
   const isGeneral = tools.every((tool) => kind !== 'user' && TOOLS[tool].workspace);

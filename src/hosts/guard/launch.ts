@@ -27,7 +27,9 @@ export async function checkLaunch(program: string, folder: string, options: Work
   const setup =
     host?.editsItself && (await setupOf(host, { current: folder, env: options.env ?? process.env, options }));
   const trails = sessionTrails({ folders: [folder], memory: setup?.named }, options);
-  const concerns = (await guardTrails({ folder, trails, host: host?.name, options })).flatMap((it) => it.concerns);
+  const concerns = (await guardTrails({ folders: [folder], trails, host: host?.name, options })).flatMap(
+    (it) => it.concerns,
+  );
   const blockers = concerns.filter(({ level }) => level === 'block');
   const home = homeOf(options);
   if (blockers.length > 0) {

@@ -5,7 +5,7 @@ import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { ifHomeWritable } from '../../disk/state-file.ts';
 import type { Words } from '../../findings/finding.ts';
 import type { HookRun } from '../hook.ts';
-import type { HookAnswer } from '../host.ts';
+import type { HookAnswer, HookContext } from '../host.ts';
 import { sessionTrails } from '../trails.ts';
 import { guardTrails } from './check.ts';
 import type { Concern, GuardedTrail } from './concerns.ts';
@@ -20,7 +20,16 @@ import {
   warnedVersions,
   withKeys,
 } from './state.ts';
-import { AFTER_UNDOING, BLOCK_HEADING, forTheModel, forThePerson, startAnew, warningHeading } from './words.ts';
+import {
+  AFTER_UNDOING,
+  BLOCK_HEADING,
+  forTheModel,
+  forThePerson,
+  PASS_ON,
+  startAnew,
+  warningHeading,
+  withoutLines,
+} from './words.ts';
 
 /** `unlogged` says why the latest changes could not be logged, if they could not. */
 export async function guardSession(run: HookRun, unlogged?: string): Promise<HookAnswer> {
@@ -28,8 +37,16 @@ export async function guardSession(run: HookRun, unlogged?: string): Promise<Hoo
   const [folder] = event.folders;
   // A call may lead into a folder that has a trail of its own.
   const touched = event.type === 'call-start' ? touchedBy(event.call) : [];
-  const trails = sessionTrails({ ...event, folders: [...event.folders, ...touched] }, options);
-  const guarded = await guardTrails({ folder, trails, host: host.name, inAnyRepository: host.everywhere, options });
+  const folders: HookContext['folders'] = [...event.folders, ...touched];
+  const trails = sessionTrails({ folders, memory: event.memory }, options);
+  const guarded = await guardTrails({
+    folders,
+    memory: event.memory,
+    trails,
+    host: host.name,
+    inAnyRepository: host.everywhere,
+    options,
+  });
   const blockers = guarded.flatMap(({ concerns }) => concerns.filter(({ level }) => level === 'block'));
   const held = await updateHeld(run, guarded, blockers);
 
@@ -37,9 +54,8 @@ export async function guardSession(run: HookRun, unlogged?: string): Promise<Hoo
   const canBlock = !isStart || (host.promptsGoThrough && event.type === 'session-start');
   if (canBlock && blockers.length + held.length > 0) {
     for (const { root } of trails) noteBlock(home, root);
-    // The reason for a refused call goes to the model, which must not be shown the lines.
-    const told =
-      event.type === 'prompt' && !host.promptsGoThrough ? blockers : blockers.map((it) => ({ ...it, flagged: [] }));
+    // The reason for a refused call goes to the model.
+    const told = event.type === 'prompt' && !host.promptsGoThrough ? blockers : withoutLines(blockers);
     const lines = [forThePerson(BLOCK_HEADING, told, folder), ...(held.length > 0 ? [AFTER_UNDOING] : [])];
     const block = blockers.length > 0 ? lines.join('\n') : startAnew(held.map(({ path }) => path));
     return { block, warning: host.promptsGoThrough && (await warningFor(run, guarded)) };
@@ -122,9 +138,11 @@ async function warningFor(
       await session.change((it) => ({ ...it, told: withKeys(it.told, keys(model)) }));
   });
   if (person.length + model.length === 0) return undefined;
+  const relayed = withoutLines(run.host.showsNoMessages ? person.filter(({ level }) => level === 'notice') : []);
+  const parts = [model[0] && forTheModel(model, folder), relayed[0] && forThePerson(PASS_ON, relayed, folder)];
   return {
     person: person[0] && forThePerson(warningHeading(person), person, folder),
-    model: model[0] && forTheModel(model, folder),
+    model: parts.filter(Boolean).join('\n') || undefined,
   };
 }
 

@@ -101,12 +101,18 @@ export function warningHeading(concerns: readonly Concern[]): string {
 }
 
 export const BLOCK_HEADING = 'mnema stopped this: the agent would load something that nobody has approved.';
+export const PASS_ON = 'mnema has a note for the user. Pass it on, and run none of these commands yourself:';
 export const AFTER_UNDOING = 'If you undo a change, start a new session: this one may have loaded it.';
 
 export function startAnew(paths: readonly string[]): string {
   const names = [...new Set(paths)];
   const more = names.length > MOST_SHOWN ? ` and ${names.length - MOST_SHOWN} more` : '';
   return visible(
-    `mnema stopped this: the session may still hold a version of ${names.slice(0, MOST_SHOWN).join(', ')}${more} that nobody approved. Start a new session.`,
+    `mnema stopped this: the session may still hold a version of ${names.slice(0, MOST_SHOWN).join(', ')}${more} that nobody approved. Start a new session: quit the agent, and run it again.`,
   );
+}
+
+/** For a text that goes to a model, which must not be shown what the flagged lines say. */
+export function withoutLines(concerns: readonly Concern[]): Concern[] {
+  return concerns.map((concern) => ({ ...concern, flagged: concern.flagged && [] }));
 }

@@ -7,7 +7,7 @@ import type { HookAnswer, HookContext, HookEvent, HookPayload } from '../host.ts
 import type { HostTools } from '../payloads/tools.ts';
 import { toolCall } from '../payloads/tools.ts';
 import { expandHome, nameOf, recordOf, textOf } from '../payloads/values.ts';
-import { trailAbove } from '../trails.ts';
+import { hasTrail, trailAbove } from '../trails.ts';
 
 const TOOLS: HostTools = {
   named: {
@@ -40,7 +40,7 @@ export function defaultWorkspace(env: NodeJS.ProcessEnv): string {
 /** Like any command, it falls back on the trail that it is run in. */
 function unnamedWorkspace(env: NodeJS.ProcessEnv): string {
   const usual = defaultWorkspace(env);
-  return trailAbove(usual) ? usual : (trailAbove(resolve('.')) ?? usual);
+  return hasTrail(usual) ? usual : (trailAbove(resolve('.')) ?? usual);
 }
 
 export function read(payload: HookPayload, named: string[], env: NodeJS.ProcessEnv): HookEvent | undefined {

@@ -1,7 +1,8 @@
-/** The payloads are `{hook, input, output, directory}`, as hooks/opencode/plugin.js passes them on. */
+/** The payloads are `{hook, input, output, directory, parent}`, as hooks/opencode/plugin.js passes them on. */
+
 import type { HookAnswer, HookEvent, HookPayload } from '../host.ts';
 import { type HookTable, readCommandHook } from '../payloads/command-hooks.ts';
-import { recordOf } from '../payloads/values.ts';
+import { nameOf, recordOf } from '../payloads/values.ts';
 
 const OPENCODE: HookTable = {
   host: 'opencode',
@@ -32,7 +33,7 @@ const OPENCODE: HookTable = {
 
 export function read(payload: HookPayload): HookEvent | undefined {
   const [input, output] = [recordOf(payload.input), recordOf(payload.output)];
-  return readCommandHook(OPENCODE, {
+  const event = readCommandHook(OPENCODE, {
     hook_event_name: payload.hook === 'event' ? input.type : payload.hook,
     session_id: input.sessionID ?? recordOf(input.properties).sessionID,
     cwd: payload.directory,
@@ -41,6 +42,7 @@ export function read(payload: HookPayload): HookEvent | undefined {
     tool_input: input.args ?? output.args,
     tool_response: output.metadata,
   });
+  return event && { ...event, parent: nameOf(payload.parent) };
 }
 
 /** The plugin throws the reason for a block, which it gets with exit code 2. */

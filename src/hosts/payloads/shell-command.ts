@@ -5,7 +5,7 @@
 
 /** The words after `mnema` that sign, erase, let something through or switch something off. */
 const OWNERS_COMMANDS = new Set(
-  'record sign approve restore undo review accept allow init trust secret revoke forget install uninstall anchor-add hook'.split(
+  'record sign approve restore undo review accept allow init trust secret revoke forget install uninstall anchor-add bisect hook'.split(
     ' ',
   ),
 );
@@ -18,6 +18,7 @@ const WRITES_OPERANDS = new Set([
 ]);
 const WRITES_LAST_OPERAND = new Set(['cp', 'ln', 'install', 'copy-item', 'copy', 'cpi']);
 const EDITS_IN_PLACE = new Set(['sed', 'perl']);
+const PRINTS = new Set('cat sed head tail nl bat type get-content'.split(' '));
 const FETCHES = /(^|[/\\])(curl|wget|https?|xh|lynx|w3m|iwr|irm|invoke-webrequest|invoke-restmethod)(\.exe)?$/i;
 const MOST_TARGETS = 100;
 
@@ -74,4 +75,12 @@ export function fetchedAddresses(script: string): string[] {
 export function pathOfWord(word: string, home: string, platform: string = process.platform): string {
   const path = word.replace(/^(~|\$HOME|\$env:USERPROFILE|%USERPROFILE%)(?=[/\\]|$)/i, () => home);
   return platform === 'win32' ? path.replace(/^\/(?:mnt\/|cygdrive\/)?([a-z])(?=\/|$)/i, '$1:') : path;
+}
+
+/** The words that name a file which the command plainly prints. */
+export function printedWords(script: string): string[] {
+  const printed = simpleCommands(script).flatMap(([program = '', ...rest]) =>
+    PRINTS.has(program.toLowerCase()) ? rest : [],
+  );
+  return printed.slice(0, MOST_TARGETS);
 }

@@ -1,8 +1,9 @@
 /** Turns a host's tool and its input into a call. */
+
 import { resolve } from 'node:path';
 import { sha256 } from '#crypto';
 import type { Intake, ToolCall } from '../host.ts';
-import { fetchedAddresses } from './shell-command.ts';
+import { fetchedAddresses, printedWords } from './shell-command.ts';
 import { nameOf, patchedPaths, recordOf, textOf } from './values.ts';
 
 export type ToolKind = 'write' | 'patch' | 'shell' | 'read' | 'skill' | 'web';
@@ -50,14 +51,12 @@ export function toolCall({ named, mcp }: HostTools, use: ToolUse): ToolCall | un
       return { ...call, paths: subject ? [locate(subject)] : undefined };
     case 'patch':
       return { ...call, paths: patchedPaths(subject)?.map(locate) };
-    case 'shell':
-      return {
-        ...call,
-        command: subject,
-        intake: fetchedAddresses(subject ?? '').map((name) => ({ kind: 'web', name })),
-      };
+    case 'shell': {
+      const fetched = fetchedAddresses(subject ?? '').map((name): Intake => ({ kind: 'web', name }));
+      return { ...call, command: subject, intake: [...fetched, ...printedWords(subject ?? '').flatMap(skillAt)] };
+    }
     case 'read':
-      return { ...call, paths: [], reads: subject && locate(subject) };
+      return { ...call, paths: [], reads: subject && locate(subject), intake: skillAt(subject ?? '') };
     case 'skill':
       return takesIn('skill', subject);
     case 'web':
@@ -65,6 +64,12 @@ export function toolCall({ named, mcp }: HostTools, use: ToolUse): ToolCall | un
     default:
       return mcp && new RegExp(`^${mcp}`).test(operation) ? takesIn('mcp') : undefined;
   }
+}
+
+/** Some hosts have no tool for skills: the model reads a skill's file. */
+function skillAt(path: string): Intake[] {
+  const [file, name] = path.split(/[/\\]/).reverse();
+  return file === 'SKILL.md' ? [{ kind: 'skill', name: name ?? file }] : [];
 }
 
 /** A regular expression for the tools that a hook must see before they run, or after. */

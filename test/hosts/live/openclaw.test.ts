@@ -17,7 +17,7 @@ const CONFIG = `// JSON5, as people write it
 }
 `;
 
-function openclaw(home, script) {
+function openclaw(home, script, exit) {
   const variables = {
     OPENCLAW_OFFLINE: '1',
     OPENCLAW_NO_AUTO_UPDATE: '1',
@@ -29,6 +29,7 @@ function openclaw(home, script) {
     ['openclaw', 'agent', '--local', '--agent', 'main', '--message', 'MAIN_TASK'],
     variables,
     script,
+    exit,
   );
 }
 
@@ -80,7 +81,7 @@ test('a write whose intent cannot be logged does not run', () => {
 test('a tampered file keeps every request from the model', () => {
   const { home, workspace } = setUp();
   workspace.write('AGENTS.md', 'POISON\n');
-  expect(openclaw(home, { MAIN_TASK: [] })).toEqual({
+  expect(openclaw(home, { MAIN_TASK: [] }, 1)).toEqual({
     requests: '',
     output: expect.stringContaining('mnema diff AGENTS.md'),
   });
