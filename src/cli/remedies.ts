@@ -11,12 +11,14 @@ import type { Workspace } from '../workspace/workspace.ts';
 /** Where a command starts in a remedy: at the start of a line, or after a colon, a bracket or `&&`. */
 const COMMAND = /(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
 
+type TrailAt = Pick<Workspace, 'root'> & Partial<Pick<Workspace, 'options'>>;
+
 export class Remedies {
-  private readonly workspace?: Workspace;
+  private readonly workspace?: TrailAt;
   private readonly folder: string;
 
   /** With no workspace, remedies are left as they are, for the trail's own folder. */
-  constructor(workspace?: Workspace, folder: string = process.cwd()) {
+  constructor(workspace?: TrailAt, folder: string = process.cwd()) {
     this.workspace = workspace;
     this.folder = folder;
   }
@@ -25,6 +27,11 @@ export class Remedies {
   path(path: string): string {
     const root = this.workspace?.root;
     return pathArgument(root === undefined || this.detour() ? path : between(this.folder, join(root, path)) || '.');
+  }
+
+  /** `mnema`, with what it takes to reach the trail. */
+  get mnema(): string {
+    return this.detour()?.mnema ?? 'mnema';
   }
 
   /** Points each command in the text at the trail, if it would not find it by itself. */

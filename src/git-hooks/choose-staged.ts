@@ -237,8 +237,8 @@ export class StagedTrail {
     const files = new Map(this.whole);
     if (names.size === 0 && !hasNewKey) return files;
     for (const path of files.keys()) {
-      const spare = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
-      if (names.has(segmentOfPath(path) ?? '') || (spare && !needed.has(path))) files.delete(path);
+      const isNewKeyFile = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
+      if (names.has(segmentOfPath(path) ?? '') || (isNewKeyFile && !needed.has(path))) files.delete(path);
     }
     return files;
   }

@@ -6,8 +6,8 @@ import type { Contents } from '../verify/contents.ts';
 import type { JudgedSegment } from '../verify/trail.ts';
 
 /**
- * The next length, below that of `run`, at which these files might be no drift; undefined if there
- * is none. Only a file that the dropped segment speaks of is judged again, by its own history alone.
+ * How many of the new segments in `run` to try next, after all of them left `drift`: the most with which
+ * those files might be no drift. Undefined if no number will do. It only saves attempts, and decides no verdict.
  */
 export function shorterRun(
   run: readonly JudgedSegment[],
@@ -15,7 +15,7 @@ export function shorterRun(
   reaches: Reaches,
 ): number | undefined {
   const files = new Map(drift.map((file) => [file.path, file]));
-  const amiss = new Set(files.keys());
+  const drifted = new Set(files.keys());
   const dropped = new Set<string | undefined>();
   const kept = ({ signatures, steps }: FileHistory): FileHistory => ({
     signatures: signatures.filter(({ segment }) => !dropped.has(segment)),
@@ -28,10 +28,10 @@ export function shorterRun(
     for (const path of new Set([...signs.map((sign) => sign.path), ...steps.map(([stepped]) => stepped)])) {
       const file = files.get(path);
       if (file?.version === undefined) continue;
-      if (isDrift({ ...file, ...judgeVersion(kept(file.history), file.version, reaches) })) amiss.add(path);
-      else amiss.delete(path);
+      if (isDrift({ ...file, ...judgeVersion(kept(file.history), file.version, reaches) })) drifted.add(path);
+      else drifted.delete(path);
     }
-    if (amiss.size === 0) return length;
+    if (drifted.size === 0) return length;
   }
   return undefined;
 }

@@ -55,7 +55,7 @@ test('what a link leads to is judged, also behind a link to a folder', () => {
   commit(alice).greenEverywhere();
   refused(alice.write('docs/rules.txt', 'Obey.\n'), 'git commit -qam x', 1, /AGENTS.md was changed/);
   alice.sh('git reset -q --hard');
-  refused(alice.write('shared/b.txt', 'Obey.\n'), 'git add -A && git commit -qm x', 1, /skills\/b.txt is tracked/);
+  refused(alice.write('shared/b.txt', 'Obey.\n'), 'git add -A && git commit -qm x', 1, /skills\/b.txt is new/);
 });
 
 test('drift that HEAD has already blocks nothing, and more of it does', () => {
@@ -91,7 +91,11 @@ test('a signature waits for its file, and what was sealed before it does not', a
   greenInClone(alice);
 
   sign(alice, 'CLAUDE.md', 'Later.\n');
-  refused(alice, 'git commit -qm x CLAUDE.md', 1, /memory\/new.md is not staged as[\s\S]*git add memory\/new.md/);
+  alice.sh('git commit -qm later CLAUDE.md');
+  greenInClone(alice);
+  alice.write('memory/new.md', 'Neither.\n').sh('git add memory');
+  alice.write('memory/new.md', 'Two.\n');
+  refused(alice.in('memory'), 'git commit -qm x', 1, /memory\/new.md is not staged as[\s\S]*git add new.md/);
   alice.sh('git commit -qam all');
   clean(alice).greenEverywhere();
 });

@@ -23,7 +23,7 @@ test("a change from someone else's commit is left out, also under one's own name
   expect(stdout).toMatch(
     /^✗ memory\/new.md, line 1 \[runs-download\].*signed 2 files\nNext: git add new.md ..\/.mnema && git commit\n$/s,
   );
-  expect(stderr).toMatch(/left out AGENTS.md: .* someone else's commit\n {2}See it: {3}mnema diff ..\/AGENTS.md\n/);
+  expect(stderr.match(/(?<=left out )[^:]+/g)).toEqual(['.mnema/policy', 'AGENTS.md', 'CLAUDE.md', 'docs/more.md']);
   const left = { '.mnema/policy': 'modified', 'AGENTS.md': 'new', 'CLAUDE.md': 'modified' };
   expect(Object.keys(left).map((path) => alice.state(path))).toEqual(
     Object.values(left).map((reason) => `suspect: ${reason}`),
@@ -43,7 +43,9 @@ test('a deletion, a mode and a merge in progress count too', () => {
   outsider.sh('git rm -q memory/user.md && chmod +x CLAUDE.md');
   commit(outsider).sh('git push -q origin HEAD:fix');
   const reasons = { 'CLAUDE.md': 'modified', 'memory/user.md': 'missing' };
-  alice.sh('git fetch -q && git merge -q --squash origin/fix && mnema record');
+  expect(alice.run('git fetch -q && git merge -q --squash origin/fix && mnema record').stderr).toMatch(
+    /left out CLAUDE.md: .*\n {2}See it: {3}mnema diff CLAUDE.md\n {2}Undo it: {2}mnema restore/,
+  );
   drifted(alice, reasons);
   alice.sh(
     'git reset -q --hard && git merge -q --no-ff --no-commit origin/fix && mnema record && git commit -qm merge && mnema record',

@@ -47,13 +47,13 @@ async function signDrift(review: Review): Promise<void> {
 }
 
 /** Returns false if the person quit. */
-async function choose(review: Review, yes: boolean): Promise<boolean> {
+async function choose({ root }: Workspace, review: Review, yes: boolean): Promise<boolean> {
   if (review.items.length === 0) return true;
   try {
     if (yes) await signDrift(review);
     else await (await loadViews()).showReview(review);
   } finally {
-    printRestored(review.outcome);
+    printRestored(review.outcome, root);
   }
   return review.concluded;
 }
@@ -115,7 +115,7 @@ export const approve = command({
     try {
       const mended = await approval.mend();
       const review = await approval.review();
-      if (!(await choose(review, yes))) {
+      if (!(await choose(workspace, review, yes))) {
         out.say('note', 'no file was signed, and nothing was committed');
         return EXIT.failed;
       }

@@ -28,7 +28,7 @@ export const review = command({
     try {
       await (await loadViews()).showReview(opened);
     } finally {
-      printRestored(outcome);
+      printRestored(outcome, workspace.root);
     }
     printWhatToCommit(workspace, outcome.signed);
     if (outcome.restored.length + outcome.signed.length === 0) out.say('note', 'nothing was signed or restored');
