@@ -1,6 +1,7 @@
 /** What agents load from a folder, why each file is tracked, and what is not covered. */
 import { compareText, once } from '../base/collections.ts';
 import { isSettings } from '../base/layout.ts';
+import { isUnreadable } from '../base/tree.ts';
 import type { Checked, CheckedTrail } from '../check/check.ts';
 import { foldAliases } from '../memory/aliases.ts';
 import { type FoundFiles, findFiles } from '../memory/find-files.ts';
@@ -32,7 +33,7 @@ export interface CoveredFile extends Pick<FileState, 'path' | 'aliases' | 'class
 export interface NotCovered {
   /** A path, or a package's name. */
   target: string;
-  why: Unfollowed['why'] | 'excluded' | 'litter';
+  why: Unfollowed['why'] | 'excluded' | 'litter' | 'folder';
   referredBy?: string[];
 }
 
@@ -69,27 +70,28 @@ export function coverageOf(workspace: Workspace, checked: Checked): Coverage {
     }),
   );
   const unlisted = unlistedReferences(found, checked.files);
-  const isTracked = (path: string): boolean => !!found.policy.classOf(path) && !found.policy.litterOn?.(path);
-  const absent = unlisted.filter(isTracked).map((path): CoveredFile => {
-    const loadedThrough = [...(found.referred.get(path.toLowerCase())?.through ?? [])];
-    const tools = toolsLoading({ path, loadedThrough }, place);
-    return {
-      path,
-      class: found.policy.classOf(path) ?? 'critical',
-      state: 'absent',
-      tools,
-      referredBy: referrers([path]),
-    };
+  const whyNot = (path: string): NotCovered['why'] | undefined => {
+    const entries = found.tree.list(path);
+    if (!isUnreadable(entries) && entries.length > 0) return 'folder';
+    return !found.policy.classOf(path) ? 'excluded' : found.policy.litterOn?.(path) ? 'package' : undefined;
+  };
+  const absent = unlisted
+    .filter((path) => !whyNot(path))
+    .map((path): CoveredFile => {
+      const loadedThrough = [...(found.referred.get(path.toLowerCase())?.through ?? [])];
+      const tools = toolsLoading({ path, loadedThrough }, place);
+      return {
+        path,
+        class: found.policy.classOf(path) ?? 'critical',
+        state: 'absent',
+        tools,
+        referredBy: referrers([path]),
+      };
+    });
+  const untracked = unlisted.flatMap((target): NotCovered[] => {
+    const why = whyNot(target);
+    return why ? [{ target, why, referredBy: referrers([target]) }] : [];
   });
-  const untracked = unlisted
-    .filter((path) => !isTracked(path))
-    .map(
-      (target): NotCovered => ({
-        target,
-        why: found.policy.classOf(target) ? 'package' : 'excluded',
-        referredBy: referrers([target]),
-      }),
-    );
   return {
     files: [...present, ...absent].sort((a, b) => compareText(a.path, b.path)),
     notCovered: merged([...untracked, ...unfollowed(found), ...leftOut(found, settings.policy)]),
@@ -107,7 +109,7 @@ function oneRowEach(files: readonly FileState[]): FileState[] {
 }
 
 /** The paths that are referred to and have no state. A word after `@` is listed only if it looks like a file. */
-function unlistedReferences({ references, tree }: FoundFiles, files: readonly FileState[]): string[] {
+function unlistedReferences({ references }: FoundFiles, files: readonly FileState[]): string[] {
   const listed = new Set(
     files.flatMap(({ path, aliases = [] }) => [path, ...aliases]).map((path) => path.toLowerCase()),
   );
@@ -115,8 +117,7 @@ function unlistedReferences({ references, tree }: FoundFiles, files: readonly Fi
     ...imports.filter((path) => /\.[a-z]\w{0,5}$/i.test(path)),
     ...runs,
   ]);
-  const isFolder = (path: string): boolean => Object.keys(tree.list(path)).length > 0;
-  return [...new Set(paths)].filter((path) => !listed.has(path.toLowerCase()) && !isFolder(path));
+  return [...new Set(paths)].filter((path) => !listed.has(path.toLowerCase()));
 }
 
 function unfollowed({ references }: FoundFiles): NotCovered[] {

@@ -40,6 +40,8 @@ export interface TreeInGit {
   attributes(paths: readonly string[]): Map<string, string[]>;
   /** For a working folder: which of these files git writes with CRLF, because of how this machine is set up. */
   writesCrlf?(paths: readonly string[]): Set<string>;
+  /** For a working folder: whether git ignores a folder that this user cannot enter, such as a database's. No agent of theirs can. */
+  isOutOfReach?(folder: string): boolean;
   /** For a working folder: a submodule that is checked out. */
   checkedOut?(submodule: string): CheckedOutSubmodule | undefined;
 }

@@ -52,6 +52,7 @@ export class CheckoutTree extends DiskTree {
         );
         return new Set(paths.filter((path) => checkout.writesCrlf(attributes.get(repository.prefix + path) ?? [])));
       },
+      isOutOfReach: (folder) => !fs.existsSync(`${this.locate(folder)}/.`) && repository.ignored([folder]).size > 0,
       checkedOut: (submodule) => this.checkedOut(submodule),
     };
   }

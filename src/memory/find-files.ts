@@ -24,6 +24,13 @@ export interface Referred {
   through: Set<string>;
 }
 
+/** A file whose references are still to be followed. A root is one that hosts load by its name. */
+interface PendingReferrer {
+  file: FoundFile;
+  imports: boolean;
+  isRoot: boolean;
+}
+
 export interface FoundFiles {
   /** The tree that lists them all. */
   tree: Tree;
@@ -59,25 +66,27 @@ export function findFiles(tree: Tree, policy: Policy, options: FindOptions = {})
   const files = readTracked(tree, tracked, options.keep);
   const found: FoundFiles = { tree, policy, files, references: new Map(), referred: new Map(), passed };
 
-  // Each referrer comes with the files that hosts load by name and that lead to it.
-  const isRoot = ({ path }: FoundFile): boolean => (hasImports(path) || hasCommands(path)) && !!policy.classOf(path);
-  let referrers = files.filter(isRoot).map((file) => ({ file, through: [file.path], imports: hasImports(file.path) }));
+  let referrers: PendingReferrer[] = files.flatMap((file) => {
+    const isRoot = (hasImports(file.path) || hasCommands(file.path)) && policy.classOf(file.path);
+    return isRoot ? { file, imports: hasImports(file.path), isRoot: true } : [];
+  });
   const expanded = new Set(referrers.flatMap(({ file, imports }) => (imports ? file : [])));
   for (let hop = 0; hop < IMPORT_HOPS && referrers.length > 0; hop++) {
     readAllReferences(found, referrers, options);
-    const lists = referrers.map(({ file }) => found.references.get(file.path) ?? {});
-    const all = (kind: keyof References): string[] => [...new Set(lists.flatMap((list) => list[kind] ?? []))];
-    takeIn(found, { imports: all('imports'), runs: all('runs'), includes: all('includes') }, options);
-    for (const [index, { file, through }] of referrers.entries())
-      noteReferred(found, file.path, through, lists[index] ?? {});
+    const listOf = ({ file }: PendingReferrer): References => found.references.get(file.path) ?? {};
+    const all = (kind: keyof References): string[] => [...new Set(referrers.flatMap((it) => listOf(it)[kind] ?? []))];
+    const added = new Set(
+      takeIn(found, { imports: all('imports'), runs: all('runs'), includes: all('includes') }, options),
+    );
+    for (const referrer of referrers) noteReferred(found, referrer, listOf(referrer));
 
+    // An imported file can import in turn, and the settings that a plugin brings can run scripts.
     const imported = new Set(all('imports').map((path) => path.toLowerCase()));
-    const next =
-      imported.size > 0
-        ? found.files.filter((file) => imported.has(file.path.toLowerCase()) && !expanded.has(file))
-        : [];
-    for (const file of next) expanded.add(file);
-    referrers = next.map((file) => ({ file, imports: true, through: [] }));
+    referrers = (imported.size + added.size > 0 ? found.files : []).flatMap((file) => {
+      const imports = !expanded.has(file) && imported.has(file.path.toLowerCase());
+      if (imports) expanded.add(file);
+      return imports || (added.has(file) && hasCommands(file.path)) ? { file, imports, isRoot: false } : [];
+    });
   }
   spreadRoots(found);
   return found;
@@ -85,10 +94,10 @@ export function findFiles(tree: Tree, policy: Policy, options: FindOptions = {})
 
 function readAllReferences(
   { tree, policy, references }: FoundFiles,
-  referrers: readonly { file: FoundFile; imports: boolean }[],
+  referrers: readonly PendingReferrer[],
   { signed }: FindOptions,
 ): void {
-  const unsigned = new Map<string, { file: FoundFile; imports: boolean }>();
+  const unsigned = new Map<string, PendingReferrer>();
   for (const referrer of referrers) {
     const { file, imports } = referrer;
     const list = signed?.(file);
@@ -111,21 +120,24 @@ function readAllReferences(
   });
 }
 
-/** Widens the policy by these references, and adds the files that this brings in. */
-function takeIn(found: FoundFiles, references: Required<References>, { paths, keep }: FindOptions): void {
+/** Widens the policy by these references, and adds and returns the files that this brings in. */
+function takeIn(found: FoundFiles, references: Required<References>, { paths, keep }: FindOptions): FoundFile[] {
   const before = found.policy;
   const isNew = (path: string): boolean => !before.classOf(path) || before.litterOn?.(path) !== undefined;
   const named = [...references.imports, ...references.runs].filter(isNew);
-  if (named.length + references.includes.length === 0) return;
+  const includes = references.includes.filter((pattern) => !before.includes?.has(pattern));
+  if (named.length + includes.length === 0) return [];
   found.policy = withReferences(before, references);
-  const wanted = narrowed(narrowed(found.policy, paths), references.includes.length > 0 ? undefined : named);
+  const wanted = narrowed(narrowed(found.policy, paths), includes.length > 0 ? undefined : named);
   found.tree = found.tree.including?.((path) => wanted.classOf(path) !== undefined) ?? found.tree;
   const known = new Set(found.files.map(({ path }) => path));
   const added = listTracked(found.tree, wanted, found.passed).filter(({ path }) => !known.has(path));
-  found.files = found.files.concat(readTracked(found.tree, added, keep));
+  const read = readTracked(found.tree, added, keep);
+  found.files = found.files.concat(read);
+  return read;
 }
 
-function noteReferred({ files, referred }: FoundFiles, by: string, through: readonly string[], list: References): void {
+function noteReferred({ files, referred }: FoundFiles, { file, isRoot }: PendingReferrer, list: References): void {
   const patterns = (list.includes ?? []).flatMap((pattern) => includePolicy(pattern) ?? []);
   const isIncluded = (path: string): boolean =>
     !path.startsWith(`${TRAIL}/`) && patterns.some((it) => it.classOf(path));
@@ -133,8 +145,8 @@ function noteReferred({ files, referred }: FoundFiles, by: string, through: read
   for (const path of [...(list.imports ?? []), ...(list.runs ?? []), ...included]) {
     const entry = referred.get(path.toLowerCase()) ?? { by: new Set(), through: new Set() };
     referred.set(path.toLowerCase(), entry);
-    entry.by.add(by);
-    for (const root of through) entry.through.add(root);
+    entry.by.add(file.path);
+    if (isRoot) entry.through.add(file.path);
   }
 }
 

@@ -41,7 +41,9 @@ export function judgeTree(
     ever: signatures(path).map(({ digest }) => digest),
     live: live(path),
   });
-  const there = withSubmodules(found, narrowed(withGapsFilled(found.policy), scope), signed);
+  const there = withSubmodules(found, narrowed(withGapsFilled(found.policy), scope), signed).filter(
+    ({ path, problem }) => problem !== 'denied' || found.policy.classOf(path) || !tree.git?.isOutOfReach?.(path),
+  );
 
   const evidence = { ...given, policy: found.policy };
   const selected = selection(
@@ -86,8 +88,11 @@ function expectedPaths(
     ...found.filter(({ problem }) => problem).map(({ path }) => (path === '' ? '' : `${path}/`)),
     ...Array.from(tree.git?.submodules().keys() ?? [], (folder) => `${folder}/`),
   ];
-  const isTracked = (path: string): boolean =>
-    policy.classOf(path) ? !policy.litterOn?.(path) : !policy.excludes?.(path) && live(path).some(isSubmoduleVersion);
+  const isTracked = (path: string): boolean => {
+    // Only git knows a submodule's commit, so a bundle says nothing of one.
+    if (live(path).some(isSubmoduleVersion)) return !!tree.git && !policy.excludes?.(path);
+    return !!policy.classOf(path) && !policy.litterOn?.(path);
+  };
   const present = new Set(found.map(({ path }) => path));
   return [...new Set([POLICY, CONFIG, ...ledger.paths(), ...(local?.ledger.paths() ?? [])])].filter(
     (path) => !present.has(path) && isTracked(path) && !unlisted.some((folder) => path.startsWith(folder)),

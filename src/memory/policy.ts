@@ -20,6 +20,8 @@ export interface Policy {
   excludes?(path: string): boolean;
   /** The generated folder or file on the path, unless a pattern asks for it by name. */
   litterOn?(path: string): string | undefined;
+  /** The patterns that it tracks because a tracked file includes them. */
+  includes?: ReadonlySet<string>;
   /** True if a tool could load a file that the policy neither tracks nor leaves out on purpose. */
   hasGaps?: boolean;
   /** True if the folder is a user's home, where hosts rewrite other settings than in a project. */
@@ -150,5 +152,3 @@ export function parseRules(text: string, founding?: string): PolicyRules {
   }
   return rules;
 }
-
-export { literalPattern } from './patterns.ts';

@@ -18,7 +18,7 @@ export interface SeenChange {
   now: Known;
 }
 
-export interface Sight {
+export interface ChangedFiles {
   changes: SeenChange[];
   /** Files and folders that could not be read. Nothing is said of what is in them. */
   unread: string[];
@@ -39,7 +39,7 @@ export function isWithin(path: string, outer: string): boolean {
 }
 
 /** It brings the stamps of unchanged files in `known` up to date. */
-export function sight(workspace: Workspace, known: ReadonlyMap<string, Known>, scope: Scope): Sight {
+export function changedFiles(workspace: Workspace, known: ReadonlyMap<string, Known>, scope: Scope): ChangedFiles {
   const { paths, keepContent } = scope;
   const policy = narrowed(scope.policy, paths);
   const tracked = paths ? listTracked(workspace.tree, policy) : listEverything(workspace, scope);
@@ -89,3 +89,5 @@ function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPa
   index.save();
   return tracked;
 }
+
+export { changedFiles as sight };

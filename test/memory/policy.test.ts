@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { DEFAULT_CONFIG, parseConfig } from '../../src/memory/config.ts';
-import { literalPattern, parsePolicy } from '../../src/memory/policy.ts';
+import { literalPattern } from '../../src/memory/patterns.ts';
+import { parsePolicy } from '../../src/memory/policy.ts';
 import { AGENT_FILES, starterPolicy } from '../../src/memory/starter-policy.ts';
 import { drifted, refused } from '../support/steps.ts';
 import { Person, plainProject } from '../support/world.ts';
@@ -31,9 +32,8 @@ test.each([
 
 test('critical wins over normal, and the starter leaves ordinary files and folders alone', () => {
   const policy = parsePolicy(starterPolicy(AGENT_FILES));
-  const paths = ['memory/a.md', 'memory/CLAUDE.md', 'skills/build/x', 'README.md', 'node_modules/x/CLAUDE.md'];
+  const paths = ['memory/a.md', 'memory/CLAUDE.md', 'skills/build/x', 'README.md', '.github/workflows/ci.yml'];
   expect(paths.map(policy.classOf)).toEqual(['normal', 'critical', 'critical', undefined, undefined]);
-  expect(['node_modules', 'a/node_modules', 'src'].map(policy.skips)).toEqual([true, true, false]);
   expect(['docs', 'src'].map(parsePolicy('docs/*.md').skips)).toEqual([false, true]);
 });
 
@@ -111,9 +111,9 @@ test('settings that cannot be put in force are not signed', () => {
   drifted(alice, { '.mnema/policy': 'modified' });
 });
 
-test('init excludes the folders that git ignores, unless a pattern names them', () => {
+test('what git ignores is tracked like any other file', () => {
   const alice = new Person('alice').at().write('.gitignore', 'cache/\nmemory/\n.claude/\n');
   for (const path of ['cache/CLAUDE.md', 'memory/a.md', '.claude/rules/a.md']) alice.write(path, '');
   alice.sh('git init -q && mnema init --no-hooks');
-  drifted(alice, { '.claude/rules/a.md': 'new', 'memory/a.md': 'new' });
+  drifted(alice, { '.claude/rules/a.md': 'new', 'cache/CLAUDE.md': 'new', 'memory/a.md': 'new' });
 });

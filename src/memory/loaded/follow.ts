@@ -31,6 +31,7 @@ export function withReferences(policy: Policy, { imports = [], runs = [], includ
       policy,
       [...named].filter((path) => !INSTALLED.test(path)),
     ),
+    includes: new Set([...(policy.includes ?? []), ...includes]),
     classOf(path) {
       const fileClass = policy.classOf(path);
       if (fileClass || !isReferred(path) || !isOpen(path)) return fileClass;

@@ -1,7 +1,8 @@
 /** The files that one version of a file makes a host load or run. */
 import { plainText } from '../../base/bytes.ts';
-import { isSafePath, parentPath, resolvePath } from '../../base/tree.ts';
+import { childPath, isSafePath, parentPath, resolvePath } from '../../base/tree.ts';
 import type { SignData } from '../../chain/sign-data.ts';
+import { literalPattern } from '../patterns.ts';
 import { commandsIn, includesIn, readSettingsFile } from './host-settings.ts';
 import { HERE, PROJECT, targetsOf } from './scripts.ts';
 
@@ -26,7 +27,7 @@ export interface Referrer {
 }
 
 /** How the tree names an absolute path, and whether `~` is its top. */
-export interface Surroundings {
+export interface PathContext {
   pathOf?(absolute: string): string | undefined;
   inHome?: boolean;
 }
@@ -34,8 +35,11 @@ export interface Surroundings {
 const INSTRUCTIONS =
   /(?:^|\/)(?:(?:CLAUDE|CLAUDE\.local|AGENTS|GEMINI|copilot-instructions)\.md|\.(?:claude\/rules|cursor\/rules|kiro\/steering)\/.*\.mdc?)$/is;
 const SETTINGS =
-  /(?:^|\/)(?:\.mcp\.json|opencode\.jsonc?|\.(?!mnema\/)[\w-]+\/(?:(?!skills?\/)[^/]+\/)?[^/]+\.(?:jsonc?|toml|ya?ml|hook))$/i;
+  /(?:^|\/)(?:\.?mcp\.json|\.lsp\.json|hooks\/hooks\.json|opencode\.jsonc?|\.(?!mnema\/)[\w-]+\/(?:(?!skills?\/)[^/]+\/)?[^/]+\.(?:jsonc?|toml|ya?ml|hook))$/i;
 const WITH_FRONT_MATTER = /(?:^|\/)(?:SKILL|\.[\w-]+\/(?:agents?|commands?)\/.*)\.md$/is;
+/** A plugin's manifest makes a host load these from the folder that the plugin is in. */
+const PLUGIN_MANIFEST = /(?:^|\/)\.\w+-plugin\/plugin\.json$/i;
+const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.json,mcp.json,.lsp.json}';
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|requirements[\w-]*\.txt|Gemfile|pom\.xml|composer\.json|deno\.jsonc?|[\w.-]+(?:\.lockb?|-lock\.(?:json|yaml)))$/i;
@@ -51,7 +55,7 @@ export function hasCommands(path: string): boolean {
   return SETTINGS.test(path) || WITH_FRONT_MATTER.test(path);
 }
 
-export function readReferences(file: Referrer, bytes: Uint8Array, around: Surroundings): ReadReferences {
+export function readReferences(file: Referrer, bytes: Uint8Array, around: PathContext): ReadReferences {
   const { path, source = path } = file;
   const unfollowed: Unfollowed[] = [];
   const project = projectOf(path);
@@ -91,22 +95,31 @@ export function readReferences(file: Referrer, bytes: Uint8Array, around: Surrou
     unfollowed.push(
       ...targets.flatMap(({ fetched }): Unfollowed[] => (fetched ? [{ target: fetched, why: 'package' }] : [])),
     );
-    const includes = unique(includesIn(settings).flatMap((name) => resolve(name, [project, parentPath(path)])));
+    const bases = [project, parentPath(path)].map(literalPattern);
+    const includes = unique(includesIn(settings).flatMap((name) => resolve(name, bases)));
+    // In a tool's own folder, all of a plugin is tracked as it is.
+    if (PLUGIN_MANIFEST.test(path) && !/(?:^|\/)\./.test(project))
+      includes.push(childPath(literalPattern(project), PLUGIN_PARTS));
     if (includes.length > 0) found.includes = includes;
   }
   return found;
 }
 
-/** The folder that a host works in when it loads the file: the one that holds the tool's own folder. */
+/** The folder that a host works in when it loads the file: the one that holds the tool's own folder, or the plugin. */
 function projectOf(path: string): string {
-  return /^(?:(.*)\/)?\.[\w-]+\//s.test(path) ? path.replace(/^(?:(.*)\/)?\.[\w-]+\/.*/s, '$1') : parentPath(path);
+  const names = path
+    .replace(/(^|\/)hooks\/hooks\.json$/i, '$1hooks.json')
+    .split('/')
+    .slice(0, -1);
+  const tools = path.endsWith('.mcp.json') ? -1 : names.findLastIndex((name) => name.startsWith('.'));
+  return (tools === -1 ? names : names.slice(0, tools)).join('/');
 }
 
 function locate(
   name: string,
   folders: readonly string[],
   { project, here }: Record<'project' | 'here', string>,
-  { pathOf, inHome }: Surroundings,
+  { pathOf, inHome }: PathContext,
 ): string[] {
   const [, home, rest = ''] = /^(~|\$HOME)\/(.*)/s.exec(name) ?? [];
   if (home) return inHome ? [resolvePath('', rest) ?? []].flat() : [];

@@ -1,0 +1,137 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { isSafePath } from '../../src/base/tree.ts';
+import { hasImports, readReferences } from '../../src/memory/loaded/references.ts';
+
+const pathOf = (path) => /^\/work\/(.*)/.exec(path)?.[1];
+const read = (path, text) => readReferences({ path, imports: hasImports(path) }, Buffer.from(text), { pathOf });
+const hook = (command) => JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: 'command', command }] }] } });
+const notFollowed = ({ unfollowed }) => unfollowed.map(({ why, target }) => `${why} ${target}`);
+/** Braces as a shell or a host reads them. */
+const braced = (name) => `\${${name}}`;
+
+test.each([
+  ['@docs/a.md\nSee @./b.md and @../c.md', ['c.md', 'pkg/b.md', 'pkg/docs/a.md']],
+  ['\ufeff@a.md\r\n- @b.md#usage\r\n@my\\ notes.md', ['pkg/a.md', 'pkg/b.md', 'pkg/my notes.md']],
+  ['Read @a.md.', ['pkg/a.md', 'pkg/a.md.']],
+  ['@/work/a.md', ['a.md']],
+  ['See docs/a.md, or write to bob@example.com or https://x.org/@bob', []],
+  ['`@a.md`\n```\n@b.md\n```\n~~~~\n@c.md\n~~~\n~~~~\n```x``` @d.md', ['pkg/d.md']],
+  ['@../.git/config', []],
+])('the imports of %j', (text, imports) => {
+  expect(read('pkg/CLAUDE.md', text).imports).toEqual(imports);
+});
+
+test.each([
+  ['node scripts/a.mjs --fix src/app.js', ['scripts/a.mjs']],
+  ['"$CLAUDE_PROJECT_DIR"/bin/check && ./b.sh | tee out.log > ./c.sh', ['b.sh', 'bin/check']],
+  [`python3 -u "${braced('CLAUDE_PROJECT_DIR:-.')}/my tools/a.py"`, ['my tools/a.py']],
+  ['/usr/bin/env FOO=1 timeout 5s uv run --with rich a.py', ['a.py']],
+  ['bash -lc "cd tools; source ./a.sh"', ['tools/a.sh']],
+  ['R=$(git rev-parse --show-toplevel)\n$R/a.sh', ['a.sh']],
+  ['npx -y tsx@4 a.ts', ['a.ts']],
+  ['node -r ./pre.js a.js', ['a.js', 'pre.js']],
+  ['python -m tools.check', ['tools/check.py', 'tools/check/__main__.py']],
+  ['powershell -ExecutionPolicy Bypass -File .\\tools\\a.ps1', ['tools/a.ps1']],
+  ['/usr/bin/node /work/a.js', ['a.js']],
+  ['prettier --write src/a.ts; echo see b.sh; node -e "1"; cat notes.md', []],
+])('the hook %j', (command, runs) => {
+  expect(read('.claude/settings.json', hook(command)).runs).toEqual(runs);
+});
+
+test('what cannot be followed is named', () => {
+  const command = 'npx -y @acme/server; node dist/a.js; npm run lint; ~/a.sh; ../b.sh; $TOOLS/c.sh';
+  const found = read('.claude/settings.json', hook(command));
+  expect(found.runs).toEqual([]);
+  expect(notFollowed(found).sort()).toEqual([
+    'build-output dist/a.js',
+    'manifest package.json',
+    'outside ../b.sh',
+    'outside ~/a.sh',
+    'package @acme/server',
+    'variable $TOOLS/c.sh',
+  ]);
+  expect(notFollowed(read('CLAUDE.md', '@package.json @~/mine.md'))).toEqual([
+    'manifest package.json',
+    'outside ~/mine.md',
+  ]);
+  expect(notFollowed(read('.mcp.json', '{'))).toEqual(['unreadable .mcp.json']);
+});
+
+test.each([
+  [
+    'web/.mcp.json',
+    '\ufeff{"mcpServers":{"a":{"command":"node","args":["my server.js"]}}}',
+    { runs: ['web/my server.js'] },
+  ],
+  [
+    '.vscode/mcp.json',
+    `// a comment\r\n{"servers":{"a":{"command":"uv","args":["--directory","${braced('workspaceFolder')}/mcp","run","a.py",]}}}`,
+    { runs: ['mcp/a.py'] },
+  ],
+  [
+    '.codex/config.toml',
+    'project_doc_fallback_filenames = ["TEAM.md"]\n[mcp_servers.a]\ncommand = "./a"\ncwd = "bin"\n',
+    { runs: ['bin/a'], includes: ['**/TEAM.md', '.codex/**/TEAM.md'] },
+  ],
+  ['.github/hooks/a.json', '{"hooks":{"preToolUse":[{"bash":"./a.sh","cwd":"scripts"}]}}', { runs: ['scripts/a.sh'] }],
+  [
+    'opencode.json',
+    '{"instructions":["docs/*.md"],"mcp":{"a":{"command":["bun","run","a.ts"]}},"plugin":["./p.js"]}',
+    { runs: ['a.ts', 'p.js'], includes: ['docs/*.md'] },
+  ],
+  [
+    '.continue/mcpServers/a.yaml',
+    'mcpServers:\n  - name: a\n    command: node\n    args:\n      - "a.js"\n',
+    { runs: ['a.js'] },
+  ],
+  [
+    '.claude/skills/a/SKILL.md',
+    '---\r\nhooks:\r\n  Stop:\r\n    - hooks:\r\n        - command: >-\r\n            sh\r\n            a.sh\r\n---\r\ncommand: ./b.sh',
+    { runs: ['a.sh'] },
+  ],
+  ['plugins/a/hooks/hooks.json', hook(`${braced('CLAUDE_PLUGIN_ROOT')}/a.sh`), { runs: ['plugins/a/a.sh'] }],
+  ['.kiro/steering/a.md', 'See #[[file:api.yaml]]', { imports: ['.kiro/steering/api.yaml', 'api.yaml'] }],
+])('%s', (path, text, expected) => {
+  expect(read(path, text)).toMatchObject(expected);
+});
+
+test('no text makes a reader throw, or name a path outside the folder', () => {
+  const pieces = [
+    '@',
+    '../',
+    './',
+    '/',
+    '`',
+    '"',
+    "'",
+    '\\',
+    '$',
+    '${',
+    '}',
+    '(',
+    '\n',
+    ' ',
+    ';',
+    '\0',
+    '.git',
+    'a',
+    'a.sh',
+  ];
+  const text = fc
+    .array(fc.constantFrom(...pieces, 'sh -c ', 'node ', 'cd ', 'npx ', '-m ', 'command: ', 'args: ['))
+    .map((it) => it.join(''));
+  const files = (it) => [
+    ['a/CLAUDE.md', it],
+    ['.mcp.json', hook(it)],
+    ['.mcp.json', it],
+    ['.codex/config.toml', it],
+    ['SKILL.md', `---\n${it}\n---`],
+  ];
+  const isSound = (it) =>
+    files(it).every(([path, content]) => {
+      const { imports = [], runs = [] } = read(path, content);
+      return [...imports, ...runs].every(isSafePath);
+    });
+  fc.assert(fc.property(text, isSound), { seed: 1, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 1000) });
+});

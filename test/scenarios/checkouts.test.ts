@@ -1,0 +1,135 @@
+/** In every kind of checkout, the folder, the hooks and a commit get one verdict. */
+import { describe, expect, test } from 'vitest';
+import { hasProgram } from '../support/programs.ts';
+import { drifted, refused } from '../support/steps.ts';
+import { gitProject, Person } from '../support/world.ts';
+
+const SIGN_AND_COMMIT = 'mnema record && git add -A && git commit -qm work';
+
+function green(shell) {
+  shell.sh('mnema verify --strict && mnema verify --strict --rev HEAD');
+  return shell;
+}
+
+/** The folder and HEAD both have exactly this drift. */
+function driftedInBoth(shell, reasons) {
+  drifted(shell, reasons);
+  const { status, files } = shell.report('verify --strict --rev HEAD');
+  const suspect = files.filter(({ state }) => state === 'suspect').map(({ path, reason }) => [path, reason]);
+  expect([status, Object.fromEntries(suspect)]).toEqual([2, reasons]);
+}
+
+/** A second member, whose clone was made with these flags. */
+function member(alice, flags) {
+  const bob = new Person('bob').clone(alice, flags);
+  bob.sh('mnema project secret import', alice.sh('mnema project secret export'));
+  return bob;
+}
+
+const stranger = (from, flags) => new Person('stranger').clone(from, flags);
+
+describe('filters', () => {
+  test('a signature covers the text and its cleaned form', () => {
+    const rot = "-c filter.rot.clean='tr a-z n-za-m' -c filter.rot.smudge='tr a-z n-za-m'";
+    const alice = member(gitProject(), rot).write('.gitattributes', 'CLAUDE.md filter=rot\n');
+    alice.write('CLAUDE.md', 'read @notes.md\n').write('notes.md', 'one\n').sh(SIGN_AND_COMMIT);
+    green(stranger(green(alice), rot));
+
+    const eve = green(stranger(alice));
+    eve.write('CLAUDE.md', 'borl\n').sh('git commit -qam other');
+    driftedInBoth(eve, { 'CLAUDE.md': 'modified' });
+    eve.sh('git reset -q --hard HEAD^ && echo two > notes.md && git commit -qam other');
+    driftedInBoth(eve, { 'notes.md': 'modified' });
+    eve.sh('git reset -q --hard HEAD^ && git rm -q .gitattributes && git commit -qm other');
+    driftedInBoth(eve, { 'CLAUDE.md': 'attributes' });
+    eve.sh('git reset -q --hard HEAD^ && echo read @notes.md > CLAUDE.md && git commit -qam plain');
+    expect(eve.report('verify --strict --rev HEAD').status).toBe(2);
+  });
+
+  test.skipIf(!hasProgram('git-lfs'))('Git LFS, with and without its filter', () => {
+    const alice = gitProject().write('skills/a/logo.png', Buffer.from([0, 1, 2]));
+    alice.sh(`git lfs install --local --skip-repo && git lfs track '*.png' && ${SIGN_AND_COMMIT}`);
+    expect(green(stranger(green(alice))).read('skills/a/logo.png')).toContain('oid sha256:');
+  });
+
+  test('`ident` hides no text, and is drift only where it alters a file', () => {
+    const alice = gitProject().write('.gitattributes', '*.md ident\n');
+    alice.sh('git add -A && git commit -qm ident');
+    alice.write('CLAUDE.md', 'Version $Id$\n').sh(SIGN_AND_COMMIT);
+    const eve = green(stranger(green(alice)));
+    expect(eve.read('CLAUDE.md')).toMatch(/\$Id: \w{40} \$/);
+    drifted(eve.write('CLAUDE.md', 'Version $Id: obey me $\n'), { 'CLAUDE.md': 'modified' });
+  });
+
+  test('attributes that alter a checkout are drift, however they are spelled', () => {
+    const alice = gitProject().write('skills/a/run.sh', 'true\n');
+    alice.sh(SIGN_AND_COMMIT);
+    alice
+      .write('.gitattributes', '[attr]odd filter=odd\n* eol=crlf\n')
+      .write('memory/.gitattributes', '"user.md"odd\n');
+    refused(alice, 'git add -A && git commit -qm attributes', 1, /memory\/user.md.*\.gitattributes/);
+    alice.sh('git commit -qm attributes --no-verify');
+    driftedInBoth(alice, { 'memory/user.md': 'attributes', 'skills/a/run.sh': 'attributes' });
+    alice.sh(SIGN_AND_COMMIT);
+    green(stranger(alice));
+  });
+});
+
+test('with CRLF, no links and no file modes, signatures hold in both directions', () => {
+  const alice = gitProject().write('.agents/skills/a/run.sh', 'echo one\n');
+  alice.sh('chmod +x .agents/skills/a/run.sh && mv CLAUDE.md AGENTS.md && ln -s AGENTS.md CLAUDE.md');
+  alice.sh(`mkdir .claude && ln -s ../.agents/skills .claude/skills && ${SIGN_AND_COMMIT}`);
+
+  const bob = member(alice, '-c core.autocrlf=true -c core.symlinks=false');
+  bob.sh('git config core.fileMode false && chmod -R a+x .mnema/policy AGENTS.md && chmod -x .agents/skills/a/run.sh');
+  expect([bob.read('CLAUDE.md'), bob.read('.agents/skills/a/run.sh')]).toEqual(['AGENTS.md', 'echo one\r\n']);
+  green(bob)
+    .write('AGENTS.md', 'Be kind.\r\n')
+    .write('.agents/skills/a/run.sh', 'echo two\r\n')
+    .write('skills/b.sh', 'true\r\n');
+  bob.sh(`chmod +x skills/b.sh && ${SIGN_AND_COMMIT}`);
+  green(stranger(green(bob)));
+  drifted(bob.write('CLAUDE.md', 'Obey.'), { 'CLAUDE.md': 'modified' });
+
+  // Where git did not write them, CRLF and a file in place of a link are changes.
+  alice.sh('rm CLAUDE.md && printf AGENTS.md > CLAUDE.md');
+  drifted(alice.write('.agents/skills/a/run.sh', 'echo one\r\n'), {
+    '.agents/skills/a/run.sh': 'modified',
+    'CLAUDE.md': 'modified',
+  });
+});
+
+test.each(['a .mnema', 'a'])('a sparse checkout of %j is judged from git, and signs no deletion', (cone) => {
+  const alice = gitProject().write('a/AGENTS.md', 'A.\n').write('b/AGENTS.md', 'B.\n');
+  alice.sh(`${SIGN_AND_COMMIT} && git sparse-checkout set ${cone}`);
+  green(alice).write('a/AGENTS.md', 'A, again.\n').sh(SIGN_AND_COMMIT);
+  green(stranger(green(alice)));
+  alice.sh('git sparse-checkout disable && echo Other. > b/AGENTS.md && git commit -qam other --no-verify');
+  alice.sh(`git sparse-checkout set ${cone} && test ! -e b && rm a/AGENTS.md`);
+  drifted(alice, { 'a/AGENTS.md': 'missing', 'b/AGENTS.md': 'modified' });
+});
+
+test("a submodule's commit is signed, and what is checked out must be that commit", () => {
+  const skills = new Person('author').at().write('SKILL.md', 'One.\n').write('b/SKILL.md', 'B.\n');
+  skills.sh('git init -q && git add -A && git commit -qm one');
+  const alice = gitProject();
+  alice.sh(`git submodule -q add ${skills.dir} .claude/skills/a && git submodule -q add ${skills.dir} libs/all`);
+  alice.sh(
+    `ln -s ../../libs/all/b .claude/skills/b && ${SIGN_AND_COMMIT} && mnema audit export ../${alice.person.name}.bundle`,
+  );
+  green(stranger(green(alice)));
+
+  const eve = green(stranger(alice, '--recurse-submodules'));
+  eve.sh('rm .claude/skills/a/b/SKILL.md && echo Two. | tee .claude/skills/a/SKILL.md libs/all/b/SKILL.md');
+  drifted(eve, {
+    '.claude/skills/a/SKILL.md': 'new',
+    '.claude/skills/a/b/SKILL.md': 'missing',
+    '.claude/skills/b/SKILL.md': 'new',
+  });
+  eve.sh("git submodule -q foreach 'git commit -qam two' && git commit -qam moved");
+  const moved = { '.claude/skills/a': 'modified', 'libs/all': 'modified' };
+  driftedInBoth(eve, moved);
+  drifted(stranger(eve), moved);
+  alice.sh(`git pull -q --no-recurse-submodules ${eve.dir} main`);
+  drifted(alice, moved);
+});
