@@ -10,6 +10,7 @@ import type { References } from '../memory/loaded/references.ts';
 import { type FoundFile, readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
 import { contentDigest, formatVersion, isScript, isTextWithCr, parseVersion } from '../memory/version.ts';
+import { editedSinceLogged } from '../query/edited.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type SignatureDetails = Omit<SignData, 'path' | 'replaces' | 'text' | 'message' | 'unattended'>;
@@ -48,7 +49,8 @@ export class DetailsOfSignatures {
         'Check the branch out, and sign it there',
       );
     }
-    return { ...details, attributes: file.attributes, ...this.formsOf(file.found, details.digest) };
+    const edited = editedSinceLogged(this.basis.store, file);
+    return { ...details, attributes: file.attributes, ...this.formsOf(file.found, details.digest), edited };
   }
 
   /** Whether the file refers to others, and its signature does not say so. */

@@ -37,7 +37,7 @@ export interface TreeInGit {
   /** The commit that git has for each submodule. */
   submodules(): ReadonlyMap<string, string>;
   /** The attributes by which the tree's `.gitattributes` files convert each of these files at checkout, such as `filter=lfs`. */
-  attributes(paths: readonly string[]): Map<string, string[]>;
+  attributes?(paths: readonly string[]): Map<string, string[]>;
   /** For a working folder: which of these files git writes with CRLF, because of how this machine is set up. */
   writesCrlf?(paths: readonly string[]): Set<string>;
   /** For a working folder: whether git ignores a folder that this user cannot enter, such as a database's. No agent of theirs can. */

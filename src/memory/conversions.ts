@@ -9,7 +9,7 @@ export function convertingAttributes(tree: Tree, files: readonly FoundFile[]): M
   const inGit = files.filter(
     ({ source, outside, nested, problem }) => source !== undefined && !outside && !nested && !problem,
   );
-  const bySource = tree.git?.attributes(inGit.map(({ source = '' }) => source));
+  const bySource = tree.git?.attributes?.(inGit.map(({ source = '' }) => source));
   const converting = new Map<string, string[]>();
   if (!bySource?.size) return converting;
   const dependOnContent: FoundFile[] = [];

@@ -84,24 +84,24 @@ function expectedPaths(
   found: readonly FoundFile[],
   live: (path: string) => (string | null)[],
 ): string[] {
-  const unlisted = [
-    ...found.filter(({ problem }) => problem).map(({ path }) => (path === '' ? '' : `${path}/`)),
-    ...Array.from(tree.git?.submodules().keys() ?? [], (folder) => `${folder}/`),
-  ];
+  const unlisted = found.filter(({ problem }) => problem).map(({ path }) => (path === '' ? '' : `${path}/`));
+  // A file in a submodule needs no signature of this folder's while it is what the submodule's commit holds.
+  const isInSubmodule = selection([...(tree.git?.submodules().keys() ?? [])], false);
+  const localPaths = (local?.ledger.paths() ?? []).filter((path) => !isInSubmodule(path));
   const isTracked = (path: string): boolean => {
-    // Only git knows a submodule's commit, so a bundle says nothing of one.
+    // A submodule's commit is known only through git.
     if (live(path).some(isSubmoduleVersion)) return !!tree.git && !policy.excludes?.(path);
     return !!policy.classOf(path) && !policy.litterOn?.(path);
   };
   const present = new Set(found.map(({ path }) => path));
-  return [...new Set([POLICY, CONFIG, ...ledger.paths(), ...(local?.ledger.paths() ?? [])])].filter(
+  return [...new Set([POLICY, CONFIG, ...ledger.paths(), ...localPaths])].filter(
     (path) => !present.has(path) && isTracked(path) && !unlisted.some((folder) => path.startsWith(folder)),
   );
 }
 
 /** A signature also covers how git turns the blob into the file. */
 function judgeConversions(tree: Tree, files: readonly FileState[]): void {
-  if (!tree.git) return;
+  if (!tree.git?.attributes) return;
   const shared = files.filter(({ found, local }) => found?.source !== undefined && !local);
   const converting = convertingAttributes(
     tree,

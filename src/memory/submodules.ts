@@ -42,8 +42,8 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
       scope.classOf(path) ||
       inner.length > 0 ||
       links.some((file) => holderOf(linkEnd(file)) === folder) ||
-      (!scope.skips(path) &&
-        (live.some(Boolean) || [...referred.keys()].some((it) => it.startsWith(`${path.toLowerCase()}/`))));
+      (live.some(Boolean) && !scope.excludes?.(path)) ||
+      (!scope.skips(path) && [...referred.keys()].some((it) => it.startsWith(`${path.toLowerCase()}/`)));
     if (!isTracked) continue;
     const checkedOut = tree.git?.checkedOut?.(folder);
     const [there, next] = [submoduleVersion(checkedOut?.commit ?? inGit), submoduleVersion(inGit)];

@@ -110,18 +110,22 @@ export function toReport(outcome: Outcome): Report {
     tests: outcome.tests ?? [],
     parked: (trail?.segments ?? []).filter(({ status }) => status === 'parked').map(({ name }) => name),
     recovered: (outcome.recovered ?? []).map(({ name, cause, commit }) => ({ segment: name, cause, commit })),
-    accepted: attested.flatMap(({ contents, certificate: { actor, role } }) =>
-      ((role === 'member' && contents.accepts) || []).map(({ finding, code, reason, at }) => ({
-        finding,
-        code,
-        reason,
-        by: actor,
-        at,
-      })),
-    ),
-    repairs: attested.flatMap(({ contents, certificate }) =>
-      (contents.repairs ?? []).map(({ paths, at }) => ({ paths, by: certificate.actor, at })),
-    ),
+    accepted: attested
+      .filter(({ contents }) => contents.accepts)
+      .flatMap(({ contents, certificate: { actor, role } }) =>
+        ((role === 'member' && contents.accepts) || []).map(({ finding, code, reason, at }) => ({
+          finding,
+          code,
+          reason,
+          by: actor,
+          at,
+        })),
+      ),
+    repairs: attested
+      .filter(({ contents }) => contents.repairs)
+      .flatMap(({ contents, certificate }) =>
+        (contents.repairs ?? []).map(({ paths, at }) => ({ paths, by: certificate.actor, at })),
+      ),
   };
 }
 

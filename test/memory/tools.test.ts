@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isLoadedBy, toolsLoading } from '../../src/memory/loaded/loaders.ts';
-import { grantsIn, settingsVersion } from '../../src/memory/loaded/rewritten.ts';
+import { grantsIn, settingsVersion, withPresentKeys } from '../../src/memory/loaded/rewritten.ts';
 import { ofAllTools, TOOLS } from '../../src/memory/loaded/tools.ts';
 import { parsePolicy, parseRules } from '../../src/memory/policy.ts';
 import { AGENT_FILES, starterPolicy, updatedPolicy } from '../../src/memory/starter-policy.ts';
@@ -101,6 +101,18 @@ test('the keys that a host rewrites are no part of a version, and all others are
   const codex = (text) => settingsVersion('.codex/config.toml', Buffer.from(text), true);
   expect(codex('model = "a"\nnotify = ["x"]\n[projects."/a"]\ntrust_level = "trusted"')).toBe(codex('notify = ["x"]'));
   expect(codex('notify = ["y"]')).not.toBe(codex('notify = ["x"]'));
+});
+
+test('going back to a version keeps the rewritten keys as they are now', () => {
+  const [path, keys] = ['a.json', ['permissions.allow', 'theme']];
+  const bytes = (settings) => Buffer.from(JSON.stringify(settings));
+  const present = bytes({ permissions: { allow: ['Read'], deny: [] }, hooks: { Stop: [] } });
+  const restored = (version) => JSON.parse(Buffer.from(withPresentKeys(path, version, present, keys)));
+  expect(restored(bytes({ permissions: { deny: ['Bash'] } }))).toEqual({
+    permissions: { deny: ['Bash'], allow: ['Read'] },
+  });
+  expect(restored(null)).toEqual({ permissions: { allow: ['Read'] } });
+  expect(withPresentKeys(path, null, bytes({ hooks: {} }), keys)).toBeNull();
 });
 
 test('a blanket permission, a mode and an approved server are told, and a narrow permission is not', () => {

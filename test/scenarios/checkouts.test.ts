@@ -1,6 +1,6 @@
 /** In every kind of checkout, the folder, the hooks and a commit get one verdict. */
 import { describe, expect, test } from 'vitest';
-import { hasProgram } from '../support/programs.ts';
+import { needs } from '../support/programs.ts';
 import { drifted, refused } from '../support/steps.ts';
 import { gitProject, Person } from '../support/world.ts';
 
@@ -46,7 +46,8 @@ describe('filters', () => {
     expect(eve.report('verify --strict --rev HEAD').status).toBe(2);
   });
 
-  test.skipIf(!hasProgram('git-lfs'))('Git LFS, with and without its filter', () => {
+  test('Git LFS, with and without its filter', ({ skip }) => {
+    needs(skip, 'git-lfs');
     const alice = gitProject().write('skills/a/logo.png', Buffer.from([0, 1, 2]));
     alice.sh(`git lfs install --local --skip-repo && git lfs track '*.png' && ${SIGN_AND_COMMIT}`);
     expect(green(stranger(green(alice))).read('skills/a/logo.png')).toContain('oid sha256:');
@@ -64,9 +65,7 @@ describe('filters', () => {
   test('attributes that alter a checkout are drift, however they are spelled', () => {
     const alice = gitProject().write('skills/a/run.sh', 'true\n');
     alice.sh(SIGN_AND_COMMIT);
-    alice
-      .write('.gitattributes', '[attr]odd filter=odd\n* eol=crlf\n')
-      .write('memory/.gitattributes', '"user.md"odd\n');
+    alice.write('.gitattributes', '[attr]odd filter=odd\n* eol=crlf\n"memory/user.md"odd\n');
     refused(alice, 'git add -A && git commit -qm attributes', 1, /memory\/user.md.*\.gitattributes/);
     alice.sh('git commit -qm attributes --no-verify');
     driftedInBoth(alice, { 'memory/user.md': 'attributes', 'skills/a/run.sh': 'attributes' });
@@ -132,4 +131,13 @@ test("a submodule's commit is signed, and what is checked out must be that commi
   drifted(stranger(eve), moved);
   alice.sh(`git pull -q --no-recurse-submodules ${eve.dir} main`);
   drifted(alice, moved);
+});
+
+test('a submodule in place of a folder does not hide the files that were signed there', () => {
+  const alice = gitProject().write('docs/CLAUDE.md', 'Docs.\n');
+  alice.sh(`${SIGN_AND_COMMIT} && git rm -rq docs && mkdir docs`);
+  alice.sh(
+    'git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),docs" && git commit -qm other --no-verify',
+  );
+  driftedInBoth(alice, { 'docs/CLAUDE.md': 'missing' });
 });

@@ -60,18 +60,19 @@ export function neverLitter(policy: Policy, paths: readonly string[]): Policy {
 
 /** What members' live signatures say that the tracked files refer to. It takes no look at any file. */
 export function signedReferences(policy: Policy, ledger: Ledger): Required<References> {
-  const all = { imports: new Set<string>(), runs: new Set<string>(), includes: new Set<string>() };
+  const imports = new Set<string>();
   const listsOf = (path: string): References[] => liveSignatures(ledger.history(path, 'critical').signatures);
-  const roots = ledger.paths().filter((path) => (hasImports(path) || hasCommands(path)) && policy.classOf(path));
-  for (const { runs = [], includes = [] } of roots.flatMap(listsOf)) {
-    for (const path of runs) all.runs.add(path);
-    for (const pattern of includes) all.includes.add(pattern);
-  }
+  const referrers = ledger.paths().filter((path) => hasImports(path) || hasCommands(path));
+  const byPattern = referrers.filter((path) => policy.classOf(path));
+  const includes = byPattern.flatMap(listsOf).flatMap((list) => list.includes ?? []);
+  const widened = withReferences(policy, { includes });
+  const roots = widened === policy ? byPattern : referrers.filter((path) => widened.classOf(path));
+  const runs = roots.flatMap(listsOf).flatMap((list) => list.runs ?? []);
   let importers = roots.filter(hasImports);
   for (let hop = 0; hop < IMPORT_HOPS; hop++) {
-    const imported = importers.flatMap(listsOf).flatMap(({ imports = [] }) => imports);
-    importers = [...new Set(imported)].filter((path) => !all.imports.has(path) && !policy.excludes?.(path));
-    for (const path of importers) all.imports.add(path);
+    const imported = importers.flatMap(listsOf).flatMap((list) => list.imports ?? []);
+    importers = [...new Set(imported)].filter((path) => !imports.has(path) && !policy.excludes?.(path));
+    for (const path of importers) imports.add(path);
   }
-  return { imports: [...all.imports], runs: [...all.runs], includes: [...all.includes] };
+  return { imports: [...imports], runs: [...new Set(runs)], includes: [...new Set(includes)] };
 }

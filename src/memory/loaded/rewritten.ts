@@ -30,6 +30,8 @@ export const REWRITTEN: Record<'project' | 'home', Readonly<Record<string, reado
     ],
     '.codex/config.toml': 'model model_reasoning_effort service_tier projects notice tui hooks.state'.split(' '),
     '.gemini/settings.json': ['security.auth', 'ui', 'ide', 'model.name'],
+    '.config/opencode/opencode.json': ['$schema'],
+    '.config/opencode/opencode.jsonc': ['$schema'],
     '.copilot/settings.json': ['model', 'effortLevel', 'theme', 'banner', 'allowedUrls'],
     '.cursor/cli-config.json':
       'permissions.allow approvalMode model hasChangedDefaultModel authInfo privacyCache'.split(' '),
@@ -63,8 +65,31 @@ export function withoutKeys(path: string, bytes: Uint8Array, keys: readonly stri
   const settings = parseHostSettings(path, bytes);
   if (!settings) return undefined;
   const rest = omit(settings, '', keys);
-  if (Object.keys(rest).length === 0) return null;
-  return utf8(isToml(path) ? formatToml(rest) : `${JSON.stringify(rest, null, 2)}\n`);
+  return Object.keys(rest).length === 0 ? null : formatSettings(path, rest);
+}
+
+/** What to write to go back to a version: its settings, with the rewritten keys as they are now. Null is no file. */
+export function withPresentKeys(
+  path: string,
+  version: Uint8Array | null,
+  present: Uint8Array,
+  keys: readonly string[],
+): Uint8Array | null {
+  const [settings, now] = [version ? parseHostSettings(path, version) : {}, parseHostSettings(path, present)];
+  if (!settings || !now) return version;
+  const copy = (from: unknown, to: Record<string, unknown>, [name = '', ...below]: string[]): boolean => {
+    if (!isRecord(from) || !Object.hasOwn(from, name)) return false;
+    const inner = isRecord(to[name]) ? to[name] : {};
+    if (below.length > 0 && !copy(from[name], inner, below)) return false;
+    to[name] = below.length > 0 ? inner : from[name];
+    return true;
+  };
+  const copied = keys.filter((key) => copy(now, settings, key.split('.')));
+  return copied.length > 0 ? formatSettings(path, settings) : version;
+}
+
+function formatSettings(path: string, settings: Record<string, unknown>): Uint8Array {
+  return utf8(isToml(path) ? formatToml(settings) : `${JSON.stringify(settings, null, 2)}\n`);
 }
 
 /** The keys are sorted, since a host writes them back in an order of its own. */
