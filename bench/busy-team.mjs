@@ -63,7 +63,7 @@ for (let n = 0; n < count; n += 2) {
   await commit(
     time,
     'activity',
-    [{ kind: 'write', agent: 'claude-code', session: randomUUID(), data }],
+    [{ kind: 'write', agent: 'claude-code', session: `session-${Math.floor((count + later - n) / 20)}`, data }],
     inline(path, text),
   );
   const sign = { kind: 'sign', data: { path, digest: data.after, replaces: [note.id] } };

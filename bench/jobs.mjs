@@ -1,13 +1,16 @@
 // What is timed on every sample. A job's `setUp` may return more arguments, and its `tearDown` leaves the sample green.
+// One with `grows: false` costs what another job here does, and is timed on the small sample only.
 import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
 import { join } from 'node:path';
-import { run } from './measure.mjs';
+import { BIN, mnema as mnemaIn, run, runtime } from './measure.mjs';
 import { eventLines, write } from './samples.mjs';
+import { BARE_COMMIT, FRESH_CLONE, PROMPT } from './targets.mjs';
 
 const NOTE = 'memory/0/note-1.md';
 
 export function jobs(where) {
-  const mnema = (...args) => run(where, ['mnema', ...args], { capture: true }).stdout.trim();
+  const mnema = (...args) => mnemaIn(where, ...args);
   const git = (...args) => run(where, ['git', ...args]);
   const edit = () => write(where, NOTE, `Note ${randomUUID()}\n`);
   const sign = () => {
@@ -28,6 +31,7 @@ export function jobs(where) {
       tool_name: tool,
       tool_input,
       tool_use_id: 'call',
+      prompt: 'Go on.',
     });
   };
   const HOOK = ['mnema', 'hook', 'claude-code'];
@@ -39,23 +43,54 @@ export function jobs(where) {
     git('add', 'src/main.js');
   };
 
+  const [clone, stranger] = ['clone', 'stranger'].map((name) => join(where.base, name));
+  const asStranger = (name, ...args) => ({
+    name,
+    argv: [
+      'env',
+      `MNEMA_HOME=${stranger}`,
+      runtime.path,
+      BIN,
+      '-C',
+      clone,
+      'verify',
+      '--strict',
+      '--require',
+      'history',
+      ...args,
+    ],
+    setUp: () => {
+      fs.rmSync(clone, { recursive: true, force: true });
+      git('clone', '-q', '.', clone);
+      return ['--trust', mnema('project', 'id')];
+    },
+    before: () => fs.rmSync(stranger, { recursive: true, force: true }),
+  });
+  const alike = { grows: false };
+
   return [
-    command('verify --strict', { against: 'floor' }),
-    command('doctor', { against: 'floor' }),
-    command('status', { against: 'floor' }),
-    command('memory verify', { against: 'floor' }),
+    command('verify --strict'),
+    command('doctor'),
+    command('status', alike),
+    command('status --all', alike),
+    command('memory verify', alike),
     command('verify --rev HEAD'),
-    command('audit verify', { against: 'floor' }),
+    command('audit verify'),
+    asStranger(FRESH_CLONE),
+    asStranger('the same with `--base`', '--base', 'HEAD'),
+    command('coverage'),
     command('log --actor user-7 --limit 100'),
-    command('log --limit 0 --json', { against: 'floor' }),
-    command('log --orphans', { against: 'floor' }),
+    command('log --limit 0 --json'),
+    command('log --orphans'),
     command('skill-stats'),
+    command('session'),
+    { name: '`session <id>`', argv: ['mnema', 'session', 'session-0'] },
     command('keys list'),
-    command('project id'),
-    command('project secret export'),
+    command('project id', alike),
+    command('project secret export', alike),
     command('forget --dry-run --all'),
     command(`blame ${NOTE}`),
-    { name: '`audit export`', argv: ['mnema', 'audit', 'export', '--force', bundle], against: 'floor' },
+    { name: '`audit export`', argv: ['mnema', 'audit', 'export', '--force', bundle] },
     {
       name: '`audit verify --bundle`',
       argv: ['mnema', 'audit', 'verify', '--bundle', bundle],
@@ -63,8 +98,9 @@ export function jobs(where) {
         mnema('audit', 'export', '--force', bundle);
         return ['--trust', mnema('project', 'id')];
       },
-      against: 'floor',
     },
+    command('run -- true', alike),
+    command('test -- true', { ...alike, tearDown: settle }),
     command('diff', { setUp: edit, tearDown: settle }),
     command(`restore ${NOTE}`, { before: edit, tearDown: settle }),
     { name: '`record`, one changed file', argv: ['mnema', 'record'], before: edit, tearDown: settle },
@@ -91,9 +127,12 @@ export function jobs(where) {
       input: hook('PostToolUse', 'Bash'),
       before: () => send('PreToolUse', 'Bash'),
     },
-    { name: '`hook`, at the start of a session', argv: HOOK, input: hook('SessionStart') },
+    { name: '`hook`, before a read', argv: HOOK, input: hook('PreToolUse', 'Read'), ...alike },
+    { name: PROMPT, argv: HOOK, input: hook('UserPromptSubmit') },
+    { name: '`hook`, at the end of a turn', argv: HOOK, input: hook('Stop'), ...alike },
+    { name: '`hook`, at the start of a session', argv: HOOK, input: hook('SessionStart'), tearDown: settle },
     {
-      name: 'a commit with no hooks',
+      name: BARE_COMMIT,
       argv: ['git', '-c', 'core.hooksPath=/dev/null', 'commit', '-qm', 'work'],
       before: source,
     },

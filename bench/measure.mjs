@@ -12,6 +12,16 @@ export const BIN = here('../dist/cli/mnema.cjs');
 export const SCRATCH =
   process.env.MNEMA_BENCH_DIR ?? join(fs.realpathSync(tmpdir()), `mnema-bench-${randomUUID().slice(0, 8)}`);
 
+/** The Node that commands run on, and its major version. The runner sets it for each in turn. */
+export const runtime = { path: process.execPath, major: Number.parseInt(process.versions.node, 10) };
+
+export function useNode(path) {
+  const version = spawnSync(path, ['--version'], { encoding: 'utf8' }).stdout?.trim();
+  if (!version) throw new Error(`${path} is no Node that can be run`);
+  Object.assign(runtime, { path, major: Number.parseInt(version.slice(1), 10) });
+  return version;
+}
+
 /** A place to run commands. Its environment lacks NODE_EXTRA_CA_CERTS, which would slow every start of Node. */
 export function site(name, homeName = 'home') {
   const base = join(SCRATCH, name);
@@ -28,10 +38,10 @@ export function site(name, homeName = 'home') {
   };
 }
 
-/** `mnema …` and `node …` run on this Node. `input` is text; `stdin` names a file. */
+/** `mnema …` and `node …` run on the chosen Node. `input` is text; `stdin` names a file. */
 export function run({ cwd, env }, [program, ...args], { input, stdin, status = 0, capture = false } = {}) {
   const argv =
-    program === 'mnema' ? [process.execPath, BIN, ...args] : [program === 'node' ? process.execPath : program, ...args];
+    program === 'mnema' ? [runtime.path, BIN, ...args] : [program === 'node' ? runtime.path : program, ...args];
   const fd = stdin ? fs.openSync(stdin, 'r') : 'pipe';
   const start = performance.now();
   const result = spawnSync(argv[0], argv.slice(1), {
@@ -48,31 +58,39 @@ export function run({ cwd, env }, [program, ...args], { input, stdin, status = 0
   return { ms, stdout: result.stdout };
 }
 
+/** Runs `mnema`, and returns what it printed. */
+export function mnema(where, ...args) {
+  return run(where, ['mnema', ...args], { capture: true }).stdout.trim();
+}
+
 export function median(values) {
   return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
 }
 
-/** A job, timed by running it and returning the milliseconds. `before` is not timed. */
+/** A job, timed by running it and returning the milliseconds. `before` is not timed. `argv` may be a function. */
 export function job(where, argv, { before, ...options } = {}) {
   return (env = where.env) => {
     before?.();
-    return run({ ...where, env }, argv, options).ms;
+    return run({ ...where, env }, typeof argv === 'function' ? argv() : argv, options).ms;
   };
 }
 
 /**
- * The median of up to 15 runs, as many as fit in a second and a half but at least 3, or 1 of a job that takes over 3 s.
- * A first run warms the caches and notes peak memory. A `baseline` job runs in turn with it, so both meet the same machine.
+ * The median of as many runs as fit in the time: at least 3, or 1 of a job that takes over a second. A first run warms
+ * the caches and notes peak memory. A `baseline` job runs in turn with it, so both meet the same machine. A job with a
+ * target is timed `closely`.
  */
-export function time(where, argv, { baseline, ...options } = {}) {
+export function time(where, argv, { baseline, closely, ...options } = {}) {
   const once = job(where, argv, options);
+  const [most, budgetMs] = closely ? [21, 2000] : [5, 300];
   const peakFile = join(SCRATCH, 'peak');
   fs.writeFileSync(peakFile, '0\n');
-  const least =
-    once({ ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile }) > 3000 ? 1 : 3;
+  const first = once({ ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile });
+  const least = first > (closely ? 4000 : 1000) ? 1 : 3;
   const megabytes = Math.max(...fs.readFileSync(peakFile, 'utf8').trim().split('\n').map(Number)) / 1024;
   const [times, baseTimes] = [[], []];
-  for (let spent = 0; times.length < least || (times.length < 15 && spent < 1500); spent += times.at(-1)) {
+  const began = performance.now();
+  while (times.length < least || (times.length < most && performance.now() - began < budgetMs)) {
     times.push(once());
     if (baseline) baseTimes.push(baseline.once());
   }

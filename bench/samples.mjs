@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import { here, run, SCRATCH, site } from './measure.mjs';
+import { here, run, runtime, SCRATCH, site } from './measure.mjs';
 
 /** How many commits of a busy team are made between two runs of `doctor`. */
 const ROUND = 1000;
@@ -54,7 +54,11 @@ export function commit(where) {
 /** A repository with hooks and a remote, whose tracked files are signed and committed. */
 export function project(name, { files = 20, fill = () => {}, history = () => {} } = {}) {
   const where = site(name);
-  if (fs.existsSync(join(where.cwd, '.git'))) return where;
+  if (fs.existsSync(join(where.cwd, '.git'))) {
+    // The git hooks note the Node that installed them.
+    run(where, ['mnema', 'hooks', 'install']);
+    return where;
+  }
   run(where, ['git', 'init', '-q']);
   history(where);
   write(where, 'CLAUDE.md', '# Rules\nUse tabs.\n');
@@ -73,6 +77,20 @@ export function project(name, { files = 20, fill = () => {}, history = () => {} 
 
 export function withEvents(count) {
   return project(`events-${count}`, { fill: (where) => run(where, ['mnema', 'ingest'], { stdin: eventLines(count) }) });
+}
+
+/** Each Node gets its own, since timing adds to a trail. */
+export function smallTrail(purpose = 'small') {
+  const fill = (where) => run(where, ['mnema', 'ingest'], { stdin: eventLines(10) });
+  return project(`${purpose}-${runtime.major}`, { fill });
+}
+
+/** A folder with no git and a new trail. */
+export function emptyTrail(name) {
+  fs.rmSync(site(name).base, { recursive: true });
+  const where = site(name);
+  run(where, ['mnema', 'init']);
+  return where;
 }
 
 export function pageSample() {
