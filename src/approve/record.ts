@@ -20,7 +20,7 @@ import { sealerFor, whileSealing } from '../write/seal.ts';
 import type { AuthorityEvent, Sealed, Sealer } from '../write/sealer.ts';
 import type { FilesToSign, Signatures } from './signatures.ts';
 import { readFilesToSign, signatures } from './signatures.ts';
-import { type LeftOut, unseenChanges } from './unseen.ts';
+import { type UnseenChange, unseenChanges } from './unseen.ts';
 
 const SIGNATURES_PER_SEGMENT = 2000;
 const LONGEST_MESSAGE = 2000;
@@ -51,7 +51,7 @@ export interface Recorded {
   /** Paths of `exactly` that were at another version, and were left alone. */
   moved: string[];
   /** Changes that were not named, and that the person may not have seen. */
-  leftOut?: LeftOut[];
+  leftOut?: UnseenChange[];
   /** Files that a tool loads, and that cannot be signed until the policy tracks them. */
   uncovered?: string[];
   /** The lines in what was signed that deserve a second reading. */

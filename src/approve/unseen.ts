@@ -7,7 +7,7 @@ import { publishedSkills } from '../skills/published.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { changedByOthers } from './others-changes.ts';
 
-export type LeftOut = { paths: string[] } & (
+export type UnseenChange = { paths: string[] } & (
   | { why: 'others-commit'; files: FileReport[] }
   /** `problem` is what is wrong with the signature of the skill in `folder`. */
   | { why: 'publisher'; folder: string; problem: string }
@@ -19,11 +19,13 @@ export async function unseenChanges(
   basis: CheckedTrail,
   due: readonly FileState[],
   { paths, all }: { paths?: readonly string[]; all?: boolean },
-): Promise<LeftOut[]> {
+): Promise<UnseenChange[]> {
   const isNamed = (folder: string): boolean => paths?.some((path) => `${path}/`.startsWith(`${folder}/`)) ?? false;
   const failing = (await publishedSkills(basis.tree, basis.settings.config.publishers, due))
     .filter(({ fails, folder }) => fails && !isNamed(folder))
-    .map(({ paths: inSkill, folder, text }): LeftOut => ({ why: 'publisher', paths: inSkill, folder, problem: text }));
+    .map(
+      ({ paths: inSkill, folder, text }): UnseenChange => ({ why: 'publisher', paths: inSkill, folder, problem: text }),
+    );
   if (paths || all || isFirstRecord(basis)) return failing;
   const inSkills = new Set(failing.flatMap((it) => it.paths));
   const others = changedByOthers(

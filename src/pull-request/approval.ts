@@ -37,7 +37,7 @@ export interface Approval {
   mend(): Promise<Mended>;
   review(): Promise<Review>;
   /** Makes one commit that holds only trail files. */
-  commit(push: boolean): Promise<Approved>;
+  commit(message: string, push: boolean): Promise<Approved>;
   close(): void;
 }
 

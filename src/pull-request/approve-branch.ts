@@ -1,6 +1,6 @@
 /** Approves a branch that is not checked out. Its files are read from git's objects, and never written to a disk where an agent could load them. */
 import { mendingOf } from '../approve/mend.ts';
-import { chooseSignatures, type Recorded, signEvents } from '../approve/record.ts';
+import { chooseSignatures, signEvents } from '../approve/record.ts';
 import { Review } from '../approve/review.ts';
 import { MnemaError } from '../base/errors.ts';
 import { type Checked, checkCommit } from '../check/check.ts';
@@ -13,7 +13,7 @@ import { requireRepository } from '../workspace/clone.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
-import { type Approval, type Approved, commitMessage, type Mended, mendedBy, requireMendable } from './approval.ts';
+import { type Approval, type Approved, type Mended, mendedBy, requireMendable } from './approval.ts';
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class BranchApproval implements Approval {
@@ -22,7 +22,6 @@ export class BranchApproval implements Approval {
   private readonly repository: Repository;
   private readonly message?: string;
   private readonly draft: CommitDraft;
-  private readonly signed: Recorded['signed'] = [];
 
   constructor(workspace: Workspace, branch: NamedBranch, message: string | undefined) {
     this.workspace = workspace;
@@ -66,14 +65,13 @@ export class BranchApproval implements Approval {
         await whileSealing(workspace, async () => {
           for (const events of signEvents(signatures.shared)) draft.add((await sealer.apart(events, basis.tree)).files);
         });
-        this.signed.push(...recorded.signed);
         return { ...recorded, sealed: [], restored: [] };
       },
     });
   }
 
-  async commit(push: boolean): Promise<Approved> {
-    const commit = this.draft.finish(commitMessage(this.signed, this.message));
+  async commit(message: string, push: boolean): Promise<Approved> {
+    const commit = this.draft.finish(message);
     const checked = await this.check(commit ?? this.branch.tip);
     requireMendable(checked);
     return { commit, checked, onBranch: commit && this.keep(commit, push) };

@@ -13,14 +13,13 @@ import { identityFor, requireMember } from '../identity/credentials.ts';
 import { isDrift } from '../memory/state.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
-import { type Approval, type Approved, commitMessage, type Mended, mendedBy, requireMendable } from './approval.ts';
+import { type Approval, type Approved, type Mended, mendedBy, requireMendable } from './approval.ts';
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class FolderApproval implements Approval {
   readonly branch?: NamedBranch;
   private readonly workspace: Workspace;
   private readonly message?: string;
-  private reviewed?: Review;
 
   constructor(workspace: Workspace, message: string | undefined) {
     this.workspace = workspace;
@@ -44,15 +43,14 @@ export class FolderApproval implements Approval {
     });
   }
 
-  async review(): Promise<Review> {
-    this.reviewed = await Review.open(this.workspace, { message: this.message });
-    return this.reviewed;
+  review(): Promise<Review> {
+    return Review.open(this.workspace, { message: this.message });
   }
 
-  async commit(): Promise<Approved> {
+  async commit(message: string): Promise<Approved> {
     const { workspace } = this;
     const made = workspace.repository
-      ? await this.commitTrail(workspace.repository)
+      ? await this.commitTrail(workspace.repository, message)
       : { uncommitted: 'no-git' as const };
     const checked = await checkFolder(workspace);
     const head = made.uncommitted === 'git-is-busy' ? undefined : workspace.repository?.state().head;
@@ -75,7 +73,7 @@ export class FolderApproval implements Approval {
   }
 
   /** The trail files are chosen as the pre-commit hook would for a commit that changes nothing else. What is staged stays staged. */
-  private async commitTrail(repository: Repository): Promise<Omit<Approved, 'checked'>> {
+  private async commitTrail(repository: Repository, message: string): Promise<Omit<Approved, 'checked'>> {
     const { head } = repository.state();
     if (!head || !everHadTrail(repository, head)) return { uncommitted: 'no-trail-in-head' };
     if (isMidOperation(repository)) return { uncommitted: 'git-is-busy' };
@@ -83,7 +81,7 @@ export class FolderApproval implements Approval {
     try {
       const { outcome } = await preCommit(this.workspace, draft.indexFile);
       if (!('add' in outcome)) return { uncommitted: 'refused' };
-      const commit = draft.finish(commitMessage(this.reviewed?.outcome.signed ?? [], this.message));
+      const commit = draft.finish(message);
       if (!commit) return {};
       changeIndex(repository, undefined, outcome);
       moveRef(repository, 'HEAD', commit, head);

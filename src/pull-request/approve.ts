@@ -55,8 +55,12 @@ function requireRemote(branch: NamedBranch | undefined): string {
 }
 
 /** Returns whether there was anything to send. A local branch can hold an approval that was not pushed before. */
-export function pushApproved(workspace: Workspace, branch: NamedBranch | undefined, { commit }: Approved): boolean {
-  if (!branch || !(commit || branch.isLocal)) return false;
+export function pushApproved(
+  workspace: Workspace,
+  branch: NamedBranch | undefined,
+  { commit, uncommitted }: Approved,
+): boolean {
+  if (!branch || uncommitted || !(commit || branch.isLocal)) return false;
   pushBranch(requireRepository(workspace), requireRemote(branch), branch.name, commit ?? branch.tip);
   return true;
 }

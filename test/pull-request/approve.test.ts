@@ -18,6 +18,9 @@ function greenOn(remote, branch) {
 test("an outsider's branch is approved from git's objects, here or in a fork", () => {
   const { alice, remote } = team();
   const outsider = new Person('olga').clone(remote);
+  outsider
+    .write('.mnema/policy', `${outsider.read('.mnema/policy')}\n[critical]\nextra.txt\n`)
+    .write('extra.txt', 'x\n');
   commit(outsider.write('CLAUDE.md', POISON)).sh('git push -q origin HEAD:fix');
   alice.write('notes.txt', 'mine\n').sh('git add notes.txt');
 

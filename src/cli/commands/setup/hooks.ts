@@ -13,7 +13,8 @@ async function installFor(workspace: Workspace): Promise<boolean> {
   const problem = hooksProblem(repository);
   if (problem) out.problem('warn', problem);
   else out.say('good', 'installed the git hooks: pre-commit, post-commit and pre-push');
-  if (changed.length > 0) out.say('note', `${changed.join(', ')} now call mnema where it is installed: commit them`);
+  if (changed.length > 0)
+    out.say('note', `added a line that calls mnema where it is installed. Commit: ${changed.join(', ')}`);
   return !problem;
 }
 

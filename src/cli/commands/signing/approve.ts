@@ -2,10 +2,11 @@ import type { SignedFile } from '../../../approve/record.ts';
 import type { Review } from '../../../approve/review.ts';
 import { toStage } from '../../../approve/to-commit.ts';
 import { MnemaError } from '../../../base/errors.ts';
+import { POLICY } from '../../../base/layout.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
 import { isDrift, needsAttention } from '../../../memory/state.ts';
-import type { Approval, Approved, Mended } from '../../../pull-request/approval.ts';
+import { type Approval, type Approved, commitMessage, type Mended } from '../../../pull-request/approval.ts';
 import { howToPush, openApproval, pushApproved } from '../../../pull-request/approve.ts';
 import { describeFile } from '../../../report/file-wording.ts';
 import { toReport } from '../../../report/report.ts';
@@ -46,16 +47,22 @@ async function signDrift(review: Review): Promise<void> {
     throw new MnemaError('busy', 'a file changed while it was being signed', 'Run this again');
 }
 
-/** Returns false if the person quit. */
-async function choose({ root }: Workspace, review: Review, yes: boolean): Promise<boolean> {
-  if (review.items.length === 0) return true;
+/** Returns what was signed, or undefined if the person quit. */
+async function choose(workspace: Workspace, approval: Approval, yes: boolean): Promise<SignedFile[] | undefined> {
+  const review = await approval.review();
+  if (review.items.length === 0) return [];
   try {
     if (yes) await signDrift(review);
     else await (await loadViews()).showReview(review);
   } finally {
-    printRestored(review.outcome, root);
+    printRestored(review.outcome, workspace.root);
   }
-  return review.concluded;
+  const { signed } = review.outcome;
+  if (!review.concluded) return undefined;
+  // A new policy can track more files, which have not been shown yet.
+  return signed.some(({ path }) => path === POLICY)
+    ? [...signed, ...((await choose(workspace, approval, yes)) ?? [])]
+    : signed;
 }
 
 function printCommitted({ branch }: Approval, { commit, onBranch, uncommitted }: Approved): void {
@@ -114,15 +121,15 @@ export const approve = command({
     const approval = openApproval(workspace, { branch, remote, push, message, attended: !yes });
     try {
       const mended = await approval.mend();
-      const review = await approval.review();
-      if (!(await choose(workspace, review, yes))) {
+      const signed = await choose(workspace, approval, yes);
+      if (!signed) {
         out.say('note', 'no file was signed, and nothing was committed');
         return EXIT.failed;
       }
       printMended(mended);
-      const approved = await approval.commit(push);
+      const approved = await approval.commit(commitMessage(signed, message), push);
       printCommitted(approval, approved);
-      const exit = printResult(workspace, approved, review.outcome.signed);
+      const exit = printResult(workspace, approved, signed);
       const next = howToPush(approval.branch, approved);
       if (push && pushApproved(workspace, approval.branch, approved))
         out.say('good', `pushed ${approval.branch?.name}`);

@@ -1,6 +1,6 @@
 import { type Recorded, record as recordFiles, type SignedFile } from '../../../approve/record.ts';
 import { toStage } from '../../../approve/to-commit.ts';
-import type { LeftOut } from '../../../approve/unseen.ts';
+import type { UnseenChange } from '../../../approve/unseen.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
@@ -47,7 +47,7 @@ export function printRecorded({
 /** Past this many, files that were left out share one remedy. */
 const FEW = 3;
 
-function printLeftOut(remedies: Remedies, left: LeftOut): void {
+function printLeftOut(remedies: Remedies, left: UnseenChange): void {
   const warn = (message: string, remedy: string): void => err.problem('warn', remedies.words({ message, remedy }));
   if (left.why === 'publisher') {
     const folder = remedies.path(left.folder);
