@@ -27,12 +27,20 @@ export interface SkillCheck {
   files?: SkillComparison;
 }
 
-/** `folder` is a path that `tree.list` takes. With `exact`, other line endings count as a change. */
+/** What honest use does to a skill in a working folder. The format itself allows none of it. */
+export interface Allowances {
+  /** Git converts the line endings of text. */
+  lineEndings?: boolean;
+  /** Tools leave caches. Such a file is not covered, where it would be extra. */
+  isCache?: (name: string) => boolean;
+}
+
+/** `folder` is a path that `tree.list` takes. */
 export async function checkSkill(
   tree: Tree,
   folder: string,
   publishers: TrustedPublishers,
-  exact: boolean,
+  { lineEndings, isCache = () => false }: Allowances = {},
 ): Promise<SkillCheck> {
   const [[, content] = []] = tree.read([childPath(folder, SIGNATURE_FILE)], SKILL_LIMITS.signatureBytes);
   if (!content || isUnreadable(content)) return unreadableSignature(content?.unreadable);
@@ -46,7 +54,9 @@ export async function checkSkill(
   if (!entries) return { state: 'unknown', problem: `it has over ${plural(SKILL_LIMITS.entries, 'file')}` };
   const files = compareSkill(tree, folder, entries, file.manifest);
   files.unchanged.set(SIGNATURE_FILE, ownDigest);
-  if (exact) files.changed.push(...files.converted);
+  if (!lineEndings) files.changed.push(...files.converted);
+  files.notCovered.push(...files.extra.filter(isCache));
+  files.extra = files.extra.filter((name) => !isCache(name));
   const faults = (['changed', 'missing', 'extra'] as const).filter((fault) => files[fault].length > 0);
   if (faults.length > 0) {
     const problem = faults.map((fault) => `${fault}: ${listSome(files[fault])}`).join('; ');

@@ -6,6 +6,7 @@ import { compareText, groupBy } from '../base/collections.ts';
 import { childPath, type Entry, isUnreadable, type Tree } from '../base/tree.ts';
 import { plural } from '../base/visible.ts';
 import type { Publisher } from '../memory/config.ts';
+import { litterOn } from '../memory/loaded/litter.ts';
 import { withFolders } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
 import type { Tone } from '../report/summary.ts';
@@ -72,8 +73,14 @@ export async function signedSkills(
   const trusted = new TrustedPublishers(publishers, new Date());
   const skills: PublishedSkill[] = [];
   for (const [folder, members] of groupBy(inSkills, (it) => it.folder)) {
-    const check = await checkSkill(tree, open(folder)?.source ?? folder, trusted, false);
     const seen = members.map(({ file }) => file);
+    const tracked = new Set(seen.map(({ path }) => path));
+    // Bytecode that someone committed is tracked, and is no cache.
+    const isCache = (name: string): boolean => {
+      const path = childPath(folder, name.normalize('NFC'));
+      return !tracked.has(path) && litterOn(path, (litter) => litter.length <= folder.length) !== undefined;
+    };
+    const check = await checkSkill(tree, open(folder)?.source ?? folder, trusted, { lineEndings: true, isCache });
     skills.push(describeSkill(folder, check, seen));
   }
   return skills.sort((a, b) => compareText(a.folder, b.folder));

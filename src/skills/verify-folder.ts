@@ -6,5 +6,5 @@ import { TrustedPublishers } from './signer-identity.ts';
 
 /** `folder` is a real path. Every byte must be as signed, as the format requires. */
 export function verifySkillFolder(folder: string, publishers: readonly Publisher[], at: Date): Promise<SkillCheck> {
-  return checkSkill(new DiskTree(folder), '', new TrustedPublishers(publishers, at), true);
+  return checkSkill(new DiskTree(folder), '', new TrustedPublishers(publishers, at));
 }

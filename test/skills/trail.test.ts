@@ -68,6 +68,11 @@ test('the publisher vouches only for the versions that it signed, under any name
     covered: [],
   });
 
+  const bytecode = 'scripts/__pycache__/fill.pyc';
+  shell.write(`${PDF}/${bytecode}`, '');
+  expect((await judge(seen('SKILL.md'))).text).toMatch(/unchanged, with 2 files/);
+  expect(await judge(seen(bytecode))).toMatchObject({ fails: true, problem: `extra: ${bytecode}` });
+
   shell.sh('mnema record');
   shell.write(`${PDF}/scripts/fill.py`, 'steal()\n');
   expect(listed(shell).map(({ state }) => state)).toEqual(['suspect', 'suspect']);
