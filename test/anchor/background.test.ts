@@ -9,7 +9,9 @@ const patiently = { timeout: 90_000, interval: 200 };
 async function stamping(shell, settings = {}) {
   const server = await serve();
   shell.write('.mnema/config.json', JSON.stringify(settings));
-  shell.sh(`mnema record && mnema anchor-add rfc3161 --url ${server.base}/tsa --ca ${server.shell.path('root.pem')}`);
+  shell.sh(
+    `mnema record && mnema anchor-add rfc3161 --offline --url ${server.base}/tsa --ca ${server.shell.path('root.pem')}`,
+  );
   return server;
 }
 

@@ -191,7 +191,9 @@ test('a branch that was deleted, or whose name is reused, asks for a confirmatio
   expect(anchors(new Person('ci').clone(origin, '-b topic'), 'unknown').findings[0].message).toMatch(/new branch/);
   anchors(alice, 'match', `--confirm ${idOf(anchors(alice, 'unknown'), 'anchor-unconfirmed')}`);
   alice.sh('git reset -q --hard HEAD~1 && git push -q --force');
-  expect(anchors(alice, 'mismatch').codes).toContain('anchor-mismatch');
+  // Her old clone still holds what she dropped from the topic branch, so there the file has merely gone back.
+  expect(alice.state('memory/user.md')).toBe('suspect: rolled-back');
+  expect(anchors(alice.person.clone(origin, '-b topic'), 'unknown').codes).toEqual(['anchor-unconfirmed']);
 });
 
 test('a fork, and a copy with no git, ask for a confirmation', () => {

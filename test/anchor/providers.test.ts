@@ -104,7 +104,7 @@ test('rfc3161: the pins outlast a rewrite that drops the receipts, and a new roo
 
   issue(operator, 'second', { by: 'second', profile: 'authority' });
   operator.sh('cat second.key second.pem > with-key.pem');
-  alice.sh(`mnema anchor-add rfc3161 --url ${base}/tsa --ca ${operator.path('with-key.pem')}`);
+  alice.sh(`mnema anchor-add rfc3161 --offline --url ${base}/tsa --ca ${operator.path('with-key.pem')}`);
   expect(alice.read('.mnema/config.json')).not.toMatch(/PRIVATE/);
   change(alice, 'Later.');
   anchors(alice, 'ahead');

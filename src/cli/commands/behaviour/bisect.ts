@@ -1,4 +1,3 @@
-import { join, relative } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { pathArgument, plural } from '../../../base/visible.ts';
@@ -12,14 +11,15 @@ import {
 import { testName } from '../../../behaviour/run-test.ts';
 import type { TimelineChange } from '../../../behaviour/timeline.ts';
 import { diffVersions } from '../../../query/diff.ts';
-import { describeAuthor, describeEvent, toSecond } from '../../../report/event-wording.ts';
+import { Sources } from '../../../query/sources.ts';
+import { describeAuthor, describeEvent, describeSources, toSecond } from '../../../report/event-wording.ts';
 import { usageError } from '../../arguments.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import { confirm, hasTerminal } from '../../confirm.ts';
-import type { Context } from '../../context.ts';
 import { EXIT } from '../../exit.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
 import { err, out } from '../../terminal.ts';
+import { placeOf } from '../../trail-places.ts';
 
 const MOST_CANDIDATES_SHOWN = 20;
 const TRIALS = { pass: ['good', 'passes'], fail: ['bad', 'fails'], skip: ['unsure', 'skipped'] } as const;
@@ -54,20 +54,22 @@ async function requireConsent({ unsignedCommands, inquiry }: BisectPlan): Promis
 }
 
 /** What there is to tell of the one change that was found. */
-function explain(context: Context, { inquiry }: BisectPlan, { path, from, to, revision }: TimelineChange) {
-  const file = pathArgument(relative(context.folder, join(inquiry.workspace.root, path)));
-  const earlier = from ? `mnema restore ${file} --to ${pathArgument(from.version)}` : `mnema restore ${file}`;
+function explain({ inquiry }: BisectPlan, { path, from, to, revision }: TimelineChange) {
+  const { command: mnema, argument } = placeOf(inquiry.workspace.root);
+  const restore = `${mnema} restore ${argument(path)} --to ${from ? pathArgument(from.version) : 'none'}`;
   return {
     culprit: revision?.event ?? null,
     path,
+    sources: revision ? new Sources(inquiry.log).before(revision.event) : [],
     diff: diffVersions(inquiry.versions, path, from?.version ?? null, to?.version ?? null),
-    undo: revision ? `mnema undo ${revision.event.id}` : earlier,
+    undo: revision ? `${mnema} undo ${revision.event.id}` : restore,
   };
 }
 
-function printFound(change: TimelineChange, { culprit, diff, undo }: ReturnType<typeof explain>): void {
+function printFound(change: TimelineChange, { culprit, sources, diff, undo }: ReturnType<typeof explain>): void {
   out.say('bad', `it first fails after ${describeChange(change)}`);
   if (culprit) out.line(`  ${toSecond(culprit.at)}, by ${describeAuthor(culprit)}`);
+  if (sources.length > 0) out.line(`  ${describeSources(sources)}`);
   out.write(`${flagsText(out, [diff])}${diffText(out, diff)}\n`);
   out.line(`  Undo it:  ${undo}`);
 }
@@ -118,7 +120,7 @@ export const bisect = command({
     const result = await runBisect(plan, { words, cwd: context.folder, runs: Number(flags.runs), onProgress });
 
     const [change, another] = result.candidates;
-    const found = change && !another ? explain(context, plan, change) : undefined;
+    const found = change && !another ? explain(plan, change) : undefined;
     if (flags.json) {
       const candidates = result.candidates.map(({ path, revision }) => ({ path, event: revision?.event.id ?? null }));
       out.json({
