@@ -33,6 +33,8 @@ export interface Approved {
 export interface Approval {
   /** Undefined on a detached HEAD, and with no git. */
   readonly branch?: NamedBranch;
+  /** Whether the files are the working folder's, as opposed to another branch's. */
+  readonly inFolder: boolean;
   /** Puts back and acknowledges what honest git took away. It refuses, and writes nothing, on any other finding. */
   mend(): Promise<Mended>;
   review(): Promise<Review>;

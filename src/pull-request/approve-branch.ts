@@ -17,6 +17,7 @@ import { type Approval, type Approved, type Mended, mendedBy, requireMendable } 
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class BranchApproval implements Approval {
+  readonly inFolder = false;
   readonly branch: NamedBranch;
   private readonly workspace: Workspace;
   private readonly repository: Repository;

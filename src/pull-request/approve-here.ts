@@ -17,6 +17,7 @@ import { type Approval, type Approved, type Mended, mendedBy, requireMendable } 
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class FolderApproval implements Approval {
+  readonly inFolder = true;
   readonly branch?: NamedBranch;
   private readonly workspace: Workspace;
   private readonly message?: string;

@@ -19,7 +19,7 @@ import { printFindings, printReport, printTrust, printVerdict } from '../../prin
 import { printReviewItems } from '../../print/review.ts';
 import { Remedies } from '../../remedies.ts';
 import { err, out } from '../../terminal.ts';
-import { printWhatToCommit } from './record.ts';
+import { bringTrailIntoCheckout, printWhatToCommit } from './record.ts';
 import { printRestored } from './restore.ts';
 
 const UNCOMMITTED: Record<NonNullable<Approved['uncommitted']>, string | undefined> = {
@@ -120,6 +120,7 @@ export const approve = command({
     }
     const approval = openApproval(workspace, { branch, remote, push, message, attended: !yes });
     try {
+      if (approval.inFolder) bringTrailIntoCheckout(workspace);
       const mended = await approval.mend();
       const signed = await choose(workspace, approval, yes);
       if (!signed) {

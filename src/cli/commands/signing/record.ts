@@ -3,6 +3,7 @@ import { toStage } from '../../../approve/to-commit.ts';
 import type { UnseenChange } from '../../../approve/unseen.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
+import { addTrailToSparseCheckout } from '../../../workspace/sparse-trail.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text } from '../../command.ts';
 import { EXIT } from '../../exit.ts';
@@ -67,6 +68,12 @@ function printLeftOut(remedies: Remedies, left: UnseenChange): void {
     );
 }
 
+/** Git stages nothing outside a sparse checkout's cone. */
+export function bringTrailIntoCheckout(workspace: Workspace): void {
+  if (addTrailToSparseCheckout(workspace))
+    err.say('note', 'added .mnema to the sparse checkout, so that the signature can be committed');
+}
+
 export function printWhatToCommit(workspace: Workspace, files: readonly Pick<SignedFile, 'path' | 'local'>[]): void {
   const paths = toStage(workspace, files);
   if (!paths) return;
@@ -88,6 +95,7 @@ export const record = command({
   ],
   async run(context, flags, operands) {
     const { workspace, paths } = context.openWithPaths(operands);
+    bringTrailIntoCheckout(workspace);
     const recorded = await recordFiles(workspace, { paths, all: flags.all, message: flags.message });
     if (flags.json) out.json(recorded);
     else {

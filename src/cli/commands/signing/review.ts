@@ -3,7 +3,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { command, text } from '../../command.ts';
 import { isInteractive, loadViews } from '../../load-views.ts';
 import { out } from '../../terminal.ts';
-import { printWhatToCommit } from './record.ts';
+import { bringTrailIntoCheckout, printWhatToCommit } from './record.ts';
 import { exitAfter, printRestored } from './restore.ts';
 
 export const review = command({
@@ -19,6 +19,7 @@ export const review = command({
         'review needs a terminal',
         'Without one, use mnema diff, mnema record and mnema restore',
       );
+    bringTrailIntoCheckout(workspace);
     const opened = await Review.open(workspace, { paths, message: flags.message });
     if (opened.items.length === 0) {
       out.say('good', 'nothing to review: no tracked file has changed');
