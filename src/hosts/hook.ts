@@ -85,7 +85,7 @@ function failureOf(logging: Promise<void>): Promise<string | undefined> {
 
 async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
   const { host, event, home } = run;
-  if ((host.promptsGoThrough && isHeld(home, event.session)) || (await mayLoadInstructions(call, run))) {
+  if ((host.promptsGoThrough && isHeld(home, event.session)) || mayLoadInstructions(call, event)) {
     const { block } = await guard(run);
     if (block) return { block };
   }

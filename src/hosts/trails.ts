@@ -1,9 +1,11 @@
 /** Finds the trails that a hook concerns, without running git. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT_KEY } from '../base/layout.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
-import { foldersUpFrom, type RelatedTrail, relatedTrails } from '../workspace/related-trails.ts';
+import { foldersUpFrom } from '../disk/folders-up.ts';
+import { type RelatedTrail, relatedTrails } from '../workspace/related-trails.ts';
 import type { WorkspaceOptions } from '../workspace/workspace.ts';
 import type { HookContext } from './host.ts';
 

@@ -1,10 +1,12 @@
 /** Lists every trail whose files an agent loads when it works in a folder. It runs no git. */
+
 import fs from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { TRAIL } from '../base/layout.ts';
 import { pathArgument } from '../base/visible.ts';
 import { realPath } from '../disk/disk-tree.ts';
+import { foldersUpFrom } from '../disk/folders-up.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import { knownPlace } from '../home/known-folders.ts';
 import { companions } from './companions.ts';
@@ -46,11 +48,6 @@ export function projectTrail(root: string): RelatedTrail {
   return { root, kind: 'project', command: `mnema -C ${pathArgument(root)}` };
 }
 
-/** A path, and each folder above it. */
-export function foldersUpFrom(path: string): string[] {
-  return path === dirname(path) ? [path] : [path, ...foldersUpFrom(dirname(path))];
-}
-
 export function userHome(env: NodeJS.ProcessEnv): string {
   return env.HOME || homedir();
 }
@@ -63,3 +60,6 @@ export function claudeFolder(env: NodeJS.ProcessEnv): string {
 export function usualAutoMemory(project: string, env: NodeJS.ProcessEnv): string {
   return join(claudeFolder(env), 'projects', project.replace(/[^a-zA-Z0-9]/g, '-'), 'memory');
 }
+
+/** For the front ends, which import nothing of the disk. */
+export { foldersUpFrom };

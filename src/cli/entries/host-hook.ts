@@ -5,7 +5,7 @@ import { MnemaError, problemOf, systemCode } from '../../base/errors.ts';
 import { isRecord, parseJson } from '../../base/json.ts';
 import { formatBytes, LIMITS } from '../../base/limits.ts';
 import { visible } from '../../base/visible.ts';
-import { handleHook } from '../../hosts/hook.ts';
+import { isPlainRead } from '../../hosts/guard/mid-turn.ts';
 import type { HookAnswer } from '../../hosts/host.ts';
 import { hostNamed } from '../../hosts/hosts.ts';
 import { reportFailure } from '../exit.ts';
@@ -25,7 +25,8 @@ export async function hook([name, ...args]: string[]): Promise<number> {
     const event = dialect.read(payload, folders, process.env);
     let answer: HookAnswer = {};
     try {
-      if (event) answer = await handleHook(host, event, { home });
+      if (event && !isPlainRead(event))
+        answer = await (await import('../../hosts/hook.ts')).handleHook(host, event, { home });
     } catch (error) {
       if (event?.type === 'call-start') {
         reportFailure(error);

@@ -2,6 +2,7 @@
 
 import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { workTreeTop } from '../../git/repository.ts';
+import type { ToolName } from '../../memory/loaded/tools.ts';
 import { homeOf } from '../../workspace/find-trail.ts';
 import { projectTrail, type RelatedTrail } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
@@ -16,7 +17,7 @@ export interface GuardRequest {
   /** The folders that the host itself has named. */
   memory?: readonly string[];
   /** Undefined for a program that may be any agent. */
-  host?: string;
+  host?: ToolName;
   /** The check runs in repositories that never had a trail too, and must not search their whole history for one. */
   inAnyRepository?: boolean;
   options: WorkspaceOptions;

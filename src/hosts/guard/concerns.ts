@@ -11,8 +11,8 @@ import type { Words } from '../../findings/finding.ts';
 import { describeFinding, isBreak, leavesFilesInDoubt } from '../../findings/table.ts';
 import { knownPlace } from '../../home/known-folders.ts';
 import type { FlaggedLine } from '../../memory/flags/flags.ts';
-import { isSeriousFlag } from '../../memory/flags/names.ts';
-import { toolsLoading } from '../../memory/loaded/loaders.ts';
+import { isLoadedBy, toolsLoading } from '../../memory/loaded/loaders.ts';
+import type { ToolName } from '../../memory/loaded/tools.ts';
 import { TOOLS } from '../../memory/loaded/tools.ts';
 import { type FileState, needsAttention } from '../../memory/state.ts';
 import { verifyFiles } from '../../verify/files.ts';
@@ -21,6 +21,7 @@ import { homeOf } from '../../workspace/find-trail.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { hasTrail } from '../trails.ts';
+import { seriousFlags } from './flags.ts';
 import { wasWrittenHere } from './own-writes.ts';
 import { allowedVersions, versionKey } from './state.ts';
 
@@ -47,7 +48,7 @@ export interface Concern {
 /** Who loads a trail's files. */
 export interface FileLoader {
   /** With none, the files of every tool count. */
-  host?: string;
+  host?: ToolName;
   /** Set if the host works in a repository at this path below the trail. It loads only from the folders above that. */
   repository?: string;
 }
@@ -137,19 +138,6 @@ function isUnsound({ findings }: Checked): boolean {
   return findings.some((finding) => isBreak(finding) || leavesFilesInDoubt(finding) || finding.code === 'bad-settings');
 }
 
-/** They are found afresh in the content: a write's event has only its writer's word for them. */
-async function seriousFlags(workspace: Workspace, { basis, files }: Checked): Promise<Map<string, FlaggedLine[]>> {
-  const unsigned = files.filter(
-    ({ state, reason }) => state === 'unreviewed' || (state === 'suspect' && reason !== 'uncovered'),
-  );
-  if (!basis?.settings.config.flagsAreDrift || unsigned.length === 0) return new Map();
-  const all = (await import('../../query/unsigned-flags.ts')).unsignedFlags(workspace, basis, unsigned);
-  const serious = [...all].map(
-    ([path, lines]) => [path, lines.filter(({ flags }) => flags.some(isSeriousFlag))] as const,
-  );
-  return new Map(serious.filter(([, lines]) => lines.length > 0));
-}
-
 function concernsOf(
   trail: RelatedTrail,
   checked: Checked,
@@ -167,7 +155,7 @@ function concernsOf(
     const level = levelOf(
       file,
       checked,
-      isLoaded(file, trail, loader) && !isHostUpdate({ trail, file }),
+      () => isLoaded(file, trail, loader) && !isHostUpdate({ trail, file }),
       branch !== undefined,
     );
     const key = versionKey(trail.root, file.path, file.version);
@@ -184,27 +172,27 @@ function isLoaded(file: FileState, { kind }: RelatedTrail, { host, repository }:
     if (![file.path, ...(file.loadedThrough ?? [])].some((path) => isAbove(path.replace(/\.claude\/rules\/.*/, ''))))
       return false;
   }
-  const tools = toolsLoading(file, kind === 'user' ? 'home' : 'project');
+  const place = kind === 'user' ? 'home' : 'project';
+  if (host === undefined || isLoadedBy(host, file, place)) return true;
   // Any agent can be sent to the files of a workspace, such as `memory/` and `skills/`.
-  const isGeneral = tools.every((tool) => kind !== 'user' && TOOLS[tool].workspace);
-  return host === undefined || isGeneral || tools.some((tool) => tool === host);
+  return toolsLoading(file, place).every((tool) => kind !== 'user' && TOOLS[tool].workspace);
 }
 
 function levelOf(
   file: FileState,
   { basis }: Checked,
-  loaded: boolean,
+  isLoaded: () => boolean,
   isBeforeInit: boolean,
 ): ConcernLevel | undefined {
-  const matters = loaded && file.class === 'critical';
-  if (file.reason === 'trail-broken') return matters ? 'block' : undefined;
+  const isCritical = file.class === 'critical';
+  if (file.reason === 'trail-broken') return isCritical && isLoaded() ? 'block' : undefined;
   if (!needsAttention(file)) return undefined;
   if (file.reason === 'uncovered') return 'notice';
   if (isBeforeInit) {
     const wasSigned = file.version === null || file.history.signatures.some(({ digest }) => digest === file.version);
-    return matters && !wasSigned ? 'block' : undefined;
+    return isCritical && !wasSigned && isLoaded() ? 'block' : undefined;
   }
-  if (!loaded) return 'notice';
-  if (!matters) return 'doubt';
-  return file.state === 'unreviewed' && basis && wasWrittenHere(file, basis) ? 'notice' : 'block';
+  if (isCritical && file.state === 'unreviewed' && basis && wasWrittenHere(file, basis)) return 'notice';
+  if (!isLoaded()) return 'notice';
+  return isCritical ? 'block' : 'doubt';
 }
