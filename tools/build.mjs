@@ -19,6 +19,7 @@ const BUNDLED = [
   'valibot',
   'picomatch',
   'diff',
+  'shell-quote',
   'fossil-delta',
   '@scure/base',
   '@noble/ed25519',
@@ -42,7 +43,7 @@ await build([
       'seal-worker': 'src/write/seal-worker.ts',
     },
     platform: 'node',
-    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)),
+    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)) && id !== 'smol-toml',
     plugins: fastStart,
     // yargs has one `import.meta.resolve`, in a config file feature that mnema does not use.
     checks: { emptyImportMeta: false },
@@ -74,3 +75,5 @@ await buildPages();
 fs.chmodSync(manifest.bin.mnema, 0o755);
 const tsc = join(dirname(require.resolve('typescript/package.json')), 'bin/tsc');
 execFileSync(process.execPath, [tsc, '--emitDeclarationOnly', '--noCheck'], { stdio: 'inherit' });
+// Node can require the library, but most releases of TypeScript let a .cts file import only CommonJS types. Those suit ESM too.
+fs.writeFileSync('dist/types/package.json', '{ "type": "commonjs" }\n');

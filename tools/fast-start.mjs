@@ -1,6 +1,7 @@
 // What the build does so that the command starts quickly.
 
 const LAZY = '\0lazy:';
+const TOML = '\0toml';
 const FS = '\0fs';
 const ADDON = '\0addon';
 
@@ -16,6 +17,19 @@ const lazyPicomatch = {
   load: (id) =>
     id.startsWith(LAZY)
       ? "export default new Proxy({}, { get: (_, name) => module.require('./picomatch.cjs')[name] });"
+      : null,
+};
+
+/** smol-toml is needed only for a host's TOML settings, so it loads at its first use. */
+const lazyToml = {
+  name: 'lazy-toml',
+  resolveId: (id) => (id === 'smol-toml' ? TOML : null),
+  load: (id) =>
+    id === TOML
+      ? `const toml = () => module.require('smol-toml');
+         export const parse = (...args) => toml().parse(...args);
+         export const stringify = (...args) => toml().stringify(...args);
+         export const TomlError = { [Symbol.hasInstance]: (error) => error instanceof toml().TomlError };`
       : null,
 };
 
@@ -46,4 +60,4 @@ const sharedFs = {
   load: (id) => (id === FS ? "export default process.getBuiltinModule('node:fs');" : null),
 };
 
-export const fastStart = [lazyPicomatch, bundledLocks, directAddon, sharedFs];
+export const fastStart = [lazyPicomatch, lazyToml, bundledLocks, directAddon, sharedFs];

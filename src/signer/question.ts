@@ -1,22 +1,21 @@
 /** Puts what a signature would approve into words, from the very events that it would cover. */
 
 import type { Grant } from '../auth/certificate.ts';
-import { utf8 } from '../base/bytes.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { plural } from '../base/visible.ts';
 import type { SignData } from '../chain/sign-data.ts';
-import type { FlaggedLine } from '../memory/flags/flags.ts';
-import { flagLines, flagsOf } from '../memory/flags/flags.ts';
-import type { Signature } from '../memory/history.ts';
-import { type DiffLine, hunksOf, type Lines, linesOf } from '../memory/line-diff.ts';
-import { parseVersion } from '../memory/version.ts';
-import { describeNoLines, diffNotes } from '../report/diff-wording.ts';
+import { flagsOf } from '../memory/flags/flags.ts';
+import type { Hunk } from '../memory/line-diff.ts';
+import { type DiffLine, hunksOf } from '../memory/line-diff.ts';
+import { diffNotes } from '../report/diff-wording.ts';
 import { describeFlaggedLine } from '../report/flag-wording.ts';
 import { signedSettings } from '../verify/signed.ts';
 import { Redactor } from '../write/redact.ts';
 import type { CheckedEvidence } from './check-evidence.ts';
 import { ELSEWHERE, Refusal } from './refusal.ts';
 import type { CheckedSegment } from './segment.ts';
+import type { ShownChange } from './shown-change.ts';
+import { changeOf } from './shown-change.ts';
 
 const NOT_COMPARED =
   'the signer cannot show the change: it has no one text that a member signed before. All of it is shown, and lines may have been taken out';
@@ -97,41 +96,8 @@ export function segmentQuestion(
   return question;
 }
 
-/** A file as a signature would approve it. `base` is set if it can be compared with what a member signed. */
-interface ShownChange {
-  sign: SignData;
-  after: Lines;
-  base?: { signature: Signature; lines: Lines };
-  flagged: FlaggedLine[];
-}
-
-function changeOf(sign: SignData, local: boolean, evidence: CheckedEvidence, redactor: Redactor): ShownChange {
-  const { path } = sign;
-  const bytesOf = ({ digest: version, text }: SignData): Uint8Array | undefined => {
-    const { digest } = parseVersion(version ?? '');
-    return text === undefined ? (digest ? evidence.content(path, digest) : new Uint8Array()) : utf8(text);
-  };
-  const bytes = bytesOf(sign);
-  if (!bytes)
-    throw new Refusal('unsignable', `${path}: the content that was sent is not what the digest names`, 'Try again');
-  const after = linesOf(path, bytes);
-  if (typeof after === 'string')
-    throw new Refusal('declined', `${path} ${describeNoLines(after)}, so it cannot be shown`, ELSEWHERE);
-
-  const signature = local ? undefined : approvedBase(sign, evidence);
-  const earlier = signature && bytesOf(signature);
-  const lines = earlier && linesOf(path, earlier);
-  const base = signature && typeof lines === 'object' ? { signature, lines } : undefined;
-  const flagged = flagLines(
-    path,
-    bytes,
-    () => (earlier ? [earlier] : []),
-    (text) => redactor.ownSecretsIn(text),
-  );
-  return { sign, after, base, flagged };
-}
-
-function showFile(question: Question, { sign, after, base, flagged }: ShownChange, local: boolean): void {
+function showFile(question: Question, change: ShownChange, local: boolean): void {
+  const { sign, after, base, flagged } = change;
   const { path, digest: version, replaces } = sign;
   const hunks = hunksOf(base?.lines ?? [], after);
   const count = (mark: string): number => hunks.flatMap(({ lines }) => lines).filter((it) => it.mark === mark).length;
@@ -148,19 +114,29 @@ function showFile(question: Question, { sign, after, base, flagged }: ShownChang
   else question.show('#', isUncompared ? NOT_COMPARED : 'all of it is shown');
   for (const note of diffNotes({ before: base?.signature.digest ?? null, after: version, hidden: false, hunks }))
     question.show('#', note);
+  showHunks(question, hunks);
+  showFurtherEffects(question, change);
+}
+
+/** What else the signature says, beside the file's content. */
+function showFurtherEffects(question: Question, { sign, after, forms, unresolved }: ShownChange): void {
+  for (const path of new Set([sign.imports, sign.runs, sign.includes].flatMap((list) => list ?? [])))
+    question.show('#', `it loads or runs ${path}, which is then tracked`);
+  for (const name of unresolved)
+    question.show('#', `it loads or runs ${name}, which the signer cannot tell is tracked`);
+  if (sign.attributes?.length) question.show('#', `git converts it at checkout: ${sign.attributes.join(', ')}`);
+  for (const { name, version, lines } of forms) {
+    const hunks = hunksOf(after, lines);
+    question.approves(`and its form ${name === 'stored' ? 'in git' : 'in a checkout'}, which differs: ${sign.path}`);
+    for (const note of diffNotes({ before: sign.digest, after: version, hidden: false, hunks }))
+      question.show('#', note);
+    showHunks(question, hunks);
+  }
+}
+
+function showHunks(question: Question, hunks: readonly Hunk[]): void {
   for (const { header, lines } of hunks) {
     question.show('#', header);
     for (const line of lines) question.show(line.mark, line.text);
   }
-}
-
-/**
- * A diff hides what it takes as given, so its base must be what a member approved. A signature makes
- * a file verified only by replacing the live one, so that is the base if all that it replaces is proven.
- */
-function approvedBase({ path, replaces }: SignData, { ledger }: CheckedEvidence): Signature | undefined {
-  const replaced = replaces.map((id) => ledger.history(path, 'normal').signatures.find((it) => it.id === id));
-  if (replaced.includes(undefined)) return undefined;
-  const approved = replaced.filter((it) => it?.role === 'member');
-  return new Set(approved.map((it) => it?.digest)).size === 1 ? approved.at(-1) : undefined;
 }

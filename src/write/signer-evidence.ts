@@ -10,9 +10,10 @@ import { machineOf } from '../check/evidence.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { blobsAt } from '../git/file-blobs.ts';
 import { readBlobs } from '../git/objects.ts';
+import { storedForms } from '../git/stored-forms.ts';
 import type { Policy } from '../memory/policy.ts';
 import { listTracked, readTracked } from '../memory/scan.ts';
-import { contentDigest, parseVersion } from '../memory/version.ts';
+import { contentDigest, parseVersion, scriptWithLf } from '../memory/version.ts';
 import { refusal } from '../report/refusal.ts';
 import type { JudgedSegments } from '../verify/judge-segments.ts';
 import { judgeSegments } from '../verify/judge-segments.ts';
@@ -41,9 +42,13 @@ export async function gatherEvidence(
     add(digest, workspace.store().content.read(path, digest) ?? fromGit(workspace, path, digest, link));
   };
 
-  readTracked(tree, listTracked(tree, onlyThese(signs.map(({ path }) => path))), ({ version = '' }, bytes) =>
-    add(parseVersion(version).digest ?? '', new Uint8Array(bytes)),
-  );
+  const converted = new Set(signs.flatMap(({ path, stored, checkout }) => (stored || checkout ? path : [])));
+  readTracked(tree, listTracked(tree, onlyThese(signs.map(({ path }) => path))), ({ path, source }, bytes) => {
+    const { repository } = workspace;
+    const inGit = repository && source !== undefined && converted.has(path) && storedForms(repository, source, bytes);
+    for (const form of [bytes, scriptWithLf(path, bytes) ?? bytes, ...Object.values(inGit || {})])
+      add(contentDigest(path, form), new Uint8Array(form));
+  });
   for (const [path, file] of listKeyFiles(tree).keyFiles) if (!isUnreadable(file)) add(path, file);
   const replaced = new Set(signs.flatMap(({ replaces, unattended }) => (unattended ? [] : replaces)));
   for (const { name, contents } of trail.attested) {
