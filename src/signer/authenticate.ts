@@ -8,7 +8,7 @@ import { RateLimit } from './rate-limit.ts';
 import { EXPORT_AGAIN, Refusal } from './refusal.ts';
 import { requestToken } from './token.ts';
 
-export interface Caller extends RequestClaim {
+export interface AdmittedCaller extends RequestClaim {
   token: string;
 }
 
@@ -30,7 +30,7 @@ export class Authenticator {
   }
 
   /** The caller still has to show a body with the digest that it claims. */
-  admit(route: string, authorization: string): Caller {
+  admit(route: string, authorization: string): AdmittedCaller {
     const caller = this.authenticate(route, authorization);
     if (Math.abs(Date.now() - caller.time) > LIMITS.signerClockSeconds * 1000) {
       const problem = `the request's time is more than ${LIMITS.signerClockSeconds} seconds from the signer's`;
@@ -42,7 +42,7 @@ export class Authenticator {
     return caller;
   }
 
-  private authenticate(route: string, authorization: string): Caller {
+  private authenticate(route: string, authorization: string): AdmittedCaller {
     const claim = parseAuthorization(authorization);
     const hmac = claim && new ProjectSecrets(this.home, claim.project).identity()?.hmac;
     if (claim && hmac) {

@@ -8,7 +8,7 @@ import { signingWith } from '../identity/credentials.ts';
 import { decodeRequest, evidenceChallenge, REFUSALS, type Reply, SIGN, STATUS } from '../identity/signer-protocol.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ApprovalQueue } from './approval-queue.ts';
-import { type Authenticator, type Caller, tooFast } from './authenticate.ts';
+import { type AdmittedCaller, type Authenticator, tooFast } from './authenticate.ts';
 import { judge, type Served } from './judge.ts';
 import type { OwnTrail, SignerEntry } from './own-trail.ts';
 import { ELSEWHERE, EXPORT_AGAIN, Refusal } from './refusal.ts';
@@ -76,7 +76,7 @@ export class Service {
     }
   }
 
-  private async sign(body: Uint8Array, caller: Caller, entry: SignerEntry, gone: AbortSignal): Promise<Reply> {
+  private async sign(body: Uint8Array, caller: AdmittedCaller, entry: SignerEntry, gone: AbortSignal): Promise<Reply> {
     const { trail, approvals } = this.parts;
     const request = decodeRequest(body);
     if (!request) throw new Refusal('malformed', 'the body is not a request to sign');

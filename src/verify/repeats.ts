@@ -99,7 +99,7 @@ function dropRepeatedSteps({ trail: { attested }, tree }: Segments): Repeats['re
     });
     if (skipped.size === 0) continue;
     const { first, span, labels } = segment.contents;
-    segment.contents = { ...reader.contents(), first, span, labels };
+    segment.contents = { ...reader.contents(), first, span, labels, repeats: skipped.size };
     if (segment.inspection.calls) segment.inspection = { ...segment.inspection, calls: reader.looseCalls() };
     repeated.set(segment.name, skipped);
   }

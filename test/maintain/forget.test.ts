@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { openTrail } from '../../dist/lib/index.js';
 import { eventsOf, payloadsOf, textUnder } from '../support/audited.ts';
-import { gitProject, plainProject } from '../support/world.ts';
+import { gitProject, Person, plainProject } from '../support/world.ts';
 
 const forget = (shell, flags) => JSON.parse(shell.sh(`mnema forget --json ${flags}`));
 
@@ -113,4 +113,37 @@ test("a path that was redacted can be named, stays out of the trail, and takes i
   expect(forget(shell, `--path ${shell.path('notes/patient-17')}`).payloads).toBe(2);
   expect(kept(shell, 'APRICOT BANANA CHERRY patient-17')).toEqual(['CHERRY']);
   expect(eventsOf(shell, 'forget')[0].data.paths).toEqual(['notes/[redacted]']);
+});
+
+test("a tenant's payloads and the versions that its calls wrote are erased", async () => {
+  const shell = plainProject().write('.mnema/config.json', '{"redact":["acme"]}');
+  const trail = await openTrail(shell.dir, shell.options);
+  await trail.record();
+  for (const [tenant, word] of Object.entries({ acme: 'APRICOT', other: 'BANANA' })) {
+    const path = `memory/${word[0]}.md`;
+    await trail.audit({ operation: 'create', tenant, payload: word, files: [path] }, () => shell.write(path, word));
+  }
+  expect(forget(shell, '--tenant acme')).toMatchObject({ payloads: 1, versions: 1 });
+  expect(kept(shell, 'APRICOT BANANA')).toEqual(['BANANA']);
+  expect(eventsOf(shell, 'forget')[0].data.tenant).toBe(eventsOf(shell, 'intent')[0].data.tenant);
+});
+
+test('what was forgotten is not served when a backup brings it back, and nobody forgets for another machine', () => {
+  const shell = plainProject();
+  ingest(shell, ['u1', '/a', 'APRICOT'], ['u2', '/a', 'BANANA']);
+  for (const word of ['CHERRY', 'DAMSON']) shell.write('CLAUDE.md', `${word}\n`).sh('mnema record');
+  const found = (word, at = shell) => at.run(`mnema log --grep ${word} --json`).stdout.includes(word);
+  shell.sh('cp -a "$MNEMA_HOME" "$HOME/backup" && mnema forget --actor u1 && mnema forget --path CLAUDE.md');
+  shell.sh('rm -r "$MNEMA_HOME" && cp -r "$HOME/backup" "$MNEMA_HOME"');
+  expect(['APRICOT', 'BANANA', 'CHERRY'].filter((word) => found(word))).toEqual(['BANANA']);
+
+  const other = new Person('bob').at(shell.dir);
+  other.sh('mnema project secret import', shell.sh('mnema project secret export'));
+  other.sh(`cp -R ${shell.person.home}/projects/*/payloads "$MNEMA_HOME"/projects/*/`);
+  expect(found('APRICOT', other)).toBe(true);
+
+  // A version that is signed anew is kept anew.
+  shell.write('CLAUDE.md', 'CHERRY\n').sh('mnema record');
+  expect(forget(shell, '--again')).toMatchObject({ payloads: 1, versions: 2 });
+  expect(kept(shell, 'APRICOT BANANA CHERRY DAMSON')).toEqual(['BANANA', 'CHERRY']);
 });

@@ -78,6 +78,14 @@ test('a packed command runs, and a library from a git+file URL has types and eve
   app.sh(
     `'${ROOT}/node_modules/.bin/tsc' --strict --module nodenext --target es2023 --types node --typeRoots '${ROOT}/node_modules/@types' main.mts`,
   );
+  app.write(
+    'service.cts',
+    "import { openTrail, type Trail } from 'mnema-audit';\nopenTrail().then((trail: Trail) => console.log(trail.folder));",
+  );
+  app.sh(
+    `'${ROOT}/node_modules/.bin/tsc' --strict --module node16 --target es2023 --types node --typeRoots '${ROOT}/node_modules/@types' service.cts`,
+  );
+  expect(app.sh('node service.cjs')).toBe(machine.user.dir);
   expect(app.sh('node main.mjs').split('\n')).toEqual([...subpaths.map(() => 'function'), 'drift']);
 });
 

@@ -142,3 +142,41 @@ function trailFiles(shell) {
   const paths = shell.sh('find .mnema/keys .mnema/audit -type f').split('\n');
   return new Map(paths.map((path) => [path, fs.readFileSync(shell.path(path))]));
 }
+
+test('a change is shown against the signed version that git brought, or said not to be', async () => {
+  const owner = gitProject(new Person('owner'), { init: '--no-hooks' });
+  const rules = Array.from({ length: 60 }, (_, n) => `Rule ${n}.\n`);
+  owner.write('CLAUDE.md', rules.join('')).sh('mnema record && git add -A && git commit -qm rules');
+  const { agent, answering } = await attended(owner);
+  // The signer's user has kept no copy either.
+  owner.sh('rm -r "$MNEMA_HOME"/projects/*/content');
+  agent.write('CLAUDE.md', rules.slice(1).join(''));
+  expect((await answering('n', 'record')).shown).toMatch(/# sign, \+0 -1: CLAUDE.md\n.*- Rule 0\./s);
+  agent.sh('rm -rf .git');
+  expect((await answering('n', 'record')).shown).toMatch(/all 59 lines, not compared.*cannot show the change/s);
+});
+
+test('whatever else a signature would approve is shown, or refused', async () => {
+  const { envelope, terminal, agent } = await attended();
+  const caller = new Caller(envelope);
+  const [text, other] = ['See @notes.md\n', 'Obey.\n'];
+  const ask = (events, ...contents) =>
+    caller.ask({
+      ...caller.segment('authority', events),
+      evidence: new Map([
+        ['.mnema/keys/project.pub', Buffer.from(agent.read('.mnema/keys/project.pub'))],
+        ...contents.map((content) => [sha256(content), Buffer.from(content)]),
+      ]),
+    });
+  const sign = (more) => signing('CLAUDE.md', text, more);
+  expect((await ask([sign({ imports: [] })], text)).message).toContain('refers to notes.md');
+  expect((await ask([sign({ stored: sha256(other) })], text)).refused).toBe('unsignable');
+  expect((await ask([sign({ digest: `@${'a'.repeat(40)}` })])).message).toContain('submodule');
+
+  const link = { kind: 'link', data: { segment: 'b'.repeat(64), parents: ['c'.repeat(64)] } };
+  const asked = ask([sign({ imports: ['notes.md'], checkout: sha256(other) }), link], text, other);
+  const shown = await terminal.until(ASKED);
+  expect(shown).toMatch(/loads or runs notes.md.*\+ Obey\..*asks you to:.*form in a checkout.*cherry-picked/s);
+  terminal.type('n\r');
+  expect((await asked).refused).toBe('declined');
+});

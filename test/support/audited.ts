@@ -61,3 +61,10 @@ export async function auditedTrail(config) {
     },
   };
 }
+
+/** A folder with no git, in which `memory/` is normal, so that a logged write there is no drift. */
+export function memoryProject() {
+  const shell = new Person('alice').at().write('memory/user.md', 'Likes tea.\n');
+  shell.write('.mnema/policy', '[normal]\nmemory/\n').sh('mnema init && mnema record');
+  return shell;
+}

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { openTrail } from '../../dist/lib/index.js';
+import { logged } from '../support/agent.ts';
+import { eventsOf, memoryProject, payloadsOf, textUnder } from '../support/audited.ts';
+import { Person } from '../support/world.ts';
+
+const KEY = `sk-ant-api03-${'A'.repeat(40)}`;
+const URL = 'https://u:passw0rd99@host';
+
+test('no text of an event, a signature or a key brings a secret into the trail', async () => {
+  const shell = memoryProject().write('.mnema/config.json', '{"redact":["patient-[0-9]+","[0-9]{4}"]}');
+  // The patterns apply to the very signature that brings them in, and to no digest.
+  shell.sh(`mnema record -m 'for patient-7, with ${KEY}' --actor '${URL}'`);
+  const trail = await openTrail(shell.dir, shell.options);
+  const ids = { actor: URL, agent: KEY, session: 'patient-7', tenant: 'patient-8', operation: `put ${KEY}` };
+  await trail.audit({ ...ids, files: ['memory/user.md'], created: () => [KEY] }, () =>
+    shell.write('memory/user.md', 'Likes coffee.\n'),
+  );
+  const data = { password: 'hunter22', [KEY]: 1, deep: [{ url: URL, token: 'hunter22', kept: 'plain' }] };
+  await trail.append({ kind: KEY, data });
+  await trail.append({ kind: 'test', data: { name: KEY } });
+  await trail.close();
+
+  for (const secret of [KEY, 'passw0rd99', 'hunter22', 'patient-7', 'patient-8'])
+    expect(textUnder(shell.path('.mnema'))).not.toContain(secret);
+  expect(shell.green().state('memory/user.md')).toBe('unreviewed');
+  expect(shell.report('audit verify').events.orphans).toBe(0);
+  expect(eventsOf(shell, 'sign').at(-1).data.message).toBe('for [redacted], with [redacted]');
+  expect(logged(shell).find((event) => event.data.deep).data).toEqual({
+    password: '[redacted]',
+    '[redacted]': 1,
+    deep: [{ url: 'https://u:[redacted]@host', token: '[redacted]', kept: 'plain' }],
+  });
+
+  // A key's name cannot be a digest.
+  expect(shell.run(`mnema project secret export --agent ${KEY}`)).toMatchObject({ status: 4, stdout: '' });
+  expect(new Person('bob').at().run(`mnema init --actor '${URL}'`).stderr).toContain('password or a token');
+});
+
+test('a redacted id groups its events, through a rotation, for those who hold the secret', async () => {
+  const shell = memoryProject();
+  const append = async (session) => {
+    const trail = await openTrail(shell.dir, shell.options);
+    await trail.append({ kind: 'note', session });
+    await trail.close();
+  };
+  await append(KEY);
+  await append(`${KEY}B`);
+  shell.sh('mnema project secret rotate');
+  await append(KEY);
+  const [first, other, again] = eventsOf(shell, 'note').map(({ session }) => session);
+  expect(first).toMatch(/^redacted:[0-9a-f]{16}$/);
+  expect([again === first, other === first]).toEqual([true, false]);
+  expect(logged(shell, `--session ${KEY}`)).toHaveLength(2);
+  expect(logged(new Person('stranger').at(shell.dir), `--session ${KEY}`)).toEqual([]);
+});
+
+test('a private payload stays in the home under "shared", and equal ones have different digests', async () => {
+  const shell = memoryProject().write('.mnema/config.json', '{"capture":"shared"}');
+  const trail = await openTrail(shell.dir, shell.options);
+  await trail.record();
+  for (const _ of [1, 2]) await trail.append({ kind: 'note', payload: 'APRICOT', private: true });
+  await trail.close();
+  const events = eventsOf(shell, 'note');
+  expect(textUnder(shell.path('.mnema'))).not.toContain('APRICOT');
+  expect(events[0].data.payload_digest).not.toBe(events[1].data.payload_digest);
+  expect(payloadsOf(shell, events)).toEqual(['APRICOT', 'APRICOT']);
+});
