@@ -3,7 +3,8 @@ import { addTo } from '../base/collections.ts';
 import { TRAIL } from '../base/layout.ts';
 import type { Tree } from '../base/tree.ts';
 import { IMPORT_HOPS, includePolicy, withReferences } from './loaded/follow.ts';
-import { hasCommands, hasImports, type ReadReferences, type References, readReferences } from './loaded/references.ts';
+import { type ReadReferences, type References, readReferences } from './loaded/references.ts';
+import { hasCommands, hasImports } from './loaded/referrers.ts';
 import { type Policy, toolPolicy } from './policy.ts';
 import { type FoundFile, listTracked, type Passed, readTracked } from './scan.ts';
 import { narrowed } from './selection.ts';
@@ -46,7 +47,7 @@ export interface FoundFiles {
 
 /** The policy that also takes in what a tool loads, unless a person excluded that. */
 export function withGapsFilled(policy: Policy): Policy {
-  if (!policy.hasGaps) return policy;
+  if (!policy.hasGaps?.()) return policy;
   const tools = toolPolicy();
   return {
     ...policy,

@@ -43,21 +43,27 @@ export function costOf(glob: string): number {
   return choices.reduce((product, count) => product * count, places ** (stars + depths));
 }
 
-/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. */
-const PLAIN = /^(\*\*\/)?([\w ./@-]+)$/;
+/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. It may end in `*`. */
+const PLAIN = /^(\*\*\/)?([\w ./@-]*[\w @-]\*|[\w ./@-]+)$/;
 
 /** A pattern that names a folder takes in all that is under it. */
 export function matcherOf(globs: readonly string[]): (path: string) => boolean {
   const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
   const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
-  for (const glob of globs) {
-    const [, anyDepth, plain] = PLAIN.exec(glob.replace(/\/$/, '')) ?? [];
-    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.'));
-    else others.push(picomatch.makeRe(`${glob.replace(/\/$/, '')}/**`, options).source);
+  for (const glob of globs.map((it) => it.replace(/\/$/, ''))) {
+    const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
+    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.').replace('*', '[^/]*'));
+    else others.push(picomatch.makeRe(`${glob}/**`, options).source);
   }
-  // Names share their lead, so that most places in a path are passed over in one step.
-  const after = (lead: string, names: string[]): string[] =>
-    names.length > 0 ? [`${lead}(?:${names.join('|')})(?:/|$)`] : [];
+  // Names share their lead, and hidden ones their dot, so that most places in a path are passed over in one step.
+  const after = (lead: string, names: string[]): string[] => {
+    const hidden = names.flatMap((name) => (name.startsWith('\\.') ? name.slice(2) : []));
+    const choices = [
+      ...(hidden.length > 0 ? [`\\.(?:${hidden.join('|')})`] : []),
+      ...names.filter((name) => !name.startsWith('\\.')),
+    ];
+    return names.length > 0 ? [`${lead}(?:${choices.join('|')})(?:/|$)`] : [];
+  };
   const [named, globbed] = [[...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], others].map((sources) =>
     sources.length > 0 ? new RegExp(sources.join('|'), 'is') : undefined,
   );

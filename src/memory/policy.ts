@@ -22,8 +22,8 @@ export interface Policy {
   litterOn?(path: string): string | undefined;
   /** The patterns that it tracks because a tracked file includes them. */
   includes?: ReadonlySet<string>;
-  /** True if a tool could load a file that the policy neither tracks nor leaves out on purpose. */
-  hasGaps?: boolean;
+  /** Whether a tool could load a file that the policy neither tracks nor leaves out on purpose. */
+  hasGaps?(): boolean;
   /** True if the folder is a user's home, where hosts rewrite other settings than in a project. */
   inHome?: boolean;
 }
@@ -74,7 +74,7 @@ function policyOf(rules: PolicyRules): Policy {
     names,
     excludes: onPurpose,
     litterOn: (path) => litterOn(path, (litter) => isAskedFor(litter, path)),
-    hasGaps: !rules.scope && (rules.generated.length > 0 || lackedPatterns(rules, toolRules()).length > 0),
+    hasGaps: () => !rules.scope && (rules.generated.length > 0 || lackedPatterns(rules, toolRules()).length > 0),
     inHome: rules.scope === 'home',
   };
 }
@@ -119,7 +119,7 @@ export function allOf(policies: readonly Policy[]): Policy {
     names: (folder) => policies.some((policy) => policy.names(folder)),
     excludes: (path) => policies.every((policy) => policy.excludes?.(path)),
     litterOn: (path) => policies.map((policy) => policy.litterOn?.(path)).reduce((all, one) => all && one),
-    hasGaps: policies.some(({ hasGaps }) => hasGaps),
+    hasGaps: () => policies.some((policy) => policy.hasGaps?.()),
     inHome: policies.every(({ inHome }) => inHome),
   };
 }

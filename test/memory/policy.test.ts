@@ -18,6 +18,7 @@ test.each([
   ['docs/*.md', ['docs/a.md', 'DOCS/.md', 'docs/a\nb.md'], ['docs/x/a.md', 'a.md']],
   ['a/**/*.test.*', ['a/b.test.ts', 'a/x/y/b.test.js'], ['b/b.test.ts']],
   ['{a,b/c}/n?te[0-9].md', ['a/note1.md', 'b/c/nate2.md'], ['c/note1.md', 'a/note.md']],
+  ['**/.rules-*\nnotes*', ['a/.rules-', '.Rules-x/y', 'notes2/a'], ['.rules', 'a/notes']],
   ['n[!0-9].md', ['na.md'], ['n1.md']],
   ['notes (old)/*.md\na+b|c$.md', ['notes (old)/a.md', 'a+b|c$.md'], ['notes old/a.md', 'aab', 'c']],
   ['cafe\u0301/*\nÄ.md', ['caf\u00e9/a', 'CAF\u00c9/a', 'ä.md'], ['cafe/a']],

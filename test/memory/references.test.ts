@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isSafePath } from '../../src/base/tree.ts';
-import { hasImports, readReferences } from '../../src/memory/loaded/references.ts';
+import { readReferences } from '../../src/memory/loaded/references.ts';
+import { hasImports } from '../../src/memory/loaded/referrers.ts';
 
 const pathOf = (path) => /^\/work\/(.*)/.exec(path)?.[1];
 const read = (path, text) => readReferences({ path, imports: hasImports(path) }, Buffer.from(text), { pathOf });

@@ -25,7 +25,7 @@ test("the starter takes a tool's folder whole, at any depth, less its state", ()
     'src/skills/a.ts': undefined,
   };
   expect(Object.fromEntries(Object.keys(classes).map((path) => [path, starter.classOf(path)]))).toEqual(classes);
-  expect(starter.hasGaps).toBe(false);
+  expect(starter.hasGaps()).toBe(false);
   expect(parsePolicy('**/.kiro/\n.kiro/specs/').classOf('.kiro/specs/a.md')).toBe('critical');
 });
 
@@ -75,14 +75,14 @@ test("an update keeps a person's lines, classes and line ends, and drops what 0.
   expect(update.text).toContain("# Our editor's\r\n");
   expect(update.text).not.toMatch(/[^\r]\n/);
   const policy = parsePolicy(update.text);
-  expect([policy.hasGaps, policy.classOf('.windsurf/rules/a.md'), policy.classOf('.gemini/a')]).toEqual([
+  expect([policy.hasGaps(), policy.classOf('.windsurf/rules/a.md'), policy.classOf('.gemini/a')]).toEqual([
     false,
     'normal',
     'critical',
   ]);
   expect(updatedPolicy(update.text, founding).text).toBe(update.text);
   expect(parsePolicy(updatedPolicy('').text).classOf('notes/a.md')).toBe('critical');
-  expect([updatedPolicy('[only]\na.md\n').added, parsePolicy('[only]\na.md').hasGaps]).toEqual([[], false]);
+  expect([updatedPolicy('[only]\na.md\n').added, parsePolicy('[only]\na.md').hasGaps()]).toEqual([[], false]);
 });
 
 test('the keys that a host rewrites are no part of a version, and all others are', () => {

@@ -5,7 +5,8 @@ import { liveSignatures } from '../history.ts';
 import type { Ledger } from '../ledger.ts';
 import { type Policy, parsePolicy } from '../policy.ts';
 import { withFolders } from '../selection.ts';
-import { hasCommands, hasImports, type References } from './references.ts';
+import type { References } from './references.ts';
+import { hasCommands, hasImports } from './referrers.ts';
 
 /** Claude Code and Gemini CLI follow imports this far. */
 export const IMPORT_HOPS = 5;

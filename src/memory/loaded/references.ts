@@ -4,6 +4,7 @@ import { childPath, isSafePath, parentPath, resolvePath } from '../../base/tree.
 import type { SignData } from '../../chain/sign-data.ts';
 import { literalPattern } from '../patterns.ts';
 import { commandsIn, includesIn, readSettingsFile } from './host-settings.ts';
+import { hasCommands } from './referrers.ts';
 import { HERE, PROJECT, targetsOf } from './scripts.ts';
 
 export type References = Pick<SignData, 'imports' | 'runs' | 'includes'>;
@@ -32,11 +33,6 @@ export interface PathContext {
   inHome?: boolean;
 }
 
-const INSTRUCTIONS =
-  /(?:^|\/)(?:(?:CLAUDE|CLAUDE\.local|AGENTS|GEMINI|copilot-instructions)\.md|\.(?:claude\/rules|cursor\/rules|kiro\/steering)\/.*\.mdc?)$/is;
-const SETTINGS =
-  /(?:^|\/)(?:\.?mcp\.json|\.lsp\.json|hooks\/hooks\.json|opencode\.jsonc?|\.(?!mnema\/)[\w-]+\/(?:(?!skills?\/)[^/]+\/)?[^/]+\.(?:jsonc?|toml|ya?ml|hook))$/i;
-const WITH_FRONT_MATTER = /(?:^|\/)(?:SKILL|\.[\w-]+\/(?:agents?|commands?)\/.*)\.md$/is;
 /** A plugin's manifest makes a host load these from the folder that the plugin is in. */
 const PLUGIN_MANIFEST = /(?:^|\/)\.\w+-plugin\/plugin\.json$/i;
 const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.json,mcp.json,.lsp.json}';
@@ -44,16 +40,6 @@ const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.js
 const MANIFEST =
   /(?:^|\/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|requirements[\w-]*\.txt|Gemfile|pom\.xml|composer\.json|deno\.jsonc?|[\w.-]+(?:\.lockb?|-lock\.(?:json|yaml)))$/i;
 const BUILD_OUTPUT = /(?:^|\/)(?:dist|build|target|out|\.next)\//i;
-
-/** Whether a host expands the imports of this file when it loads it by its name. */
-export function hasImports(path: string): boolean {
-  return INSTRUCTIONS.test(path);
-}
-
-/** Whether a file of this name can set a hook or an MCP server. */
-export function hasCommands(path: string): boolean {
-  return SETTINGS.test(path) || WITH_FRONT_MATTER.test(path);
-}
 
 export function readReferences(file: Referrer, bytes: Uint8Array, around: PathContext): ReadReferences {
   const { path, source = path } = file;
