@@ -8,8 +8,8 @@ import type { FileReport } from '../report/report.ts';
 import { projectTrail, relatedTrails } from '../workspace/related-trails.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
-/** Where a command starts in a remedy: at the start of a line, or after a colon, a bracket or `&&`. */
-const COMMAND = /(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
+/** A quoted word, which is left alone; or a program's name at the start of a line, or after a colon, a bracket or `&&`. */
+const COMMAND = /(?<= )'(?:'\\''|[^'])*'|(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
 
 type TrailAt = Pick<Workspace, 'root'> & Partial<Pick<Workspace, 'options'>>;
 
@@ -37,7 +37,9 @@ export class Remedies {
   /** Points each command in the text at the trail, if it would not find it by itself. */
   commands(text: string): string {
     const detour = this.detour();
-    return detour ? text.replace(COMMAND, (_, program: 'mnema' | 'git') => `${detour[program]} `) : text;
+    return detour
+      ? text.replace(COMMAND, (match, program?: 'mnema' | 'git') => (program ? `${detour[program]} ` : match))
+      : text;
   }
 
   words<Said extends Words>(words: Said): Said {

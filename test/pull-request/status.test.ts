@@ -36,3 +36,10 @@ test('status says how to get discarded writes back', async () => {
     /discarded\n {2}Get them back: mnema restore user.md --to logged\n.*✓ intact/s,
   );
 });
+
+test('a remedy works from outside the trail, for a name that looks like a command', () => {
+  const alice = plainProject().write("memory/it's: git x (mnema y).md", 'New.\n');
+  const elsewhere = alice.person.at();
+  elsewhere.sh(/Keep it: +(.*)/.exec(elsewhere.run(`mnema doctor ${alice.dir}`).stdout)[1]);
+  alice.green();
+});
