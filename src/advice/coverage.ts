@@ -1,5 +1,5 @@
 /** What agents load from a folder, why each file is tracked, and what is not covered. */
-import { compareText, once } from '../base/collections.ts';
+import { compareText } from '../base/collections.ts';
 import { isSettings } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import type { Checked, CheckedTrail } from '../check/check.ts';
@@ -158,8 +158,8 @@ function patternFinder({
     const { critical, normal } = parseRules(text);
     const rules = { critical: critical.length + normal.length > 0 ? critical : [EVERY_MARKDOWN_FILE], normal };
     return Object.entries(rules).flatMap(([name, globs]) =>
-      globs.map((glob) => ({ name, glob, matches: once(() => matcherOf([glob])) })),
+      globs.map((glob) => ({ name, glob, matches: matcherOf([glob]) })),
     );
   });
-  return (path, fileClass) => matchers.find(({ name, matches }) => name === fileClass && matches()(path))?.glob;
+  return (path, fileClass) => matchers.find(({ name, matches }) => name === fileClass && matches(path))?.glob;
 }

@@ -50,7 +50,12 @@ export class DetailsOfSignatures {
       );
     }
     const edited = editedSinceLogged(this.basis.store, file);
-    return { ...details, attributes: file.attributes, ...this.formsOf(file.found, details.digest), edited };
+    return {
+      ...details,
+      attributes: file.attributes,
+      ...this.formsOf(file.found, details.digest, file.attributes !== undefined),
+      edited,
+    };
   }
 
   /** Whether the file refers to others, and its signature does not say so. */
@@ -67,13 +72,18 @@ export class DetailsOfSignatures {
   }
 
   /** They are made from the very bytes that were judged. */
-  private formsOf(file: FoundFile, signed: string | null): Pick<SignData, 'stored' | 'checkout'> {
+  private formsOf(
+    file: FoundFile,
+    signed: string | null,
+    hasAttributes: boolean,
+  ): Pick<SignData, 'stored' | 'checkout'> {
     const { repository, tree } = this.workspace;
     const { path, source, version } = file;
     if (!repository || !this.basis.folder || source === undefined || version === undefined) return {};
     let forms = {};
     readTracked(tree, [file], (now, bytes) => {
-      const isConverted = this.converted().has(source) || (isScript(path, bytes) && isTextWithCr(bytes));
+      const isConverted =
+        hasAttributes || this.converted().has(source) || (isScript(path, bytes) && isTextWithCr(bytes));
       if (!isConverted || now.version !== version) return;
       const versionOf = (content: Uint8Array): string =>
         formatVersion({ ...parseVersion(version), digest: contentDigest(path, content) });

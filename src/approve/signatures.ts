@@ -3,7 +3,7 @@
 import { MnemaError } from '../base/errors.ts';
 import { CONFIG, isSettings, POLICY } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
-import type { Tree } from '../base/tree.ts';
+import { isUnreadable, type Tree } from '../base/tree.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { CheckedTrail } from '../check/check.ts';
 import { settingsText } from '../check/settings.ts';
@@ -17,8 +17,8 @@ import { signedReferences, withReferences } from '../memory/loaded/follow.ts';
 import type { FileClass, Policy } from '../memory/policy.ts';
 import { parsePolicy } from '../memory/policy.ts';
 import type { FoundFile } from '../memory/scan.ts';
-import { readTracked } from '../memory/scan.ts';
-import { selection } from '../memory/selection.ts';
+import { listTracked, type Passed, readTracked } from '../memory/scan.ts';
+import { narrowed, selection } from '../memory/selection.ts';
 import type { FileEvidence, FileState } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { fileEvidence } from '../verify/files.ts';
@@ -56,9 +56,11 @@ export function readFilesToSign(
   // A policy that is signed now decides what else is signed with it.
   const settings = member ? readSettings(tree, selected) : new Map<string, SettingsFile>();
   const evidence = fileEvidence(basis, policyToSignBy(basis, settings.get(POLICY)?.text), basis.ledger);
-  // All is judged, since a reference or a file's other name can be anywhere.
   const keep = (file: FoundFile, bytes: Uint8Array): unknown => selected(file.path) && keepIfNew(basis, file, bytes);
-  const { files, found } = judgeTree(tree, evidence, { keep });
+  const { files, found } = judgeTree(tree, evidence, {
+    keep,
+    paths: paths && !mayHaveOtherNames(tree, evidence.policy, paths) ? paths : undefined,
+  });
   requireAsRead(files, settings);
 
   const rows = foldAliases(files, ({ state }) => state !== 'verified', selected).filter(({ path }) => selected(path));
@@ -82,6 +84,16 @@ export function readFilesToSign(
     isDue: (file) => file.state !== 'verified' || isLocal(file) !== file.local || (member && details.lacksList(file)),
     detailsOf: (file) => details.of(file, isLocal(file)),
   };
+}
+
+/** Whether a link to a folder may lead to these paths: one that git holds, or one in a hidden folder at the top. */
+function mayHaveOtherNames(tree: Tree, policy: Policy, paths: readonly string[]): boolean {
+  const top = tree.list('');
+  if (isUnreadable(top) || tree.git?.hasLinks?.() !== false) return true;
+  const hidden = top.flatMap(({ name }) => (name.startsWith('.') ? name : []));
+  const passed: Passed = { litter: [], linksToFolders: [] };
+  listTracked(tree, narrowed(policy, [...paths, ...hidden]), passed);
+  return passed.linksToFolders.length > 0;
 }
 
 function policyToSignBy({ settings, ledger }: CheckedTrail, text: string | undefined): Policy {

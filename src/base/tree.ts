@@ -42,6 +42,8 @@ export interface TreeInGit {
   writesCrlf?(paths: readonly string[]): Set<string>;
   /** For a working folder: whether git ignores a folder that this user cannot enter, such as a database's. No agent of theirs can. */
   isOutOfReach?(folder: string): boolean;
+  /** For a working folder: whether git holds any symbolic link. */
+  hasLinks?(): boolean;
   /** For a working folder: a submodule that is checked out. */
   checkedOut?(submodule: string): CheckedOutSubmodule | undefined;
 }

@@ -38,6 +38,7 @@ export class CheckoutTree extends DiskTree {
       // A link can give a generated name to any file, and nothing is hidden for that.
       holds: (path) => !isAbsolute(path) && (!isSummarised(path) || checkout.held().has(path)),
       submodules: checkout.submodules,
+      hasLinks: () => checkout.hasLinks(),
       attributes: (paths) =>
         attributesIn(
           repository,

@@ -85,6 +85,10 @@ export class Checkout {
   /** The generated files and local settings that git holds, and the folders that they are in. */
   readonly held: () => ReadonlySet<string> = once(() => withFolders(this.summary().held));
 
+  hasLinks(): boolean {
+    return this.summary().links.length > 0;
+  }
+
   /** Whether git writes CRLF into a file with these attributes, and has LF in its blob. */
   writesCrlf(attributes: readonly string[]): boolean {
     if (attributes.some((it) => it === '-text' || it.startsWith('eol='))) return false;

@@ -91,6 +91,11 @@ export class Repository {
     return this.settings().get(name);
   }
 
+  /** Whether any clean filter, such as that of Git LFS, is set up on this machine. */
+  hasFilters(): boolean {
+    return [...this.settings().keys()].some((name) => name.startsWith('filter.'));
+  }
+
   remotes(): string[] {
     return [...this.settings().keys()].flatMap((name) => /^remote\.(.+)\.url$/.exec(name)?.[1] ?? []);
   }

@@ -1,5 +1,6 @@
 /** The patterns of a policy: how one is read, what it may cost, and how paths are matched. */
 import picomatch from 'picomatch/posix.js';
+import { once } from '../base/collections.ts';
 import { LIMITS } from '../base/limits.ts';
 
 /** All that is not a glob is escaped, so that no pattern is a regular expression. */
@@ -48,6 +49,11 @@ const PLAIN = /^(\*\*\/)?([\w ./@-]*[\w @-]\*|[\w ./@-]+)$/;
 
 /** A pattern that names a folder takes in all that is under it. */
 export function matcherOf(globs: readonly string[]): (path: string) => boolean {
+  const compiled = once(() => compile(globs));
+  return (path) => compiled()(path);
+}
+
+function compile(globs: readonly string[]): (path: string) => boolean {
   const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
   const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
   for (const glob of globs.map((it) => it.replace(/\/$/, ''))) {

@@ -4,7 +4,7 @@ import { isSettings, POLICY, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isOrdinaryWord, litterOn } from './loaded/litter.ts';
 import { ofAllTools, outsideToolState, WHOLE_FOLDER } from './loaded/tools.ts';
-import { generatedExclusions } from './old-policy.ts';
+import { generatedExclusions, IGNORED_HEADING } from './old-policy.ts';
 import { costOf, matcherOf, parseGlob } from './patterns.ts';
 
 export type FileClass = 'critical' | 'normal';
@@ -38,9 +38,17 @@ export interface PolicyRules extends Record<FileClass, string[]> {
   scope?: 'only' | 'home';
 }
 
+/** One run asks for the same few policies several times, and each has expressions that are compiled at first use. */
+const parsed = new Map<string, Policy>();
+const MOST_REMEMBERED = 32;
+
 /** `founding` is the text of the trail's first policy, which tells what `init` wrote from what was added. */
 export function parsePolicy(text: string, founding?: string): Policy {
-  return policyOf(parseRules(text, founding));
+  const key = text.includes(IGNORED_HEADING) ? `${text}\0${founding}` : text;
+  const policy = parsed.get(key) ?? policyOf(parseRules(text, founding));
+  if (parsed.size >= MOST_REMEMBERED) parsed.clear();
+  parsed.set(key, policy);
+  return policy;
 }
 
 function policyOf(rules: PolicyRules): Policy {
@@ -83,12 +91,12 @@ function policyOf(rules: PolicyRules): Policy {
 function takesIn(globs: readonly string[]): (path: string) => boolean {
   const all = matcherOf(globs);
   if (!globs.some((glob) => WHOLE_FOLDER.test(glob))) return all;
-  const others = once(() => matcherOf(globs.filter((glob) => !WHOLE_FOLDER.test(glob))));
-  const folders = once(() => matcherOf(globs.filter((glob) => WHOLE_FOLDER.test(glob))));
+  const others = matcherOf(globs.filter((glob) => !WHOLE_FOLDER.test(glob)));
+  const folders = matcherOf(globs.filter((glob) => WHOLE_FOLDER.test(glob)));
   return (path) => {
     if (!all(path)) return false;
     const parts = outsideToolState(path);
-    return parts.length === 1 || others()(path) || parts.some(folders());
+    return parts.length === 1 || others(path) || parts.some(folders);
   };
 }
 

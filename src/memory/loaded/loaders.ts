@@ -1,5 +1,4 @@
 /** Which tools load a file. */
-import { once } from '../../base/collections.ts';
 import { matcherOf } from '../patterns.ts';
 import { TOOL_NAMES, TOOLS, type ToolName } from './tools.ts';
 
@@ -7,7 +6,7 @@ const matchers = new Map(
   TOOL_NAMES.map((name) => {
     const { loads, memory = [], workspace, home } = TOOLS[name];
     const inProject = [...loads, ...memory, ...(workspace?.loads ?? []), ...(workspace?.memory ?? [])];
-    return [name, { project: once(() => matcherOf(inProject)), home: once(() => matcherOf(home)) }];
+    return [name, { project: matcherOf(inProject), home: matcherOf(home) }];
   }),
 );
 
@@ -21,7 +20,7 @@ export interface LoadedFile {
 
 /** Whether a tool loads the file. Its path is from a project's folder, or with `home` from the user's home. */
 export function isLoadedBy(tool: ToolName, file: LoadedFile, place: 'project' | 'home' = 'project'): boolean {
-  const matches = matchers.get(tool)?.[place]();
+  const matches = matchers.get(tool)?.[place];
   return [file.path, ...(file.aliases ?? []), ...(file.loadedThrough ?? [])].some((path) => matches?.(path));
 }
 

@@ -188,5 +188,5 @@ const keptByTools = once(() => {
 
 /** The parts of a path before and after each folder in which a tool keeps state or memory. Most paths are one part. */
 export function outsideToolState(path: string): string[] {
-  return path.split(keptByTools());
+  return path.startsWith('.') || path.includes('/.') ? path.split(keptByTools()) : [path];
 }
