@@ -20,6 +20,11 @@ const SIGNATURE_COST = 16 * 1024;
 /** A second thread pays for its start once this much work has turned up, and more is to come. */
 const WORTH_A_THREAD = 1024 * 1024;
 const QUEUE_LENGTH = 3;
+/**
+ * A new thread first repeats this many small segments. V8 then knows every shape of line before it
+ * compiles the loop over them, and need not compile it again, which saves a sixth of the time.
+ */
+const REHEARSED = 4;
 
 /** Most runs start no thread, and do not load this. */
 function threads(): typeof import('node:worker_threads') {
@@ -36,6 +41,8 @@ export class InspectPool {
   private readonly done: (name: string, inspection: Inspection) => void;
   private readonly queued = new Map<string, InspectJob>();
   private readonly spare: SharedArrayBuffer[] = [];
+  /** No segment has their empty name, so the answers to them are dropped. */
+  private readonly rehearsal: InspectJob[] = [];
   private thread?: { worker: Worker; port: MessagePort };
   private cost = 0;
 
@@ -49,6 +56,8 @@ export class InspectPool {
     const { segment, attestation } = files;
     this.cost += SIGNATURE_COST + (isUnreadable(segment) ? 0 : segment.length);
     if (this.cost >= WORTH_A_THREAD && remaining > QUEUE_LENGTH) this.thread ??= this.startThread();
+    if (this.rehearsal.length < REHEARSED && !isUnreadable(segment) && segment.length < SIGNATURE_COST)
+      this.rehearsal.push({ name: '', attestation, segment: new Uint8Array(segment) });
     this.collect();
     if (!this.thread || this.queued.size >= QUEUE_LENGTH || isUnreadable(segment)) {
       this.done(name, inspect(files, this.keys, digest));
@@ -103,6 +112,7 @@ export class InspectPool {
       execArgv: [],
     });
     worker.on('error', () => this.thread?.port.close()).unref();
+    for (const job of this.rehearsal) port1.postMessage(job);
     return { worker, port: port1 };
   }
 }

@@ -1,4 +1,4 @@
-/** The second thread of `inspector.ts`. */
+/** The second thread of `inspect-pool.ts`. */
 import { type MessagePort, workerData } from 'node:worker_threads';
 import { hmacKey } from '../chain/event.ts';
 import { inspect } from '../verify/inspect.ts';

@@ -33,7 +33,7 @@ const KEPT_BYTES = LIMITS.archiveBytes;
 
 export class ArchiveTree implements Tree {
   readonly archives: Archive[] = [];
-  /** The names of all segments, archive by archive, and then those that are only loose. */
+  /** The names of all segments, archive by archive, and then those that are only loose, oldest first. */
   readonly segments: string[];
   /** How many of them have a loose file. */
   readonly looseCount: number;
@@ -58,7 +58,9 @@ export class ArchiveTree implements Tree {
       opened.set(path, this.open(path, file, memory));
     for (const archive of opened.values()) if (archive) this.archives.push(archive);
     this.chooseSources(loose);
-    this.segments = [...this.sources.keys(), ...loose.filter((name) => !this.sources.has(name))];
+    const numberOf = (name: string): number => Number.parseInt(name, 10) || 0;
+    const onlyLoose = loose.filter((name) => !this.sources.has(name)).sort((a, b) => numberOf(a) - numberOf(b));
+    this.segments = [...this.sources.keys(), ...onlyLoose];
   }
 
   get git(): Tree['git'] {
