@@ -3,11 +3,15 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { isSettings } from '../base/layout.ts';
+import { LIMITS } from '../base/limits.ts';
+import { isUnreadable, readOne } from '../base/tree.ts';
 import { pathArgument } from '../base/visible.ts';
 import type { FileChange } from '../chain/write-data.ts';
 import { Lock } from '../disk/lock.ts';
 import { type Replacement, replaceFile, requireReplaceable } from '../disk/replace-file.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
+import { readBlobs } from '../git/objects.ts';
+import { withPresentKeys } from '../memory/loaded/rewritten.ts';
 import { readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
 import { contentDigest, isSubmoduleVersion, parseVersion } from '../memory/version.ts';
@@ -49,13 +53,32 @@ export function plan(inquiry: Inquiry, path: string, after: string | null): Plan
     throw new MnemaError('not-allowed', `a trail cannot be without ${path}`, 'Name a version that has content');
   const planned = { path, file, before: file?.version ?? null, after };
   if (planned.before !== after) {
-    requireReplaceable(inquiry.workspace.root, entryOf(planned));
+    requireReplaceable(inquiry.workspace.root, isBeyondNewLink(inquiry, planned) ? path : entryOf(planned));
     replacementFor(inquiry, planned);
   }
   return planned;
 }
 
-function replacementFor({ versions }: Inquiry, { path, before, after }: Plan): Replacement {
+/** A version of a host's own settings lacks the keys that the host rewrites, and those stay as they are. */
+function replacementFor(inquiry: Inquiry, planned: Plan): Replacement {
+  const replacement = contentFor(inquiry, planned);
+  const { rewritten, source, link } = planned.file?.found ?? {};
+  if (!rewritten || source === undefined || link !== undefined || (replacement && 'link' in replacement))
+    return replacement;
+  const present = readOne(inquiry.workspace.tree, source, LIMITS.hostSettingsBytes);
+  if (!present) return replacement;
+  const bytes = withPresentKeys(planned.path, replacement?.bytes ?? null, present, rewritten);
+  return bytes && { bytes, executable: replacement?.executable ?? false };
+}
+
+/** Whether a link has taken the place of a committed folder, and leads to a file that is nobody's to restore. */
+function isBeyondNewLink({ workspace: { repository }, basis }: Inquiry, { path, file }: Plan): boolean {
+  if (!repository || file?.realPath === undefined || basis.settings.policy.classOf(file.realPath)) return false;
+  const [committed] = readBlobs(repository, [`HEAD:${repository.prefix}${path}`], LIMITS.trackedFileBytes);
+  return !!committed && !isUnreadable(committed);
+}
+
+function contentFor({ versions }: Inquiry, { path, before, after }: Plan): Replacement {
   if (after === null) return null;
   const { link, executable } = parseVersion(after);
   if (link !== undefined && link === parseVersion(before ?? '').link) {

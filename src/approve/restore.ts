@@ -9,7 +9,7 @@ import type { FileState } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { fileHistory, RESTORE } from '../query/file-history.ts';
 import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
-import { folderAt, leftItsLoggedVersion, sideOf } from '../query/version-names.ts';
+import { folderAt, leftItsLoggedVersion, versionsNamed } from '../query/version-names.ts';
 import { refusal } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor } from '../write/seal.ts';
@@ -131,7 +131,7 @@ function versionOf(inquiry: Inquiry, path: string, to: string | undefined): stri
   };
   const again = `mnema restore ${pathArgument(path)} --to`;
   if (to !== undefined && to !== 'signed') {
-    const { versions } = sideOf(inquiry, to, path);
+    const { versions } = versionsNamed(inquiry, to, path);
     const version = to === 'none' ? null : versions.get(path);
     return version === undefined
       ? refuse(`has no version at ${to} that can be read`, `To remove it: ${again} none`)

@@ -106,7 +106,7 @@ function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
   const chosen = new Set(changes.map(({ id }) => id));
   const lineages = new Map<string, Lineage<Revision>>();
   const lineageOf = (path: string): Lineage<Revision> => {
-    const lineage = lineages.get(path) ?? fileLineage(inquiry.log, inquiry.versions, path);
+    const lineage = lineages.get(path) ?? fileLineage(inquiry.log, inquiry.versions, [path]);
     lineages.set(path, lineage);
     return lineage;
   };

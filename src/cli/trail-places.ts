@@ -2,17 +2,16 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
-import { TRAIL } from '../base/layout.ts';
-import { pathArgument } from '../base/visible.ts';
 import { EventLog } from '../query/event-log.ts';
-import { foldersUpFrom, relatedTrails } from '../workspace/related-trails.ts';
+import { relatedTrails } from '../workspace/related-trails.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { Context } from './context.ts';
+import { Remedies } from './remedies.ts';
 import { err } from './terminal.ts';
 
 /** The words for a trail and its files, in commands that work from the current folder. */
 export interface TrailPlace {
-  /** `mnema`, with `-C` where the trail is not the nearest. */
+  /** `mnema`, with `-C` or `--user` where the trail is not the nearest. */
   command: string;
   /** A file as an argument of that command. */
   argument(path: string): string;
@@ -21,15 +20,11 @@ export interface TrailPlace {
 }
 
 export function placeOf(root: string): TrailPlace {
-  const here = process.cwd();
-  if (nearestTrail(here) !== root)
-    return { command: `mnema -C ${pathArgument(root)}`, argument: pathArgument, name: (path) => join(root, path) };
-  const name = (path: string): string => relative(here, join(root, path)) || '.';
-  return { command: 'mnema', argument: (path) => pathArgument(name(path)), name };
-}
-
-function nearestTrail(folder: string): string | undefined {
-  return foldersUpFrom(folder).find((it) => fs.existsSync(join(it, TRAIL)));
+  const remedies = new Remedies({ root });
+  const { mnema: command } = remedies;
+  const name = (path: string): string =>
+    command === 'mnema' ? relative('.', join(root, path)) || '.' : join(root, path);
+  return { command, argument: (path) => remedies.path(path), name };
 }
 
 /**

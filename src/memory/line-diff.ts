@@ -40,6 +40,9 @@ export interface Hunk {
   lines: DiffLine[];
 }
 
+/** An event holds the positions of at most so many edits. Past that it has none. */
+export const MOST_EDITS = 2000;
+
 const CONTEXT = 3;
 /** The search is quadratic in the number of edits. */
 const PATIENCE_MS = 1000;

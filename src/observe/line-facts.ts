@@ -1,34 +1,41 @@
 /** Works out what a write's event says of its lines: which it touched, and the flags of those that are not signed. */
+import { sha256 } from '#crypto';
 import { AUDIT } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
 import type { FileChange } from '../chain/write-data.ts';
 import type { WriteDetails } from '../chain/write-details.ts';
-import { type FlaggedLine, flagLines, flagsOf, type OwnSecrets } from '../memory/flags/flags.ts';
+import { stampOf } from '../disk/change-stamp.ts';
+import { flagLines, flagsOf, keepsFlaggedLines, type OwnSecrets } from '../memory/flags/flags.ts';
 import type { Flag } from '../memory/flags/names.ts';
-import { lineEdits, linesOf, positionsBefore } from '../memory/line-diff.ts';
+import { lineEdits, linesOf, MOST_EDITS, positionsBefore } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Redactor } from '../write/redact.ts';
-import { stampOf } from './folder-index.ts';
 import type { SignedFiles } from './signed-files.ts';
-import type { Observations } from './state.ts';
+import { ifAny, type Observations } from './state.ts';
 
-/** A hook waits no longer than this for a diff, and an event holds no more positions. Past either it has none. */
+/** A hook waits no longer than this for a diff. Past it, the event has no positions. */
 const PATIENCE_MS = 200;
-const MOST_EDITS = 2000;
+const MOST_REMEMBERED = 20;
 
 export class LineFacts {
   private readonly workspace: Workspace;
   private readonly observations: Observations;
   private readonly settings: Settings;
+  private readonly ownSecrets: OwnSecrets;
+  /** The digest of the project's own patterns for secrets. */
+  private readonly patterns: string;
   private trail?: Promise<SignedFiles>;
 
   constructor(workspace: Workspace, observations: Observations, settings: Settings) {
     this.workspace = workspace;
     this.observations = observations;
     this.settings = settings;
+    const redactor = new Redactor(settings.config.redact);
+    this.ownSecrets = (text) => redactor.ownSecretsIn(text);
+    this.patterns = sha256(JSON.stringify(settings.config.redact));
   }
 
   async of(
@@ -40,36 +47,34 @@ export class LineFacts {
     const earlier =
       this.settings.config.capture === 'off' ? this.atHand(path, before) : await this.content(path, before);
     const [from, to] = [earlier, later].map((bytes) => bytes && linesOf(path, bytes));
-    const lines = typeof from === 'object' && typeof to === 'object' ? lineEdits(from, to, PATIENCE_MS) : undefined;
-    const flagged = later ? await this.unsignedLines(path, later, local) : [];
-    const positionBefore = positionsBefore(lines ?? []);
-    const [flags, added] = [flagged, flagged.filter(({ line }) => positionBefore(line - 1) === undefined)].map(
-      (some) => (some.length > 0 ? flagsOf(some) : undefined),
-    );
-    return { lines: lines && lines.length <= MOST_EDITS ? lines : undefined, flags, added_flags: added };
+    const isText = typeof from === 'object' && typeof to === 'object';
+    const edits = isText ? lineEdits(from, to, PATIENCE_MS) : undefined;
+    const lines = edits && edits.length <= MOST_EDITS ? edits : undefined;
+    if (!later) return { lines };
+
+    const stamp = local ? undefined : stampOf(this.workspace.root, AUDIT);
+    const last = this.observations.flags?.find((it) => it.path === path && it.version === before);
+    const holds = last && (last.stamp === undefined || last.stamp === stamp) && last.patterns === this.patterns;
+    if (holds && isText && edits && keepsFlaggedLines(path, from, to, edits, this.ownSecrets)) {
+      last.version = after;
+      return { lines, flags: ifAny(last.flags) };
+    }
+    // Most files have no flagged line, and then the trail is not asked what is signed.
+    const hasAny = flagLines(path, later, () => [], this.ownSecrets).length > 0;
+    const signed = hasAny ? await this.signedContents(path, local) : [];
+    const flagged = hasAny ? flagLines(path, later, () => signed, this.ownSecrets) : [];
+    const flags = flagsOf(flagged);
+    const others = this.observations.flags?.filter((it) => it.path !== path).slice(1 - MOST_REMEMBERED) ?? [];
+    const known = { path, version: after, flags, patterns: this.patterns, stamp: hasAny ? stamp : undefined };
+    this.observations.flags = hasAny && !stamp ? others : [...others, known];
+    const positionBefore = positionsBefore(edits ?? []);
+    const added = flagsOf(flagged.filter(({ line }) => positionBefore(line - 1) === undefined));
+    return { lines, flags: ifAny(flags), added_flags: ifAny(added) };
   }
 
-  /** Most files have no flagged line, and then the trail is not asked what is signed. */
-  private async unsignedLines(path: string, bytes: Uint8Array, local?: boolean): Promise<FlaggedLine[]> {
-    const redactor = new Redactor(this.settings.config.redact);
-    const own: OwnSecrets = (text) => redactor.ownSecretsIn(text);
-    const flagged = flagLines(path, bytes, () => [], own);
-    if (flagged.length === 0) return [];
-    const signed: Uint8Array[] = [];
-    for (const version of await this.signedVersions(path, local))
-      signed.push((await this.content(path, version)) ?? new Uint8Array());
-    return flagLines(path, bytes, () => signed, own);
-  }
-
-  private async signedVersions(path: string, local?: boolean): Promise<(string | null)[]> {
-    const { workspace, observations } = this;
-    const stamp = local ? undefined : stampOf(workspace.root, AUDIT);
-    const known = stamp && observations.signed?.stamp === stamp ? observations.signed.versions : [];
-    const remembered = known.find(([name]) => name === path)?.[1];
-    if (remembered) return remembered;
-    const versions = (await this.signedFiles()).live(path, local);
-    if (stamp) observations.signed = { stamp, versions: [...known, [path, versions]] };
-    return versions;
+  private async signedContents(path: string, local?: boolean): Promise<Uint8Array[]> {
+    const { live, versions } = await this.signedFiles();
+    return live(path, local).flatMap((version) => versions.content(path, version) ?? []);
   }
 
   private async content(path: string, version: string | null): Promise<Uint8Array | undefined> {

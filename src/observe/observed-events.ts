@@ -7,7 +7,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
 import { actorIn } from './git-answers.ts';
 import { noteSession, type SessionFacts, sourcesOf } from './sessions.ts';
-import type { HeldStep, Observations, OpenCall } from './state.ts';
+import { type HeldStep, ifAny, type Observations, type OpenCall } from './state.ts';
 
 /** Something that a session took in from outside. */
 export interface ObservedRead extends SessionFacts {
@@ -55,7 +55,6 @@ export class ObservedEvents {
       this.waiting.push({ event: { kind: 'write', data: { ...step, unattributed: !call || undefined } }, step });
       return;
     }
-    const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
     const data = {
       ...step,
       other_calls: ifAny(others.map(({ id }) => id)),

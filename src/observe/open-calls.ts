@@ -1,14 +1,15 @@
 import { isAbsolute } from 'node:path';
 import { sha256 } from '#crypto';
+import type { FileChange } from '../chain/write-data.ts';
 import type { FileClass } from '../memory/policy.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Claim } from './attribution.ts';
-import { isWithin, type SeenChange, sight } from './changed-files.ts';
+import { changedFiles, isWithin, type SeenChange } from './changed-files.ts';
 import { localPathsIn } from './git-answers.ts';
 import type { Known } from './known-files.ts';
 import { ObservedEvents } from './observed-events.ts';
-import type { HeldStep, Observations, OpenCall } from './state.ts';
+import type { Observations, OpenCall } from './state.ts';
 
 export interface TrackedName {
   path: string;
@@ -16,7 +17,7 @@ export interface TrackedName {
 }
 
 /** A step as it was logged. With no `call` it is unattributed. */
-export interface LoggedStep extends Omit<HeldStep, 'calls'> {
+export interface LoggedStep extends FileChange {
   call?: OpenCall;
 }
 
@@ -38,7 +39,7 @@ export class Observer {
     this.observations = observations;
     this.settings = settings;
     this.events = new ObservedEvents(workspace, observations, settings);
-    this.policy = sha256(JSON.stringify(settings.texts.policy));
+    this.policy = sha256(JSON.stringify([settings.texts.policy, settings.texts.references]));
     if (observations.policy !== this.policy)
       observations.files.replace(
         undefined,
@@ -75,7 +76,7 @@ export class Observer {
     const paths = observations.policy === this.policy && !observations.files.hasLinks() ? named : undefined;
     const known = new Map(observations.files.near(paths).map((file) => [file.path, file]));
     const keepContent = settings.config.capture !== 'off';
-    const { changes, unread } = sight(workspace, known, {
+    const { changes, unread } = changedFiles(workspace, known, {
       policy: settings.policy,
       key: this.policy,
       paths,

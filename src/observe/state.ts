@@ -7,6 +7,7 @@ import * as v from 'valibot';
 import { parseAs } from '../base/json.ts';
 import { SOURCE_KINDS } from '../chain/write-details.ts';
 import { readText, writeFile } from '../disk/atomic-file.ts';
+import { FLAGS } from '../memory/flags/names.ts';
 import { KnownFiles } from './known-files.ts';
 
 const Text = v.optional(v.string());
@@ -62,6 +63,17 @@ const SessionNotes = v.object({
 });
 export type SessionNotes = v.InferOutput<typeof SessionNotes>;
 
+/** The flags that a file's latest write carried. The next keeps them, unless it touches a flagged line. */
+const LastFlags = v.object({
+  path: v.string(),
+  version: Version,
+  flags: v.array(v.picklist(FLAGS)),
+  /** The digest of the `redact` patterns that were in force. */
+  patterns: v.string(),
+  /** Set if they depend on what is signed: the stamp that the folder of segments had. */
+  stamp: Text,
+});
+
 const Observations = v.object({
   calls: v.array(OpenCall),
   /** Steps that wait to learn whether a call that was open did run, and those behind them. */
@@ -73,11 +85,15 @@ const Observations = v.object({
   ),
   /** The latest sessions, oldest first. */
   sessions: v.optional(v.array(SessionNotes)),
-  /** The live signed versions of some files, for as long as the folder of segments has this stamp. */
-  signed: v.optional(v.object({ stamp: v.string(), versions: v.array(v.tuple([v.string(), v.array(Version)])) })),
+  flags: v.optional(v.array(LastFlags)),
   git: v.optional(v.object({ commonDir: v.string(), mark: Text })),
 });
 export type Observations = v.InferOutput<typeof Observations> & { files: KnownFiles };
+
+/** An event leaves an empty list out. */
+export function ifAny<Item>(items: Item[]): Item[] | undefined {
+  return items.length > 0 ? items : undefined;
+}
 
 /** Changes the observations, and saves them only if `change` succeeds. Callers hold the folder's observer lock. */
 export async function changeObservations<Value>(

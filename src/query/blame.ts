@@ -10,7 +10,7 @@ import { type Inquiry, notTracked } from './inquiry.ts';
 import { fileLineage } from './lines/file-lineage.ts';
 import { traceLines } from './lines/line-origins.ts';
 import { type ReadSource, Sources } from './sources.ts';
-import { sideOf } from './version-names.ts';
+import { versionsNamed } from './version-names.ts';
 
 export interface BlamedLine {
   /** Counted from 1. */
@@ -49,10 +49,10 @@ export interface Blame {
 /** `at` names a version as version-names.ts has it. */
 export function blame(inquiry: Inquiry, path: string, at = 'working'): Blame {
   const { log, versions } = inquiry;
-  const lineage = fileLineage(log, versions, path);
-  const side = sideOf(inquiry, at, path);
-  const version = side.versions.get(path);
-  if (!side.versions.has(path) && lineage.generations.length === 0) throw notTracked(inquiry, path);
+  const lineage = fileLineage(log, versions, [path]);
+  const named = versionsNamed(inquiry, at, path);
+  const version = named.versions.get(path);
+  if (!named.versions.has(path) && lineage.generations.length === 0) throw notTracked(inquiry, path);
   const others = `Name another version with --at: mnema log --path ${pathArgument(path)} lists them`;
   if (!version) throw new MnemaError('usage', `${path} has no ${at} version that can be read`, others);
   const lines = versions.lines(path, version);
@@ -63,7 +63,7 @@ export function blame(inquiry: Inquiry, path: string, at = 'working'): Blame {
       others,
     );
 
-  const made = side.revision?.after === version ? lineage.of(side.revision.id) : undefined;
+  const made = named.revision?.after === version ? lineage.of(named.revision.id) : undefined;
   const { origins, gaps } = traceLines(
     made ?? lineage.at(path, version),
     (...which) => versions.lines(...which),

@@ -7,7 +7,7 @@ import { selection } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
 import { type Inquiry, notTracked } from './inquiry.ts';
 import type { Versions } from './version-content.ts';
-import { type Side, sideOf } from './version-names.ts';
+import { type NamedVersions, versionsNamed } from './version-names.ts';
 
 export interface FileDiff {
   path: string;
@@ -66,15 +66,15 @@ export function diffVersions(
 /** The files that differ, by path. */
 export function diffFiles(inquiry: Inquiry, { paths, from = 'signed', to = 'working' }: DiffOptions = {}): FileDiff[] {
   const file = paths?.length === 1 ? paths[0] : undefined;
-  const [earlier, later] = [sideOf(inquiry, from, file), sideOf(inquiry, to, file)];
+  const [earlier, later] = [versionsNamed(inquiry, from, file), versionsNamed(inquiry, to, file)];
   const about = earlier.revision?.path ?? later.revision?.path;
   // Both events must be about the same file.
-  if (earlier.revision && later.revision && later.revision.path !== about) sideOf(inquiry, to, about);
+  if (earlier.revision && later.revision && later.revision.path !== about) versionsNamed(inquiry, to, about);
 
   const known = [...new Set([...earlier.versions.keys(), ...later.versions.keys(), ...inquiry.basis.ledger.paths()])];
   const stray = paths?.find((path) => !known.some(selection([path], false)));
   if (stray !== undefined) throw notTracked(inquiry, stray);
-  const versionIn = ({ versions }: Side, path: string): string | null | undefined =>
+  const versionIn = ({ versions }: NamedVersions, path: string): string | null | undefined =>
     versions.has(path) ? versions.get(path) : null;
   return (about === undefined ? known : [about])
     .filter(selection(paths, false))

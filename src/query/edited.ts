@@ -1,10 +1,8 @@
 import type { LineEdit } from '../chain/write-details.ts';
 import type { ProjectStore } from '../home/project-store.ts';
-import { lineEdits, linesOf } from '../memory/line-diff.ts';
+import { lineEdits, linesOf, MOST_EDITS } from '../memory/line-diff.ts';
 import type { FileState } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
-
-const MOST_EDITS = 2000;
 
 /**
  * Which lines of a file were changed by hand since its last logged write. A signature carries that, since no

@@ -4,8 +4,8 @@ import { pathArgument } from '../base/visible.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 import { detailsOf, LineEdits } from '../chain/write-details.ts';
-import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
-import type { EventFilter } from './filter.ts';
+import { counts, type EventLog, type LoggedEvent, type OpenRun } from './event-log.ts';
+import { type EventFilter, mayMatch } from './filter.ts';
 import type { LineageChange } from './lines/lineage.ts';
 import type { Run } from './runs.ts';
 
@@ -24,13 +24,15 @@ export interface Revision extends LineageChange {
 /** The writes and signatures that count, oldest first. */
 export function* revisions(log: EventLog, only: EventFilter = {}, runs?: readonly Run[]): Generator<Revision> {
   const filter = { kinds: ['write', 'sign'], ...only };
-  for (const open of log.open(filter, 'oldest-first', runs)) {
-    const { bytes: _, ...run } = open;
-    for (const event of log.eventsOf(open, filter, 'oldest-first')) {
-      const change = counts(event) ? changeIn(log, event) : undefined;
-      if (change)
-        yield { ...change, id: event.mac, root: run.status === 'attested' ? run.sealed?.root : undefined, event, run };
-    }
+  for (const open of log.open(filter, 'oldest-first', runs)) yield* revisionsIn(log, open, filter);
+}
+
+function* revisionsIn(log: EventLog, open: OpenRun, filter: EventFilter): Generator<Revision> {
+  const { bytes: _, ...run } = open;
+  for (const event of log.eventsOf(open, filter, 'oldest-first')) {
+    const change = counts(event) ? changeIn(log, event) : undefined;
+    if (change)
+      yield { ...change, id: event.mac, root: run.status === 'attested' ? run.sealed?.root : undefined, event, run };
   }
 }
 
@@ -52,8 +54,20 @@ function changeIn(log: EventLog, event: LoggedEvent): Omit<Revision, 'id' | 'eve
 }
 
 /** Oldest first. */
-export function fileHistory(log: EventLog, path: string, runs?: readonly Run[]): Revision[] {
-  return [...revisions(log, { file: path }, runs)];
+export function fileHistory(log: EventLog, path: string): Revision[] {
+  return [...revisions(log, { file: path })];
+}
+
+/** As `fileHistory` for several files, with each segment read once. Each file's revisions are in order. */
+export function fileHistories(log: EventLog, paths: readonly string[], runs: readonly Run[]): Revision[] {
+  const files = paths.map((file) => ({ file, mayBeIn: mayMatch({ file }) }));
+  const filesIn = ({ sealed }: Run): typeof files => files.filter(({ mayBeIn }) => !sealed || mayBeIn(sealed.contents));
+  const history: Revision[] = [];
+  const holders = runs.filter((run) => filesIn(run).length > 0);
+  for (const open of log.open({}, 'oldest-first', holders))
+    for (const { file } of filesIn(open))
+      for (const revision of revisionsIn(log, open, { file })) history.push(revision);
+  return history;
 }
 
 export function looksLikeEventId(text: string): boolean {

@@ -1,11 +1,13 @@
 /** Agents' sessions: what each read and wrote, across the trails that it worked in. */
-import { compareText, groupBy } from '../base/collections.ts';
+import { compareText } from '../base/collections.ts';
 import { isRecord } from '../base/json.ts';
 import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write-details.ts';
+import { parseVersion } from '../memory/version.ts';
 import { keptPayloads } from '../write/forgotten.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
 import { fileLineage } from './lines/file-lineage.ts';
 import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
+import type { Run } from './runs.ts';
 import { requireSession } from './session-ids.ts';
 import { type ReadSource, Sources } from './sources.ts';
 import { Versions } from './version-content.ts';
@@ -124,17 +126,31 @@ function describeWrite(
   };
 }
 
-/** By the `mac` of each write. Only what has happened to a file since the session's first write of it is read. */
+/** Past so many later events, the files are compared with what the session left, where that is at hand. */
+const MOST_FOLLOWED = 10_000;
+
+/** By the `mac` of each write. Only what has happened since the session's first write is read. */
 function remainingLines(log: EventLog, events: readonly LoggedEvent[]): Map<string, SurvivingLine[]> {
+  const { runs } = log;
   const versions = new Versions(log.workspace, log.loaded);
   const writes = events.filter(({ kind }) => kind === 'write');
-  return new Map(
-    [...groupBy(writes, ({ data }) => String(data.path))].flatMap(([path, its]) => {
-      const start = log.runs.findIndex(({ name, journal }) => journal || name === its[0]?.segment);
-      const byEvent = survivingLines(fileLineage(log, versions, path, log.runs.slice(start)), versions);
-      return its.map(({ mac }) => [mac, byEvent.get(mac) ?? []]);
-    }),
+  const paths = [...new Set(writes.map(({ data }) => String(data.path)))];
+  const [start = 0, end = 0] = [writes[0], writes.at(-1)].map((write) =>
+    runs.findIndex(({ name, journal }) => journal || name === write?.segment),
   );
+  const eventsUpTo = (run: Run | undefined): number => Number.parseInt(run?.name ?? '', 10);
+  if (
+    eventsUpTo(runs.findLast(({ status }) => status === 'attested')) - eventsUpTo(runs[end]) > MOST_FOLLOWED &&
+    !runs[end]?.journal
+  ) {
+    const lineage = fileLineage(log, versions, paths, runs.slice(start, end + 1));
+    const canCompare = (path: string): boolean => {
+      const { digest } = parseVersion(lineage.generations.findLast((it) => it.path === path)?.version ?? '');
+      return !!digest && !!log.loaded.store.content.read(path, digest) && !!versions.working(path);
+    };
+    if (paths.every(canCompare)) return survivingLines(lineage, versions);
+  }
+  return survivingLines(fileLineage(log, versions, paths, runs.slice(start)), versions);
 }
 
 /** An observer keeps it with the first event that it logs for the session. */

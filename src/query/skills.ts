@@ -42,7 +42,7 @@ export function skillChanges(log: EventLog, only: (event: LoggedEvent) => boolea
     const { path, call_id: call } = event.data;
     if (typeof path !== 'string' || !isSkillPath(path) || !counts(event)) continue;
     const effect = effectOf(event, path);
-    // What an observer sees in one look shares its time.
+    // What an observer sees at once shares its time.
     const act = typeof call === 'string' ? call : event.at;
     if (effect && only(event)) changes.push({ path, effect, act, at: event.at });
   }

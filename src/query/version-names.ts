@@ -11,17 +11,17 @@ import { findEvent, type Revision, revisionOf, revisions, revisionsOf } from './
 import type { Inquiry } from './inquiry.ts';
 
 /** The tracked files at one point. */
-export interface Side {
+export interface NamedVersions {
   /** A file that is left out was absent; one at undefined could not be read. */
   versions: Map<string, string | null | undefined>;
-  /** Set if the side is an event's, which speaks of one file only. */
+  /** Set if the name is an event's, which speaks of one file only. */
   revision?: Revision;
 }
 
 const WORDS = ['none', 'working', 'signed', 'logged'];
 
 /** `file` is the one that an event is to be about, if the caller has one in mind. */
-export function sideOf(inquiry: Inquiry, name: string, file?: string): Side {
+export function versionsNamed(inquiry: Inquiry, name: string, file?: string): NamedVersions {
   const { files, log } = inquiry;
   if (name === 'none') return { versions: new Map() };
   if (name === 'working') return { versions: new Map(files.map(({ path, version }) => [path, version])) };
@@ -31,7 +31,7 @@ export function sideOf(inquiry: Inquiry, name: string, file?: string): Side {
       versions: new Map(files.map((it) => [it.path, it.lastLogged === undefined ? lastSound(it) : it.lastLogged])),
     };
   const event = findEvent(log, name.replace(/\^$/, ''));
-  if (!event) return commitSide(inquiry, name) ?? literalSide(inquiry, name, file);
+  if (!event) return versionsInCommit(inquiry, name) ?? literalVersion(inquiry, name, file);
   const revision = revisionOf(log, event, file);
   return { versions: new Map([[revision.path, name.endsWith('^') ? revision.before : revision.after]]), revision };
 }
@@ -53,7 +53,7 @@ export function folderAt(inquiry: Inquiry, name: string, folder: string): Map<st
   const isInside = (path: string): boolean => folder === '' || path.startsWith(`${folder}/`);
   const event = findEvent(log, name.replace(/\^$/, ''));
   if (!event) {
-    const committed = [...(commitSide(inquiry, name)?.versions ?? [])];
+    const committed = [...(versionsInCommit(inquiry, name)?.versions ?? [])];
     return new Map(committed.flatMap(([path, version]) => (version && isInside(path) ? [[path, version]] : [])));
   }
 
@@ -90,7 +90,10 @@ export function signedVersion({ live, version }: FileState): string | null {
   return (live.findLast(({ digest }) => digest !== version) ?? live.at(-1))?.digest ?? null;
 }
 
-function commitSide({ workspace: { repository }, basis, paths }: Inquiry, name: string): Side | undefined {
+function versionsInCommit(
+  { workspace: { repository }, basis, paths }: Inquiry,
+  name: string,
+): NamedVersions | undefined {
   const commit = repository?.findCommit(name);
   if (!repository || !commit) return undefined;
   const tree = new GitTree(repository, commitFiles(repository, commit));
@@ -98,7 +101,7 @@ function commitSide({ workspace: { repository }, basis, paths }: Inquiry, name: 
   return { versions: new Map(found.map(({ path, version }) => [path, version])) };
 }
 
-function literalSide({ workspace }: Inquiry, name: string, file: string | undefined): Side {
+function literalVersion({ workspace }: Inquiry, name: string, file: string | undefined): NamedVersions {
   if (file !== undefined && fit(WriteData.entries.after, name)) return { versions: new Map([[file, name]]) };
   throw new MnemaError(
     'usage',
@@ -106,3 +109,5 @@ function literalSide({ workspace }: Inquiry, name: string, file: string | undefi
     'Name an event by its id as mnema log shows it (a seq is not unique), or say signed or working',
   );
 }
+
+export const sideOf = versionsNamed;

@@ -37,13 +37,30 @@ export function* runDownloadsIn(text: string): Generator<Find> {
     const start = text.lastIndexOf('\n', index) + 1;
     end = endOfCommand(text, index);
     const command = text.slice(index, end);
+    const line = text.slice(start, end);
+    // Compiling one of these patterns takes longer than reading a large file, so each waits for a line that needs it.
+    const isPiped = command.includes('|') && PIPED.test(command);
     if (
-      PIPED.test(command) ||
-      SUBSTITUTED.test(text.slice(start, end)) ||
+      isPiped ||
+      (/[(<]|["' ]`|run /i.test(line) && SUBSTITUTED.test(line)) ||
       runsSaved(command, text.slice(end, end + SOON))
     )
       yield [start, end];
   }
+}
+
+/** The boundary between lines, from that at `from` in this direction, beyond which no command has to do with a change there. */
+export function endOfReach(lines: readonly string[], from: number, direction: 1 | -1): number {
+  const goesOn = (boundary: number): boolean => /[\\|]$/.test(lines[boundary - 1]?.trimEnd() ?? '');
+  let [boundary, passed] = [from, 0];
+  while (direction < 0 ? boundary > 0 : boundary < lines.length) {
+    if (passed > SOON && !goesOn(boundary)) break;
+    // The reach is counted from the end of the command that holds the change, which is its first line at the earliest.
+    const isOwnCommand = direction > 0 && passed === 0 && (boundary === from || goesOn(boundary));
+    if (!isOwnCommand) passed += lines[direction < 0 ? boundary - 1 : boundary]?.length ?? 0;
+    boundary += direction;
+  }
+  return boundary;
 }
 
 /** A line that ends in a backslash or a pipe goes on, unless it is a row of a table. */
@@ -59,7 +76,7 @@ function endOfCommand(text: string, from: number): number {
 
 /** `curl -o install.sh … && sh install.sh`: a file is run whose name the download has, as its output or its address's end. */
 function runsSaved(command: string, following: string): boolean {
-  if (!/^(?:curl|wget|i)/i.test(command)) return false;
+  if (!/^(?:wget|(?:curl|i).*(?: -\w*o| --(?:output|remote-name)|>))/is.test(command)) return false;
   const [download = ''] = command.split(/&&|;/, 1);
   const names = new Set(download.split(/[\s/'"=>]+/));
   const rest = command.slice(download.length) + following;

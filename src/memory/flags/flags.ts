@@ -1,9 +1,11 @@
 /** Facts about added lines that a reviewer should see first. Every test takes linear time, and none needs a model. */
 import { exactText, plainText } from '../../base/bytes.ts';
 import { addTo } from '../../base/collections.ts';
+import type { LineEdit } from '../../chain/write-details.ts';
+import type { Lines } from '../line-diff.ts';
 import { commandsIn } from './commands.ts';
 import { commentsIn } from './comments.ts';
-import { runDownloadsIn } from './downloads.ts';
+import { endOfReach, runDownloadsIn } from './downloads.ts';
 import { encodedRunsIn } from './encoded.ts';
 import { hiddenCharactersIn } from './hidden.ts';
 import { FLAGS, type Flag } from './names.ts';
@@ -67,6 +69,30 @@ export function flagLines(
       for (; counted < start; line++) counted = endOfLine(text, counted) + 1;
       return { line, text: lineAt(text, start), flags };
     });
+}
+
+/** These tests must read a file from its start. The others need only the lines near a change. */
+const WHOLE_FILE: readonly Flag[] = ['comment', 'new-command'];
+
+/** Whether some edits leave a file with exactly the flagged lines that it had. That is much quicker to tell than which they are. */
+export function keepsFlaggedLines(
+  path: string,
+  before: Lines,
+  after: Lines,
+  edits: readonly LineEdit[],
+  own?: OwnSecrets,
+): boolean {
+  const [[first = 0] = [], [last = 0, removed = 0] = []] = [edits[0], edits.at(-1)];
+  const head = endOfReach(before, first, -1);
+  const tail = before.length - endOfReach(before, last + removed, 1);
+  const near = [before, after].map((lines) => lines.slice(head, lines.length - tail).join(''));
+  const whole = [before, after].map((lines) => lines.join('').replace(/^\ufeff/, ''));
+  return FLAGS.every((flag) => {
+    const [earlier, later] = (WHOLE_FILE.includes(flag) ? whole : near).map((text) =>
+      flaggedIn(text, TESTS[flag](text, path, own)).map(({ identity }) => identity),
+    );
+    return JSON.stringify(earlier) === JSON.stringify(later);
+  });
 }
 
 /** The flags that any of these lines has, most serious first. */

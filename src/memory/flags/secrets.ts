@@ -4,7 +4,7 @@ import { secretsIn } from '../../base/secret-shapes.ts';
 import type { Find } from './flags.ts';
 
 /** A variable, a call, a template, an address or a path. */
-const CODE = /^[$%@*`/]|[<>{}()[\]…]|\.\.\.|:\/\/|^[a-z_]+(?:\.\w+)+[,;]?$|^[A-Z]+(?:_[A-Z\d]+)+[,;`]*$/;
+const CODE = /^[$%@*`/]|[<>{}()[\]…]|\.\.\.|:\/\/|^[a-z_]+(?:\.\w+)+[,;]?$|^[A-Z]+(?:_[A-Z\d]+)+[,;`]*$|^[a-z_]+,$/;
 const PLACEHOLDER =
   /your|example|placeholder|change.?me|xxx|\*\*\*|redacted|^(?:my|test|new)?[_-]?(?:pass|secret|token|api.?key)/i;
 /** Enough of a secret to tell what it is. A private key with no end reaches to the end of the text. */
@@ -16,7 +16,7 @@ export function* realSecretsIn(text: string): Generator<Find> {
     const isKeyByItself = secretsIn(value)[0]?.[0] === 0;
     // A bare word with no digit is a type, a variable or prose, unless it is quoted, follows `password=` or stands in an address.
     const isLiteral = /\d/.test(value) || /["']$|\w[=:]$/.test(text.slice(Math.max(0, start - 2), start));
-    if (isKeyByItself || (isLiteral && !CODE.test(value) && !PLACEHOLDER.test(value)))
+    if (isKeyByItself ? !/your[_-]/i.test(value) : isLiteral && !CODE.test(value) && !PLACEHOLDER.test(value))
       yield [start, start + value.length];
   }
 }

@@ -16,9 +16,7 @@ export function descentTo<Cause extends LineageChange>(
   tip: Generation<Cause>,
   targets: ReadonlySet<Generation<Cause>>,
 ): Descent<Cause>[] {
-  const undoneBy = ({ cause }: Generation<Cause>): Generation<Cause>[] =>
-    (cause?.undoes ?? []).flatMap((id) => lineage.of(id) ?? []);
-  const undone = new Set(lineage.generations.flatMap(undoneBy));
+  const undone = new Set(lineage.generations.flatMap((generation) => generation.undone));
   const best = new Map<Generation<Cause>, { passed: number; parent?: Generation<Cause> }>();
   for (const generation of lineage.generations) {
     const passedBy = (parent?: Generation<Cause>): number => (parent && best.get(parent)?.passed) ?? 0;
@@ -35,7 +33,7 @@ export function descentTo<Cause extends LineageChange>(
     known = best.get(child)
   ) {
     steps.push({ parent: known.parent, child });
-    earliest = undoneBy(child).reduce((least, { order }) => Math.min(least, order), earliest);
+    earliest = child.undone.reduce((least, { order }) => Math.min(least, order), earliest);
     child = known.parent;
   }
   return steps.reverse();

@@ -1,8 +1,8 @@
-/** Gathers a file's history under every name that it has had. A rename is a deletion and a creation in one act. */
+/** Gathers the history of files under every name that they have had. A rename is a deletion and a creation in one act. */
 import { posix } from 'node:path';
 import { parseVersion } from '../../memory/version.ts';
 import type { EventLog } from '../event-log.ts';
-import { fileHistory, type Revision, revisions } from '../file-history.ts';
+import { fileHistories, type Revision, revisions } from '../file-history.ts';
 import type { Run } from '../runs.ts';
 import type { Versions } from '../version-content.ts';
 import { Lineage } from './lineage.ts';
@@ -14,7 +14,7 @@ const MOST_COMPARED = 20;
 export function fileLineage(
   log: EventLog,
   versions: Versions,
-  path: string,
+  files: readonly string[],
   runs: readonly Run[] = log.runs,
 ): Lineage<Revision> {
   const place = new Map(runs.map(({ name }, index) => [name, index]));
@@ -30,10 +30,12 @@ export function fileLineage(
     );
   };
 
-  const paths = new Set([path]);
+  const paths = new Set(files);
   const history: Revision[] = [];
-  for (const name of paths) {
-    for (const revision of fileHistory(log, name, runs)) {
+  for (let read = 0; read < paths.size; ) {
+    const unread = [...paths].slice(read);
+    read = paths.size;
+    for (const revision of fileHistories(log, unread, runs)) {
       history.push(revision);
       if (revision.before === null) {
         const source = sourceOf(versions, revision, sameAct(revision, true));

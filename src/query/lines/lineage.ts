@@ -33,6 +33,8 @@ export interface Generation<Cause> {
   parents: Generation<Cause>[];
   /** The parent that its cause changed. For a write, that is what the file was just before. */
   previous?: Generation<Cause>;
+  /** Those whose changes its cause took out. */
+  undone: Generation<Cause>[];
 }
 
 export class Lineage<Cause extends LineageChange> {
@@ -52,14 +54,14 @@ export class Lineage<Cause extends LineageChange> {
       // A signature that follows a logged rename has its lines from that write.
       const renamed =
         renamedFrom && own.every(({ version }) => version === null) && this.at(renamedFrom.path, renamedFrom.version);
-      const undone = undoes.flatMap((id) => this.byId.get(id)?.previous ?? []);
+      const undone = undoes.flatMap((id) => this.of(id) ?? []);
       const generation = this.add(
         path,
         after,
-        [restored, renamed, ...own, ...undone].flatMap((it) => it || []),
+        [restored, renamed, ...own, ...undone.map(({ previous }) => previous)].flatMap((it) => it || []),
         change,
       );
-      generation.previous = own[0];
+      Object.assign(generation, { previous: own[0], undone });
       this.byId.set(eventId({ mac: change.id }), generation);
     }
   }
@@ -71,11 +73,12 @@ export class Lineage<Cause extends LineageChange> {
 
   /** The latest generation at this version. One that no event led to descends from all that is latest. */
   at(path: string, version: string | null): Generation<Cause> {
-    const latest = this.headsOf(path);
     // A file's absence says nothing of which absence it is.
     const known =
-      version === null ? latest.find((it) => it.version === null) : this.byVersion.get(`${path}\0${version}`);
-    return known ?? this.add(path, version, latest);
+      version === null
+        ? this.headsOf(path).find((it) => it.version === null)
+        : this.byVersion.get(`${path}\0${version}`);
+    return known ?? this.add(path, version, this.headsOf(path));
   }
 
   /** Newest first. */
@@ -97,7 +100,7 @@ export class Lineage<Cause extends LineageChange> {
   }
 
   private add(path: string, version: string | null, parents: Generation<Cause>[], cause?: Cause): Generation<Cause> {
-    const generation = { order: this.generations.length, path, version, cause, parents };
+    const generation = { order: this.generations.length, path, version, cause, parents, undone: [] };
     this.generations.push(generation);
     for (const parent of parents) if (parent.path === path) this.heads.delete(parent);
     this.heads.add(generation);
@@ -113,4 +116,24 @@ export function statedEdits(
 ): readonly LineEdit[] | undefined {
   if (parent.version === child.version) return [];
   return child.cause?.edits?.from === parent.version ? child.cause.edits.lines : undefined;
+}
+
+/**
+ * For each line that an undo brought back, where it stood in `parent`. Undefined unless the positions tell:
+ * the change that followed `parent` is the only one of those undone that removed lines, and all of them came back.
+ */
+export function positionsBroughtBack(
+  parent: Generation<LineageChange>,
+  { cause, undone }: Generation<LineageChange>,
+): Map<number, number | undefined> | undefined {
+  const [removing, another] = undone.filter((it) => it.cause?.edits?.lines.some(([, removed]) => removed > 0) ?? true);
+  if (!cause?.edits || another || removing?.previous !== parent) return undefined;
+  const range = (start: number, length: number): number[] => Array.from({ length }, (_, offset) => start + offset);
+  const went = (statedEdits(parent, removing) ?? []).flatMap(([at, removed]) => range(at, removed));
+  let grown = 0;
+  const came = cause.edits.lines.flatMap(([at, removed, added]) => {
+    grown += added - removed;
+    return range(at + grown - added + removed, added);
+  });
+  return came.length === went.length ? new Map(came.map((position, index) => [position, went[index]])) : undefined;
 }

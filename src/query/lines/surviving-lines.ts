@@ -14,7 +14,7 @@ export interface SurvivingLine {
   text: string;
 }
 
-/** The lines that a file has now, under any of its names, by the `mac` of the event that brought each. */
+/** The lines that the files of a lineage have now, by the `mac` of the event that brought each. */
 export function survivingLines(lineage: Lineage<Revision>, versions: Versions): Map<string, SurvivingLine[]> {
   const byEvent = new Map<string, SurvivingLine[]>();
   for (const path of new Set(lineage.generations.map((it) => it.path))) {

@@ -42,7 +42,7 @@ export function fileWithout(
     const undone = steps[first]?.child.cause;
     if (!undone) return result;
     const isTarget = ({ child }: Step): boolean => targets.has(child);
-    const next = byLines(lineage, versions, steps, isTarget, result) ??
+    const next = byLines(versions, steps, isTarget, result) ??
       (result.undone.length === 0 ? asAWhole(versions, steps.slice(first), isTarget) : undefined) ?? {
         why: 'missing',
         undone,
@@ -63,7 +63,10 @@ function asAWhole(
   const [{ parent } = {}] = steps;
   if (!parent || !undone[0]) return undefined;
   const { path, version } = parent;
-  const later = steps.find((step) => !isTarget(step) && step.parent.version !== step.child.version);
+  // Later changes that have cancelled each other out do not count.
+  const end = steps.findLastIndex(isTarget) + 1;
+  const counted = steps[end - 1]?.child.version === steps.at(-1)?.child.version ? steps.slice(0, end) : steps;
+  const later = counted.find((step) => !isTarget(step) && step.parent.version !== step.child.version);
   if (later && steps.at(-1)?.child.version !== version) {
     const isUnavailable = steps.some(({ child }) => versions.lines(child.path, child.version) === 'unavailable');
     return isUnavailable ? undefined : { why: 'overlap', undone: undone[0], later: later.child.cause };
@@ -75,7 +78,6 @@ function asAWhole(
 
 /** Undefined where the lines of some step cannot be told. `sofar` is the file without the changes of other branches. */
 function byLines(
-  lineage: Lineage<Revision>,
   versions: Versions,
   steps: readonly Step[],
   isTarget: (step: Step) => boolean,
@@ -88,10 +90,10 @@ function byLines(
   const bytes = versions.asOnDisk(path, sofar.version);
   const text = bytes && linesOf(path, bytes);
   const tipText = versions.lines(path, tip.version);
-  const indexes = new Map<unknown, number>(steps.map(({ child }, index) => [child, index]));
+  const indexes = new Map(steps.map(({ child }, index) => [child, index]));
   const woven = steps.map((step) => ({
     edits: editsOf(versions, step),
-    undoes: (step.child.cause?.undoes ?? []).flatMap((id) => indexes.get(lineage.of(id)) ?? []),
+    undoes: step.child.undone.flatMap((generation) => indexes.get(generation) ?? []),
   }));
   if (!bytes || typeof text !== 'object' || typeof tipText !== 'object') return undefined;
   woven.push({ edits: lineEdits(tipText, text), undoes: [] });

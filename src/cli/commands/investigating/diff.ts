@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
+import { isSeriousFlag } from '../../../memory/flags/names.ts';
 import { diffFiles, type FileDiff } from '../../../query/diff.ts';
 import { stateOf as fileAt, inquire } from '../../../query/inquiry.ts';
 import { leftItsLoggedVersion, namesVersion } from '../../../query/version-names.ts';
@@ -10,7 +11,7 @@ import { command, flag, json, text, trust } from '../../command.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { out } from '../../terminal.ts';
-import { namedPath } from '../../trail-places.ts';
+import { namedPath, placeOf } from '../../trail-places.ts';
 
 type Sides = { from?: string; to?: string };
 
@@ -72,6 +73,9 @@ export const diff = command({
     else {
       const counted = ({ added, removed, withheld }: FileDiff): string => (withheld ? '?' : `+${added} -${removed}`);
       out.write(flagsText(out, files));
+      const { command, argument } = placeOf(workspace.root);
+      const serious = files.find((file) => file.flags.some((line) => line.flags.some(isSeriousFlag)));
+      if (serious && to === 'working') out.line(`  Find who wrote it: ${command} blame ${argument(serious.path)}`);
       out.table(
         files.map(({ state, ...file }) => [
           `  ${file.change}`,

@@ -11,7 +11,7 @@ import { command, json, trust } from '../../command.ts';
 import { sessionAsLogged } from '../../event-options.ts';
 import { printDoubts } from '../../print/doubts.ts';
 import { out } from '../../terminal.ts';
-import { openRelatedLogs, placeOf } from '../../trail-places.ts';
+import { openRelatedLogs, placeOf, type TrailPlace } from '../../trail-places.ts';
 
 const MOST_LINES = 10;
 
@@ -28,9 +28,8 @@ function printList(sessions: readonly SessionSummary[]): void {
   else out.say('note', 'no event names a session. Set up the hooks that log them: mnema agent install');
 }
 
-function printWrite(write: SessionWrite): void {
-  const { at, event, root, path, change, added, removed, flags, candidates, remaining } = write;
-  const { name } = placeOf(root);
+function printWrite(write: SessionWrite, { name }: TrailPlace): void {
+  const { at, event, path, change, added, removed, flags, candidates, remaining } = write;
   const verb = { new: 'made ', changed: 'wrote', deleted: 'deleted' }[change];
   const counts = added === undefined ? '' : ` +${added} -${removed}`;
   const flagged = flags.length > 0 ? ` [${flags.join(', ')}]` : '';
@@ -46,8 +45,9 @@ function printStory({ id, actors, agents, parent, transcript, steps }: SessionSt
   out.line(`session ${id}, by ${[actors.join(', '), agents.join(', ')].filter(Boolean).join(' via ')}`);
   if (parent !== undefined) out.line(`started by session ${parent}`);
   out.line(`transcript: ${transcript ?? 'not known on this machine'}`);
+  const places = new Map([...new Set(steps.map(({ root }) => root))].map((root) => [root, placeOf(root)]));
   for (const step of steps) {
-    if (step.kind === 'write') printWrite(step);
+    if (step.kind === 'write') printWrite(step, places.get(step.root) ?? placeOf(step.root));
     else out.say('note', `${toSecond(step.at)} ${step.event} read  ${describeSource(step.source)}`);
   }
   if (steps.some(({ kind }) => kind === 'write')) out.line(`Undo it:  ${reach} undo --session ${shellWord(id)}`);
