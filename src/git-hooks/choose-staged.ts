@@ -104,7 +104,7 @@ export class StagedTrail {
       longest ??= outcome;
       if (!outcome.basis) break;
       if (outcome.drift.length === 0) return { ...this.changeTo(files), heldBack, waitingFor: longest.drift };
-      length = shorterRun(run.slice(0, length), outcome.drift, outcome.basis.ledger.reaches);
+      length = shorterRun(run.slice(0, length), outcome.drift, outcome.basis);
     }
     return longest ?? NOTHING;
   }

@@ -1,9 +1,11 @@
 import { POLICY } from '../base/layout.ts';
-import type { FileHistory, Reaches } from '../memory/history.ts';
+import type { FileHistory } from '../memory/history.ts';
 import { judgeVersion } from '../memory/judge-version.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import type { Contents } from '../verify/contents.ts';
+import { FileInHistory } from '../verify/file-in-history.ts';
 import type { JudgedSegment } from '../verify/trail.ts';
+import type { SignedTrail } from '../verify/verify.ts';
 
 /**
  * How many of the new segments in `run` to try next, after all of them left `drift`: the most with which
@@ -12,7 +14,7 @@ import type { JudgedSegment } from '../verify/trail.ts';
 export function shorterRun(
   run: readonly JudgedSegment[],
   drift: readonly FileState[],
-  reaches: Reaches,
+  basis: SignedTrail,
 ): number | undefined {
   const files = new Map(drift.map((file) => [file.path, file]));
   const drifted = new Set(files.keys());
@@ -28,7 +30,14 @@ export function shorterRun(
     for (const path of new Set([...signs.map((sign) => sign.path), ...steps.map(([stepped]) => stepped)])) {
       const file = files.get(path);
       if (file?.version === undefined) continue;
-      if (isDrift({ ...file, ...judgeVersion(kept(file.history), file.version, reaches) })) drifted.add(path);
+      const past = new FileInHistory(basis, path, file.found?.source ?? path);
+      const judgement = judgeVersion(
+        kept(file.history.inFull?.() ?? file.history),
+        file.version,
+        basis.ledger.reaches,
+        past,
+      );
+      if (isDrift({ class: file.class, ...judgement })) drifted.add(path);
       else drifted.delete(path);
     }
     if (drifted.size === 0) return length;

@@ -8,7 +8,7 @@ import { exactText, utf8 } from '../base/bytes.ts';
 import type { Lines } from './line-diff.ts';
 import { linesOf } from './line-diff.ts';
 import { mergeLines } from './merge.ts';
-import { contentDigest, formatVersion, parseVersion } from './version.ts';
+import { contentDigest, contentOf, formatVersion, parseVersion } from './version.ts';
 
 /** A version in a file's history, signed or logged, with those that it took the place of. */
 export interface VersionNode {
@@ -31,6 +31,8 @@ export interface ContentSources {
 
 /** More sides than this, or merges of merges nested deeper, are not combined. */
 const MOST_MERGES = 200;
+
+const LATEST_TRIED = 4;
 
 interface Text {
   version: string;
@@ -86,7 +88,7 @@ export class Combiner {
     const { version } = node;
     const { digest } = parseVersion(version ?? '');
     if (!version || !digest) return undefined;
-    const lines = this.linesOf(this.find(digest)) ?? this.rebuild(node, digest, base);
+    const lines = this.linesOf(this.used.get(digest) ?? this.find(digest)) ?? this.rebuild(node, digest, base);
     if (lines) this.used.set(digest, utf8(lines.join('')));
     return lines && { version, lines };
   }
@@ -106,22 +108,35 @@ export class Combiner {
 
   /**
    * After a squash or a rebase no commit holds a side itself, but commits still made its changes.
-   * So they are applied, oldest first, to the nearest version before it that is at hand.
+   * So they are applied to a version before it: the base, the nearest at hand, or the merge that it began from.
    */
   private rebuild(node: VersionNode, digest: string, base: Text | undefined): Lines | undefined {
-    const lineage = new Set([...ancestorsOf([node])].map(({ version }) => parseVersion(version ?? '').digest));
-    const nearest = [...lineage].find((it) => it !== undefined && this.seen.has(it));
-    for (const start of [base?.lines, this.linesOf(this.seen.get(nearest ?? ''))]) {
-      let known = start;
-      for (const change of known ? this.changes.toReversed() : []) {
-        const [before, after] = [this.linesOf(change.before), this.linesOf(change.after)];
-        const next = known && before && after && mergeLines(before, after, known);
-        const reached = next && this.digestOf(next);
-        if (reached === digest) return next;
-        if (reached && lineage.has(reached)) known = next;
+    const ancestors = [...ancestorsOf([node])];
+    const lineage = new Set(ancestors.map(({ version }) => contentOf(version)));
+    const nearest = [...lineage].find((it) => it !== null && this.seen.has(it));
+    const join = ancestors.find(({ follows }) => follows.length > 1);
+    const from = (start: Lines | undefined): Lines | undefined => start && this.replay(start, digest, lineage);
+    return (
+      from(base?.lines) ??
+      from(this.linesOf(this.seen.get(nearest ?? ''))) ??
+      from(this.merged(join?.follows ?? [])?.lines)
+    );
+  }
+
+  /** Applies each change, oldest first, to the start and to the latest versions of `lineage` that this has led to. */
+  private replay(start: Lines, digest: string, lineage: ReadonlySet<string | null>): Lines | undefined {
+    const reached = new Map([[this.digestOf(start), start]]);
+    for (const change of this.changes.toReversed()) {
+      const [before, after] = [this.linesOf(change.before), this.linesOf(change.after)];
+      if (!before || !after) continue;
+      for (const known of new Set([start, ...[...reached.values()].slice(-LATEST_TRIED)])) {
+        const next = mergeLines(before, after, known);
+        const nextDigest = next && this.digestOf(next);
+        if (nextDigest === digest) return next;
+        if (nextDigest && lineage.has(nextDigest)) reached.set(nextDigest, next);
       }
     }
-    return undefined;
+    return reached.get(digest);
   }
 
   /** Only text is merged. Bytes that are not UTF-8 would not come back the same. */

@@ -217,7 +217,7 @@ test.for(SEEDS)(
         await ACTS[forge.pick(WEIGHTED)](forge, forge.pick(forge.members));
       await forge.expectGreen('main');
     } catch (error) {
-      error.message += `\n${forge.transcript.join('\n')}`;
+      error.message += `\nremote: ${forge.remote}\n${forge.transcript.join('\n')}`;
       throw error;
     }
   },
