@@ -11,15 +11,19 @@ import * as v from 'valibot';
 import { exactText, LINE_FEED, utf8 } from './bytes.ts';
 import { MnemaError } from './errors.ts';
 import { parseAs } from './json.ts';
-import { KEYS } from './layout.ts';
+import { KEYS, TRAIL } from './layout.ts';
 import { formatBytes, LIMITS } from './limits.ts';
 import { Listing } from './listed-tree.ts';
-import { type Entry, type FileContent, isSafePath, type Link, type Tree, type Unreadable } from './tree.ts';
+import { type Entry, type FileContent, isSafePath, type Link, readOne, type Tree, type TreeInGit, type Unreadable } from './tree.ts';
 import { plural } from './visible.ts';
 
 const FIRST_LINE = 'mnema-bundle 1';
 const LAST_LINE = 'end';
 const ASK_AGAIN = 'Ask the sender for the file that `mnema audit export` writes';
+
+/** A submodule is signed as its commit, which no file of the tree holds. This one lists each path with its commit. */
+export const BUNDLED_SUBMODULES = `${TRAIL}/submodules.json`;
+const Submodules = v.array(v.tuple([v.pipe(v.string(), v.check(isSafePath)), v.pipe(v.string(), v.hexadecimal())]));
 
 const Header = v.union([
   v.strictObject({ path: v.string(), link: v.string() }),
@@ -56,6 +60,8 @@ export function* encodeBundle(entries: Iterable<BundleEntry>): Generator<Uint8Ar
 export class BundleTree implements Tree {
   /** Where each file's bytes are. */
   readonly files = new Map<string, { offset: number; size: number; executable: boolean }>();
+  /** Set if the bundle lists submodules. */
+  readonly git?: TreeInGit;
   private readonly links = new Map<string, string>();
   private readonly listing = new Listing((path) => this.links.get(path) ?? '');
   private readonly source: ByteSource;
@@ -74,6 +80,7 @@ export class BundleTree implements Tree {
       this.checkLimits();
     }
     if (this.offset !== source.size) throw damaged('something follows its last line');
+    if (this.files.has(BUNDLED_SUBMODULES)) this.git = this.withSubmodules();
   }
 
   list(folder: string): Entry[] {
@@ -91,6 +98,15 @@ export class BundleTree implements Tree {
       else if (file.size > limit) yield [path, { unreadable: 'too-large' }];
       else yield [path, { bytes: this.source.read(file.offset, file.size), executable: file.executable }];
     }
+  }
+
+  private withSubmodules(): TreeInGit {
+    const bytes = readOne(this, BUNDLED_SUBMODULES, LIMITS.settingsBytes);
+    const listed = parseAs(Submodules, (bytes && exactText(bytes)) ?? '');
+    if (!listed) throw damaged('its list of submodules is unreadable');
+    const submodules = new Map(listed);
+    for (const path of submodules.keys()) this.checkPath(path);
+    return { holds: () => false, submodules: () => submodules };
   }
 
   private nextLine(): string | undefined {

@@ -2,7 +2,8 @@
 
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type BundleEntry, encodeBundle } from '../base/bundle.ts';
+import { BUNDLED_SUBMODULES, type BundleEntry, encodeBundle } from '../base/bundle.ts';
+import { utf8 } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { isSettings } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
@@ -164,6 +165,9 @@ function* entriesOf(workspace: Workspace, { tree, checked }: Source): Generator<
     if (!isUnreadable(file)) yield { path, ...file };
   for (const [path, bytes] of inDoubt ? [] : mergedVersions(checked.files))
     if (!paths.has(path)) yield { path, bytes, executable: false };
+  const judged = new Set(inDoubt ? [] : checked.files.map(({ submodule }) => submodule));
+  const submodules = [...(tree.git?.submodules() ?? [])].filter(([path]) => judged.has(path));
+  if (submodules.length > 0) yield { path: BUNDLED_SUBMODULES, bytes: utf8(JSON.stringify(submodules)), executable: false };
 }
 
 /** A trail's folder can hold the machine's home, as `~` does. */

@@ -1,7 +1,7 @@
 /** The verification of a bundle. The command and `verify.html` both call this, and add nothing to it. */
 
 import { hex } from '@scure/base';
-import { BundleTree, type ByteSource } from '../base/bundle.ts';
+import { BUNDLED_SUBMODULES, BundleTree, type ByteSource } from '../base/bundle.ts';
 import { KEYS } from '../base/layout.ts';
 import { type Finding, findingId, type Witness } from '../findings/finding.ts';
 import { receiptsIn } from '../verify/anchors/receipts.ts';
@@ -87,7 +87,7 @@ export async function verifyBundle(
     decisions: trail ? decisionsIn(trail) : [],
     timeProofs,
     newest: times.sort().at(-1),
-    notChecked: notChecked({ ...receipts, isTimed: timeProofs.length > 0, otherFiles: unjudgedFiles(tree, outcome) }),
+    notChecked: notChecked({ ...receipts, isTimed: timeProofs.length > 0, otherFiles: unjudgedFiles(tree, outcome), submodules: [...(tree.git?.submodules().keys() ?? [])] }),
   };
 }
 
@@ -118,6 +118,7 @@ function unjudgedFiles(tree: BundleTree, { files }: Outcome): string[] {
     ...storedPaths(listStored(tree)),
     ...files.map(({ found }) => found?.source),
     ...mergedVersions(files).keys(),
+    BUNDLED_SUBMODULES,
     ...receiptsIn(tree).flatMap(({ paths }) => paths),
   ]);
   return [...tree.files.keys()].filter((path) => !judged.has(path));

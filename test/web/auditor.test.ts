@@ -93,7 +93,7 @@ describe.skipIf(!hasPrograms)('a bundle (needs Chromium, openssl and pdftotext)'
       'junk-receipt': [changed(junk), id, 'broken', /A time stamp was changed or forged/],
       gzip: [saved('evidence.gz', gzipSync(good)), id, 'none', /compressed with gzip.*Unpack it/s],
       longer: [
-        saved('longer', good.toString('latin1').replace('Use spaces', 'Use more spaces')),
+        saved('longer', Buffer.from(good.toString('latin1').replace('Use spaces', 'Use more spaces'), 'latin1')),
         id,
         'none',
         /altered or damaged/,

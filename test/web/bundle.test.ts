@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { BundleTree, encodeBundle } from '../../src/base/bundle.ts';
+import { BUNDLED_SUBMODULES, BundleTree, encodeBundle } from '../../src/base/bundle.ts';
 import { MnemaError } from '../../src/base/errors.ts';
 import { LIMITS } from '../../src/base/limits.ts';
 import { verifyBundle } from '../../src/report/bundle-report.ts';
@@ -67,7 +67,8 @@ describe('audit export', () => {
     );
     await append(commit(alice), { kind: 'note' });
     expect(alice.report('audit export ../b-$$').leftOut).toEqual({ events: 1, paths: [] });
-    commit(alice.sh('mnema audit checkpoint') && alice);
+    alice.sh('mnema audit checkpoint');
+    commit(alice);
     expect(alice.sh('mnema audit export ../b-$$')).not.toContain('leaves out');
   });
 
@@ -88,6 +89,31 @@ describe('audit export', () => {
     const reverted = asAuditor(alice).report;
     expect(reverted).toMatchObject({ status: 2, findings: [] });
     expect(reverted.files.find(({ path }) => path === 'memory/user.md').reason).toBe('rolled-back');
+  });
+
+  test('carries archives and the commit of a submodule, which cannot stand in for a signed file', () => {
+    const skill = new Person('publisher').at().write('SKILL.md', 'Be kind.\n');
+    skill.sh('git init -q && git add -A && git commit -qm skill');
+    const alice = project().write('docs/CLAUDE.md', 'Be brief.\n');
+    alice.sh(`git submodule -q add ${skill.dir} .claude/skills/kind && mnema record --all`);
+    commit(alice).sh('mnema audit archive --all');
+    const { auditor, report, paths, text } = asAuditor(commit(alice));
+    expect(report).toMatchObject({ status: 0, files: alice.report('verify --rev HEAD').files });
+    expect(paths.filter((path) => path.includes('/audit/'))).toEqual([expect.stringMatching(/tar\.gz$/)]);
+    expect(report.notChecked.at(-1).code).toBe('submodules');
+
+    const listed = JSON.parse(/^\[\[.*/m.exec(text)[0]);
+    const verdictWith = (submodules, dropped) => {
+      const tree = new BundleTree(sourceOf(fs.readFileSync(auditor.path('b'))));
+      const kept = [...tree.read(paths.filter((path) => path !== dropped), LIMITS.archiveBytes)];
+      const entries = kept.map(([path, file]) => ({ path, ...file, ...(path === BUNDLED_SUBMODULES && { bytes: Buffer.from(JSON.stringify(submodules)) }) }));
+      auditor.write('forged', Buffer.concat([...encodeBundle(entries)]));
+      return auditor.report(`audit verify --bundle forged --trust ${projectOf(alice).id}`).verdict;
+    };
+    const other = '1'.repeat(40);
+    expect(verdictWith(listed)).toBe('intact');
+    expect(verdictWith([[listed[0][0], other]])).toBe('drift');
+    expect(verdictWith([...listed, ['docs', other]], 'docs/CLAUDE.md')).toBe('drift');
   });
 
   test('works as the manual shows it', () => {

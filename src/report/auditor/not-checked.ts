@@ -1,8 +1,9 @@
 /** What a bundle cannot show, whatever its verdict. */
+import { listSome } from '../../base/list-some.ts';
 import { plural } from '../../base/visible.ts';
 
 export interface NotChecked {
-  code: 'hmac' | 'history' | 'pins' | 'anchors' | 'completeness' | 'other-files';
+  code: 'hmac' | 'history' | 'pins' | 'anchors' | 'completeness' | 'submodules' | 'other-files';
   message: string;
 }
 
@@ -12,10 +13,11 @@ interface Gaps {
   /** Time stamps that prove nothing here, and those that are of events which the bundle lacks. */
   unproven: number;
   ofAbsent: number;
+  submodules: readonly string[];
   otherFiles: readonly string[];
 }
 
-export function notChecked({ isTimed, unproven, ofAbsent, otherFiles }: Gaps): NotChecked[] {
+export function notChecked({ isTimed, unproven, ofAbsent, submodules, otherFiles }: Gaps): NotChecked[] {
   const times = [
     isTimed
       ? "Times other than the proven ones are the signers' own claims, and no outside service was asked."
@@ -33,6 +35,10 @@ export function notChecked({ isTimed, unproven, ofAbsent, otherFiles }: Gaps): N
     { code: 'anchors', message: times.filter(Boolean).join(' ') },
     { code: 'completeness', message: completeness.filter(Boolean).join(' ') },
   ];
+  if (submodules.length > 0) {
+    const message = `The files in ${listSome(submodules)}: they are kept in another repository, and the bundle only names its version.`;
+    gaps.push({ code: 'submodules', message });
+  }
   if (otherFiles.length === 0) return gaps;
   const message = `${plural(otherFiles.length, 'other file')} in the bundle that nobody vouches for, such as ${otherFiles[0]}`;
   return [...gaps, { code: 'other-files', message }];

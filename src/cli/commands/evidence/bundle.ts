@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
+import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
 import type { CheckOptions } from '../../../check/check.ts';
 import { checkBundle } from '../../../check/check-bundle.ts';
@@ -21,8 +22,6 @@ import { err, out, type Terminal } from '../../terminal.ts';
 const DEFAULT_FILE = 'mnema.bundle';
 const STANDARD_OUTPUT = '-';
 const PAGE = 'dist/verify.html';
-/** How many files a warning names. */
-const NAMED = 5;
 
 /** No byte is sent before the whole bundle has been verified, and that takes a file. */
 async function exportToOutput(workspace: Workspace, revision: string | undefined): Promise<Exported> {
@@ -57,9 +56,8 @@ function printExported(terminal: Terminal, what: string, { commit, report, leftO
 }
 
 function describeLeftOut({ events, paths }: LeftOut): Words {
-  const more = paths.length > NAMED ? ` and ${paths.length - NAMED} more` : '';
   const parts = [
-    paths.length > 0 && `what was last signed of ${paths.slice(0, NAMED).join(', ')}${more}`,
+    paths.length > 0 && `what was last signed of ${listSome(paths)}`,
     events > 0 && plural(events, 'event'),
   ];
   return {
