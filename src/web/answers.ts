@@ -13,13 +13,15 @@ import { publishedSkills } from '../skills/published.ts';
 import type { FolderCheck, Monitor } from '../watch/monitor.ts';
 import { ActivityCounter } from './activity.ts';
 import { type Answers, type EventPage, type EventRow, MOST_EVENTS } from './api.ts';
+import { answerSession } from './session-answer.ts';
 
 export type Answerers = { [Name in keyof Answers]: (query: URLSearchParams) => Promise<Answers[Name]> };
 
 const DEFAULT_EVENTS = 50;
 const LONGEST_TEXT = 500;
 
-export function answerers(monitor: Monitor): Answerers {
+/** `everyTrail` gives the monitor of each trail that is served, by its folder. */
+export function answerers(monitor: Monitor, everyTrail: () => ReadonlyMap<string, Monitor>): Answerers {
   const activity = new ActivityCounter();
   const logs = new WeakMap<FolderCheck, Promise<EventLog>>();
   const logOf = (check: FolderCheck): Promise<EventLog> => {
@@ -48,6 +50,7 @@ export function answerers(monitor: Monitor): Answerers {
       return { diff: diffFiles(inquiry, { paths: [path], ...sides }).find((diff) => diff.path === path) };
     },
     blame: async (query) => blame(...(await aboutFile(query))),
+    session: (query) => answerSession(everyTrail(), query.get('id')?.trim() ?? ''),
     async coverage() {
       const { workspace, checked } = await monitor.current();
       return coverageOf(workspace, checked);
@@ -81,7 +84,7 @@ function filterOf(query: URLSearchParams): EventFilter {
   return {
     actor: one('actor'),
     agent: one('agent'),
-    session: one('session'),
+    sessionStart: one('session'),
     since: one('since'),
     until: one('until'),
     kinds: kind?.toLowerCase().split(/\s*,\s*/),
@@ -120,7 +123,7 @@ function rowOf(event: LoggedEvent): EventRow {
     path: optional(data.path),
     what: short(describeEvent(event)),
     who: short(describeAuthor(event)),
-    sessions: session === undefined ? [] : [short(session)],
+    sessions: (event.candidates ?? [event]).flatMap((it) => optional(it.session) ?? []),
   };
 }
 

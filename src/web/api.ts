@@ -5,6 +5,7 @@ import type { Words } from '../findings/finding.ts';
 import type { Blame } from '../query/blame.ts';
 import type { FileDiff } from '../query/diff.ts';
 import type { LoggedEvent } from '../query/event-log.ts';
+import type { SessionStory } from '../query/session.ts';
 import type { Layers } from '../report/layers.ts';
 import type { Report } from '../report/report.ts';
 import type { PublishedSkill } from '../skills/published.ts';
@@ -57,6 +58,14 @@ export interface Activity {
   bars: { attested: number; pending: number; other: number }[];
 }
 
+export interface SessionAnswer {
+  story: SessionStory;
+  /** Why the story may be incomplete. */
+  doubts: string[];
+  /** The trail from which a command reaches all that the story is about. */
+  root: string;
+}
+
 /** The answers to `GET /api/<name>`. */
 export interface Answers {
   'memory-integrity': Report;
@@ -65,6 +74,7 @@ export interface Answers {
   history: EventPage;
   diff: { diff?: FileDiff };
   blame: Blame;
+  session: SessionAnswer;
   coverage: Coverage;
   publishers: { skills: Pick<PublishedSkill, 'folder' | 'text' | 'tone'>[] };
 }

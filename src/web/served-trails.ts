@@ -44,6 +44,8 @@ export class ServedTrails {
     const options = { ...first.options, trust: undefined, env: { ...first.env, MNEMA_TRUST: undefined } };
     const monitor = new Monitor(root === first.root ? first : new Workspace(root, options), QUIET_MS);
     const related = (): RelatedTrail[] => this.all().filter((trail) => trail.root !== root);
-    return { monitor, answers: new Map(Object.entries(answerers(monitor))), related };
+    const everyTrail = (): Map<string, Monitor> =>
+      new Map([first, ...this.all()].map((trail) => [trail.root, this.at(trail.root).monitor]));
+    return { monitor, answers: new Map(Object.entries(answerers(monitor, everyTrail))), related };
   }
 }

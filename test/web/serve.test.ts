@@ -48,7 +48,17 @@ test('data is served only to a loopback name, for GET and HEAD, with the token, 
     expect(body).not.toContain(token);
   }
   const statusOf = async (path, options) => (await get(path, options)).status;
-  for (const name of ['memory-integrity', 'live', 'events', 'activity', 'history', 'diff', 'blame', 'publishers']) {
+  for (const name of [
+    'memory-integrity',
+    'live',
+    'events',
+    'activity',
+    'history',
+    'diff',
+    'blame',
+    'coverage',
+    'publishers',
+  ]) {
     const path = `/api/${name}?path=CLAUDE.md`;
     expect(await statusOf(`${path}&token=${token}`, {})).toBe(401);
     expect(await statusOf(path, { authorization: `Bearer ${token.slice(1)}0` })).toBe(401);

@@ -1,10 +1,12 @@
 /** A file's diff and blame. */
 
 import { visible } from '../../../base/visible.ts';
+import type { Caller } from '../../../chain/write-details.ts';
 import type { DiffLine } from '../../../memory/line-diff.ts';
 import type { Blame, BlamedLine } from '../../../query/blame.ts';
 import type { FileDiff } from '../../../query/diff.ts';
 import { describeNoLines, diffNotes } from '../../../report/diff-wording.ts';
+import { describeSources } from '../../../report/event-wording.ts';
 import { describeFlaggedLine } from '../../../report/flag-wording.ts';
 import { type Child, el } from '../dom.ts';
 import { empty, problem, time } from '../parts.ts';
@@ -42,39 +44,54 @@ export function blameView({ lines, gaps }: Blame, portion: Portion): Child {
   const missing = gaps.map(({ version, why }) => `version ${version.slice(0, 12)} ${describeNoLines(why)}`);
   const row = (line: BlamedLine): Child => {
     const above = lines[line.line - 2];
-    return [
-      (above?.origin !== line.origin || above.event !== line.event) && credit(line),
-      el('div', { class: 'line' }, el('span', { class: 'number' }, String(line.line)), content(line.text)),
-    ];
+    return [(above?.origin !== line.origin || above.event !== line.event) && credit(line), numberedLine(line)];
   };
   return [notes(missing), lines.length > 0 ? inPortions(lines, portion, row) : empty('The file is empty.')];
 }
 
-function credit({
-  origin,
-  event,
-  status,
-  at,
-  signer,
-  actor,
-  agent,
-  session,
-  operation,
-  call,
-}: BlamedLine): HTMLElement {
-  const who = origin === 'sign' ? [signer ?? actor] : [actor, agent];
-  const words = el('strong', {}, `${ORIGINS[origin]} ${who.filter(Boolean).join(' via ')}`.trim());
-  const known = origin === 'write' || origin === 'sign';
+export function numberedLine({ line, text }: { line: number; text: string }): HTMLElement {
+  return el('div', { class: 'line' }, el('span', { class: 'number' }, String(line)), content(text));
+}
+
+function credit(line: BlamedLine): HTMLElement {
+  const { origin, event, status, at, signer, actor, call, candidates, sources } = line;
+  const isFact = origin === 'sign' || (origin === 'write' && !candidates);
+  const who =
+    origin === 'write' && !candidates
+      ? caller({ ...line, call_id: call }, `${ORIGINS.write} `)
+      : el(
+          'strong',
+          {},
+          origin === 'sign'
+            ? `${ORIGINS.sign} ${signer ?? actor}`
+            : candidates
+              ? 'written by one of these'
+              : ORIGINS[origin],
+        );
   return el(
     'div',
-    { class: known ? 'band' : 'band warn' },
-    words,
-    origin === 'write' && session && sessionLink(session),
-    operation && el('span', {}, `tool ${operation}`),
-    call && el('span', {}, `call ${call}`),
+    { class: isFact ? 'band' : 'band warn' },
+    who,
     at && time(at),
     event && el('span', {}, `${event}, ${status}`),
+    sources && el('span', { class: 'sources' }, describeSources(sources)),
+    candidates && candidateList(candidates),
   );
+}
+
+function caller({ actor, agent, session, tenant, operation, call_id: call }: Caller, lead = ''): Child {
+  const facts = [tenant && `tenant ${tenant}`, operation && `tool ${operation}`, call && `call ${call}`];
+  return [
+    el('strong', {}, lead + [actor, agent].filter(Boolean).join(' via ')),
+    session !== undefined && sessionLink(session),
+    facts.map((fact) => fact && el('span', {}, fact)),
+  ];
+}
+
+/** The calls that were open when a write happened. None is named as the one that made it. */
+export function candidateList(candidates: readonly Caller[]): HTMLElement {
+  const items = candidates.map((it) => el('li', {}, caller(it)));
+  return el('div', { class: 'candidates' }, 'Calls overlapped, so it could be any of:', el('ul', {}, items));
 }
 
 function notes(messages: readonly string[]): Child {

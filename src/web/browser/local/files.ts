@@ -1,5 +1,6 @@
 import { describeUnsigned } from '../../../report/auditor/wording.ts';
 import { byUrgency } from '../../../report/file-order.ts';
+import { describeFlags } from '../../../report/flag-wording.ts';
 import type { FileReport } from '../../../report/report.ts';
 import { fileTone } from '../../../report/summary.ts';
 import { type Child, el, update } from '../dom.ts';
@@ -47,8 +48,11 @@ function signerOf({ state, signedBy }: FileReport): string | undefined {
 }
 
 export function fileTags(file: FileReport): Child {
-  const flags = (file.flags ?? []).map((flag) => el('span', { class: 'tag flag' }, flag));
-  return [el('span', { class: `tag ${file.class}` }, file.class), flags];
+  return [el('span', { class: `tag ${file.class}` }, file.class), flagTags(file.flags)];
+}
+
+export function flagTags(flags: readonly string[] = []): Child {
+  return flags.map((flag) => el('span', { class: 'tag flag', title: describeFlags([flag]) }, flag));
 }
 
 function row(file: FileReport): HTMLElement {

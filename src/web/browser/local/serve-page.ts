@@ -16,6 +16,7 @@ import { FilesCard } from './files.ts';
 import { FindingsCard } from './findings.ts';
 import { GraphCard } from './graph.ts';
 import { onLink } from './links.ts';
+import { SessionDialog } from './session-dialog.ts';
 import { VerdictPanel } from './verdict.ts';
 
 /** How long a verdict stays up after a change, so that a busy trail does not make the page flicker. */
@@ -34,6 +35,7 @@ const related = el('nav', { class: 'related', 'aria-label': 'Related trails' });
 const verdict = new VerdictPanel();
 const findings = new FindingsCard();
 const fileDialog = new FileDialog();
+const sessionDialog = new SessionDialog();
 const files = new FilesCard();
 const graph = new GraphCard();
 const activity = new ActivityCard();
@@ -75,7 +77,7 @@ function show(snapshot: Snapshot): void {
   files.show(report.files);
   graph.show(snapshot.graph);
   fileDialog.follow(report.files);
-  for (const card of [events, activity]) card.refresh();
+  for (const card of [events, activity, sessionDialog]) card.refresh();
 }
 
 function doubt(): void {
@@ -94,6 +96,7 @@ function showNone(word: string, words: Words): void {
   doubt();
   details.hidden = true;
   fileDialog.follow([]);
+  sessionDialog.sheet.element.close();
   verdict.showNone(word, words);
 }
 
@@ -114,7 +117,8 @@ function hear(notice: Notice | Trouble): void {
 
 onLink((destination) => {
   if ('span' in destination) events.showSpan(destination.span);
-  else if ('file' in destination) {
+  else if ('session' in destination) sessionDialog.open(destination.session);
+  else {
     const file = latest?.report.files.find(({ path }) => path === destination.file);
     if (file) fileDialog.open(file);
   }
@@ -123,6 +127,6 @@ onLink((destination) => {
 addEventListener('hashchange', () => location.reload());
 
 fill(document.body, masthead(subject, [related, pulse]), el('main', { class: 'stack' }, verdict.element, details));
-document.body.append(fileDialog.sheet.element);
+document.body.append(fileDialog.sheet.element, sessionDialog.sheet.element);
 showChecking();
 void listen(hear);
