@@ -14,7 +14,16 @@ import { parseAs } from './json.ts';
 import { KEYS, TRAIL } from './layout.ts';
 import { formatBytes, LIMITS } from './limits.ts';
 import { Listing } from './listed-tree.ts';
-import { type Entry, type FileContent, isSafePath, type Link, readOne, type Tree, type TreeInGit, type Unreadable } from './tree.ts';
+import {
+  type Entry,
+  type FileContent,
+  isSafePath,
+  type Link,
+  readOne,
+  type Tree,
+  type TreeInGit,
+  type Unreadable,
+} from './tree.ts';
 import { plural } from './visible.ts';
 
 const FIRST_LINE = 'mnema-bundle 1';

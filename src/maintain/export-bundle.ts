@@ -167,7 +167,8 @@ function* entriesOf(workspace: Workspace, { tree, checked }: Source): Generator<
     if (!paths.has(path)) yield { path, bytes, executable: false };
   const judged = new Set(inDoubt ? [] : checked.files.map(({ submodule }) => submodule));
   const submodules = [...(tree.git?.submodules() ?? [])].filter(([path]) => judged.has(path));
-  if (submodules.length > 0) yield { path: BUNDLED_SUBMODULES, bytes: utf8(JSON.stringify(submodules)), executable: false };
+  if (submodules.length > 0)
+    yield { path: BUNDLED_SUBMODULES, bytes: utf8(JSON.stringify(submodules)), executable: false };
 }
 
 /** A trail's folder can hold the machine's home, as `~` does. */

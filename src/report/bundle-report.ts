@@ -87,7 +87,12 @@ export async function verifyBundle(
     decisions: trail ? decisionsIn(trail) : [],
     timeProofs,
     newest: times.sort().at(-1),
-    notChecked: notChecked({ ...receipts, isTimed: timeProofs.length > 0, otherFiles: unjudgedFiles(tree, outcome), submodules: [...(tree.git?.submodules().keys() ?? [])] }),
+    notChecked: notChecked({
+      ...receipts,
+      isTimed: timeProofs.length > 0,
+      otherFiles: unjudgedFiles(tree, outcome),
+      submodules: [...(tree.git?.submodules().keys() ?? [])],
+    }),
   };
 }
 

@@ -2,6 +2,7 @@
 
 import { coverageOf } from '../advice/coverage.ts';
 import { MnemaError } from '../base/errors.ts';
+import { leavesFilesInDoubt } from '../findings/table.ts';
 import { blame } from '../query/blame.ts';
 import { diffFiles } from '../query/diff.ts';
 import { EventLog, type LoggedEvent } from '../query/event-log.ts';
@@ -56,8 +57,10 @@ export function answerers(monitor: Monitor, everyTrail: () => ReadonlyMap<string
       return coverageOf(workspace, checked);
     },
     async publishers() {
-      const { basis, files } = (await monitor.current()).checked;
-      const skills = basis ? await publishedSkills(basis.tree, basis.settings.config.publishers, files) : [];
+      const { basis, files, findings } = (await monitor.current()).checked;
+      // The config of a trail that is in doubt can name anyone as a publisher.
+      const isSound = basis && !findings.some(leavesFilesInDoubt);
+      const skills = isSound ? await publishedSkills(basis.tree, basis.settings.config.publishers, files) : [];
       return { skills: skills.map(({ folder, text, tone }) => ({ folder, text, tone })) };
     },
   };

@@ -105,8 +105,17 @@ describe('audit export', () => {
     const listed = JSON.parse(/^\[\[.*/m.exec(text)[0]);
     const verdictWith = (submodules, dropped) => {
       const tree = new BundleTree(sourceOf(fs.readFileSync(auditor.path('b'))));
-      const kept = [...tree.read(paths.filter((path) => path !== dropped), LIMITS.archiveBytes)];
-      const entries = kept.map(([path, file]) => ({ path, ...file, ...(path === BUNDLED_SUBMODULES && { bytes: Buffer.from(JSON.stringify(submodules)) }) }));
+      const kept = [
+        ...tree.read(
+          paths.filter((path) => path !== dropped),
+          LIMITS.archiveBytes,
+        ),
+      ];
+      const entries = kept.map(([path, file]) => ({
+        path,
+        ...file,
+        ...(path === BUNDLED_SUBMODULES && { bytes: Buffer.from(JSON.stringify(submodules)) }),
+      }));
       auditor.write('forged', Buffer.concat([...encodeBundle(entries)]));
       return auditor.report(`audit verify --bundle forged --trust ${projectOf(alice).id}`).verdict;
     };

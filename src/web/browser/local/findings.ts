@@ -1,4 +1,5 @@
 /** What needs attention, and what to run about it. */
+import { plural } from '../../../base/visible.ts';
 import type { Words } from '../../../findings/finding.ts';
 import { needsAttention } from '../../../memory/state.ts';
 import { byUrgency } from '../../../report/file-order.ts';
@@ -30,8 +31,9 @@ export class FindingsCard {
     const notes = describeRecord(this.report).map((text) => problem('note', text, el('p', {}, text)));
     const list = el('ul', { class: 'problems' }, this.portion.of(problems).map(entry), notes);
     const title = problems.length > 0 ? 'Needs attention' : 'On the record';
+    const count = el('span', { class: 'muted' }, problems.length > 1 && plural(problems.length, 'problem'));
     const body = el('div', { class: 'scroll' }, list, this.portion.more(problems.length));
-    update(this.element, problems.length + notes.length > 0 && card('findings', title, undefined, body));
+    update(this.element, problems.length + notes.length > 0 && card('findings', title, count, body));
   }
 }
 

@@ -49,7 +49,7 @@ const details = el(
   { class: 'stack', hidden: true },
   findings.element,
   el('div', { class: 'columns' }, files.element, pictures),
-  el('div', { class: 'beside' }, coverage.element, tests, publishers.element),
+  el('div', { class: 'beside' }, coverage.element, el('div', { class: 'stack' }, tests, publishers.element)),
   events.element,
 );
 
