@@ -44,7 +44,7 @@ export interface Exported {
   commit?: string;
   /** What an outsider who trusts this project will see. */
   report: BundleReport;
-  /** Set if the working folder has signed or logged work that the commit lacks. */
+  /** Set if the working folder has signed or logged work that the bundle lacks. */
   leftOut?: LeftOut;
 }
 
@@ -82,7 +82,7 @@ export async function exportBundle(workspace: Workspace, file: string, options: 
     collectGarbage();
     const report = await verifyAsOutsider(workspace, temporary, source);
     fs.renameSync(temporary, file);
-    const leftOut = source.commit && options.revision === undefined ? await uncommitted(workspace, report) : undefined;
+    const leftOut = options.revision === undefined ? await uncommitted(workspace, report) : undefined;
     return { commit: source.commit, report, leftOut };
   } finally {
     removeFile(temporary);

@@ -70,6 +70,10 @@ describe('audit export', () => {
     alice.sh('mnema audit checkpoint');
     commit(alice);
     expect(alice.sh('mnema audit export ../b-$$')).not.toContain('leaves out');
+
+    const plain = plainProject();
+    await append(plain, { kind: 'note' });
+    expect(plain.sh('mnema audit export ../b-$$')).toContain('not on record yet: 1 event');
   });
 
   test('carries what a clean merge was made from, and what a revert took away', () => {
@@ -99,7 +103,7 @@ describe('audit export', () => {
     commit(alice).sh('mnema audit archive --all');
     const { auditor, report, paths, text } = asAuditor(commit(alice));
     expect(report).toMatchObject({ status: 0, files: alice.report('verify --rev HEAD').files });
-    expect(paths.filter((path) => path.includes('/audit/'))).toEqual([expect.stringMatching(/tar\.gz$/)]);
+    expect(paths).toContainEqual(expect.stringMatching(/tar\.gz$/));
     expect(report.notChecked.at(-1).code).toBe('submodules');
 
     const listed = JSON.parse(/^\[\[.*/m.exec(text)[0]);

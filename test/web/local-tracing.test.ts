@@ -63,7 +63,7 @@ describe.skipIf(!hasChromium)('the local page (needs Chromium)', () => {
       expect.stringContaining(`wrote ${memory.dir}/MEMORY.md`),
     ]);
     await picture(page, 'local-session');
-    alice.person.at().sh(`${await page.locator('#session footer code').last().textContent()} --yes || true`);
+    alice.person.at().run(`${await page.locator('#session footer code').last().textContent()} --yes`);
     expect(memory.read('MEMORY.md')).toBe('Index.\n');
     await eventually(async () => (await steps())[2]).toContain('None of its lines is there now');
     await page.keyboard.press('Escape');

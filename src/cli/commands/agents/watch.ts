@@ -7,6 +7,7 @@ import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json } from '../../command.ts';
 import { reportFailure } from '../../exit.ts';
 import { printFileProblems, printFindings } from '../../print/report.ts';
+import { Remedies } from '../../remedies.ts';
 import { err, out, safeJson } from '../../terminal.ts';
 
 async function printKey(workspace: Workspace): Promise<void> {
@@ -32,8 +33,9 @@ function printer(workspace: Workspace, asJson: boolean): Omit<WatchListener, 'fa
     alarm(alarm) {
       if (asJson) line({ type: 'drift', ...alarm });
       else {
-        printFindings(out, alarm);
-        printFileProblems(out, alarm.files);
+        const remedies = new Remedies(workspace);
+        printFindings(out, alarm, remedies);
+        printFileProblems(out, alarm.files, remedies);
       }
     },
   };

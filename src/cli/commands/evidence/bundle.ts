@@ -17,6 +17,7 @@ import { command, flag, json, text } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printFileProblems, printFindings, printVerdict } from '../../print/report.ts';
+import { Remedies } from '../../remedies.ts';
 import { err, out, type Terminal } from '../../terminal.ts';
 
 const DEFAULT_FILE = 'mnema.bundle';
@@ -36,33 +37,31 @@ async function exportToOutput(workspace: Workspace, revision: string | undefined
   }
 }
 
-function printExported(terminal: Terminal, what: string, { commit, report, leftOut }: Exported): void {
+function printExported(terminal: Terminal, workspace: Workspace, what: string, exported: Exported): void {
+  const { commit, report, leftOut } = exported;
+  const remedies = new Remedies(workspace);
   const source = commit ? `commit ${commit.slice(0, 7)}` : 'this folder';
+  const remedy = 'See how to mend it: mnema doctor';
+  const findings = report.findings.map((it) => ({ ...it, message: it.detail ?? it.message, remedy }));
   terminal.say('note', `wrote ${what}, from ${source}. It verifies as:`);
-  printFindings(terminal, {
-    findings: report.findings.map((it) => ({
-      ...it,
-      message: it.detail ?? it.message,
-      remedy: 'See how to mend it: mnema doctor',
-    })),
-  });
-  printFileProblems(terminal, report.files);
+  printFindings(terminal, { findings }, remedies);
+  printFileProblems(terminal, report.files, remedies);
   printVerdict(report, terminal);
-  if (leftOut) terminal.problem('warn', describeLeftOut(leftOut));
+  if (leftOut) terminal.problem('warn', remedies.words(describeLeftOut(leftOut, commit !== undefined)));
   terminal.line(`  Its SHA-256: ${report.bundle.sha256}`);
   if (report.project) terminal.line(`  Send the project id by another way than the bundle: ${report.project}`);
   terminal.line('  Check it: mnema audit verify --bundle <file> --trust <id>');
   terminal.line(`  Or in a browser, with nothing installed: ${packageFile(PAGE)}`);
 }
 
-function describeLeftOut({ events, paths }: LeftOut): Words {
+function describeLeftOut({ events, paths }: LeftOut, hasGit: boolean): Words {
   const parts = [
     paths.length > 0 && `what was last signed of ${listSome(paths)}`,
     events > 0 && plural(events, 'event'),
   ];
   return {
-    message: `the bundle leaves out work that is not committed: ${parts.filter(Boolean).join('; ')}`,
-    remedy: 'To take it in, run: mnema audit checkpoint. Then commit .mnema with the files, and export again',
+    message: `the bundle leaves out work that is not ${hasGit ? 'committed' : 'on record yet'}: ${parts.filter(Boolean).join('; ')}`,
+    remedy: `To take it in, run: mnema audit checkpoint\nThen ${hasGit ? 'commit .mnema with the files, and ' : ''}export again`,
   };
 }
 
@@ -91,15 +90,17 @@ export const auditExport = command({
       // A bundle holds other people's bytes as they are, and a terminal would act on them.
       if (process.stdout.isTTY || flags.json)
         throw new MnemaError('usage', 'a bundle cannot go to a terminal, or beside --json', 'Name a file');
-      const exported = await exportToOutput(context.open(), flags.rev);
-      printExported(err, 'the bundle to standard output', exported);
+      const workspace = context.open();
+      const exported = await exportToOutput(workspace, flags.rev);
+      printExported(err, workspace, 'the bundle to standard output', exported);
       return exitFor(exported.report.verdict, false);
     }
+    const workspace = context.open();
     const file = resolve(context.folder, name);
-    const exported = await exportBundle(context.open(), file, { revision: flags.rev, force: flags.force });
+    const exported = await exportBundle(workspace, file, { revision: flags.rev, force: flags.force });
     const { commit, report, leftOut } = exported;
     if (flags.json) out.json({ file, commit, page: packageFile(PAGE), leftOut, ...report });
-    else printExported(out, name, exported);
+    else printExported(out, workspace, name, exported);
     return exitFor(report.verdict, false);
   },
 });
