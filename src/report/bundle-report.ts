@@ -10,7 +10,7 @@ import { listStored, storedPaths } from '../verify/listing.ts';
 import type { Outcome } from '../verify/outcome.ts';
 import { parseIds } from '../verify/trust.ts';
 import { type Verification, verify } from '../verify/verify.ts';
-import { type Decision, decisionsIn, type KeyHolder, keyHolders } from './auditor/keys.ts';
+import { decisionsIn, type KeyHolder, keyHolders, type RecordedDecision } from './auditor/keys.ts';
 import { type NotChecked, notChecked } from './auditor/not-checked.ts';
 import { checkReceipts, type TimeProof } from './auditor/receipts.ts';
 import { explainFinding } from './auditor/wording.ts';
@@ -53,7 +53,7 @@ export interface BundleReport extends Report {
   findings: BundleFinding[];
   segments: SegmentReport[];
   keys: KeyHolder[];
-  decisions: Decision[];
+  decisions: RecordedDecision[];
   timeProofs: TimeProof[];
   /** The latest time that an attested event claims. */
   newest?: string;

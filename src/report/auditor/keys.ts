@@ -15,7 +15,7 @@ export interface KeyHolder {
   events: number;
 }
 
-export type Decision = { at: string; by: string; byKey: string } & (
+export type RecordedDecision = { at: string; by: string; byKey: string } & (
   | { kind: 'revoke'; key: string; holder?: string }
   | { kind: 'rotate' }
   | { kind: 'accept'; code: string; reason: string }
@@ -43,16 +43,16 @@ export function keyHolders(trail: JudgedTrail): KeyHolder[] {
 }
 
 /** In seal order. Only a member's revocations, rotations and acceptances count. */
-export function decisionsIn({ attested, keyring }: JudgedTrail): Decision[] {
-  return attested.flatMap(({ certificate, contents, key: byKey }): Decision[] => {
+export function decisionsIn({ attested, keyring }: JudgedTrail): RecordedDecision[] {
+  return attested.flatMap(({ certificate, contents, key: byKey }): RecordedDecision[] => {
     const by = { by: certificate.actor, byKey };
     const { revokes = [], rotates = [], accepts = [] } = certificate.role === 'member' ? contents : {};
     const holderOf = (key: string): string | undefined => keyring.certificatesOf(key)[0]?.actor;
     return [
-      ...revokes.map(({ at, key }): Decision => ({ kind: 'revoke', at, ...by, key, holder: holderOf(key) })),
-      ...rotates.map(({ at }): Decision => ({ kind: 'rotate', at, ...by })),
-      ...accepts.map(({ at, code, reason }): Decision => ({ kind: 'accept', at, ...by, code, reason })),
-      ...(contents.repairs ?? []).map(({ at, paths }): Decision => ({ kind: 'repair', at, ...by, paths })),
+      ...revokes.map(({ at, key }): RecordedDecision => ({ kind: 'revoke', at, ...by, key, holder: holderOf(key) })),
+      ...rotates.map(({ at }): RecordedDecision => ({ kind: 'rotate', at, ...by })),
+      ...accepts.map(({ at, code, reason }): RecordedDecision => ({ kind: 'accept', at, ...by, code, reason })),
+      ...(contents.repairs ?? []).map(({ at, paths }): RecordedDecision => ({ kind: 'repair', at, ...by, paths })),
     ];
   });
 }

@@ -9,7 +9,7 @@ import { byUrgency } from '../file-order.ts';
 import type { FileReport } from '../report.ts';
 import { fileTone, findingTone, type Tone } from '../summary.ts';
 import { describeTest, testTone } from '../test-wording.ts';
-import type { Decision } from './keys.ts';
+import type { RecordedDecision } from './keys.ts';
 import { describeUnsigned, explainFile } from './wording.ts';
 
 export interface ToldProblem extends Words {
@@ -132,7 +132,7 @@ function withKey(holder: string | undefined, fingerprint: string): string {
   return `${holder ?? 'an unnamed holder'} (key ${fingerprint.slice(0, 16)})`;
 }
 
-function describeDecision(decision: Decision): string {
+function describeDecision(decision: RecordedDecision): string {
   switch (decision.kind) {
     case 'revoke':
       return `revoked ${withKey(decision.holder, decision.key)}`;
