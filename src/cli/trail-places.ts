@@ -4,9 +4,9 @@ import { join, relative, resolve } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { EventLog } from '../query/event-log.ts';
 import { relatedTrails } from '../workspace/related-trails.ts';
+import { Remedies } from '../workspace/remedies.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import type { Context } from './context.ts';
-import { Remedies } from './remedies.ts';
 import { err } from './terminal.ts';
 
 /** The words for a trail and its files, in commands that work from the current folder. */

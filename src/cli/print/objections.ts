@@ -2,8 +2,8 @@ import { resolve } from 'node:path';
 import { plural } from '../../base/visible.ts';
 import type { Objections } from '../../git-hooks/added-drift.ts';
 import { toReport } from '../../report/report.ts';
+import { Remedies } from '../../workspace/remedies.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
-import { Remedies } from '../remedies.ts';
 import { err } from '../terminal.ts';
 import { printFileProblems, printFindings } from './report.ts';
 

@@ -18,7 +18,7 @@ import {
 } from '../../report/summary.ts';
 import { describeTest, testTone } from '../../report/test-wording.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
-import { Remedies } from '../remedies.ts';
+import { Remedies } from '../../workspace/remedies.ts';
 import { out, type Terminal } from '../terminal.ts';
 
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;

@@ -3,11 +3,11 @@ import { CONFIG } from '../../../base/layout.ts';
 import { settingsInForce } from '../../../check/settings-in-force.ts';
 import { type Alarm, type WatchListener, watch as watchFolder } from '../../../watch/watch.ts';
 import { Webhook, webhookKey } from '../../../watch/webhook.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json } from '../../command.ts';
 import { reportFailure } from '../../exit.ts';
 import { printFileProblems, printFindings } from '../../print/report.ts';
-import { Remedies } from '../../remedies.ts';
 import { err, out, safeJson } from '../../terminal.ts';
 
 async function printKey(workspace: Workspace): Promise<void> {

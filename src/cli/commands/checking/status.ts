@@ -7,6 +7,7 @@ import { type Report, toReport } from '../../../report/report.ts';
 import { fileTone, stateOf } from '../../../report/summary.ts';
 import { type PublishedSkill, publishedSkills } from '../../../skills/published.ts';
 import type { Verdict } from '../../../verify/outcome.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import { command, flag, json, trust } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
@@ -18,7 +19,6 @@ import {
   printTrust,
   printVerdict,
 } from '../../print/report.ts';
-import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
 
 /** Up to this many files, `status` lists them all. */

@@ -6,12 +6,12 @@ import { type ChangeReport, changeVerdict } from '../../../report/change-report.
 import { segmentReports, toReport } from '../../../report/report.ts';
 import { requireRepository } from '../../../workspace/clone.ts';
 import { openRepository } from '../../../workspace/find-trail.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printReport, type ReportStyle } from '../../print/report.ts';
-import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
 import { witness, witnessesOf } from '../anchors/witnesses.ts';
 

@@ -12,12 +12,12 @@ import { type Exported, exportBundle } from '../../../maintain/export-bundle.ts'
 import { tellReport } from '../../../report/auditor/sections.ts';
 import { reportText } from '../../../report/auditor/text.ts';
 import { packageFile } from '../../../workspace/package-files.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printFileProblems, printFindings, printVerdict } from '../../print/report.ts';
-import { Remedies } from '../../remedies.ts';
 import { err, out, type Terminal } from '../../terminal.ts';
 
 const DEFAULT_FILE = 'mnema.bundle';

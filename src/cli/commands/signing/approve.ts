@@ -11,13 +11,13 @@ import { howToPush, openApproval, pushApproved } from '../../../pull-request/app
 import { describeFile } from '../../../report/file-wording.ts';
 import { toReport } from '../../../report/report.ts';
 import { stateOf } from '../../../report/summary.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, text, trust } from '../../command.ts';
 import { EXIT, exitFor } from '../../exit.ts';
 import { isInteractive, loadViews } from '../../load-views.ts';
 import { printFindings, printReport, printTrust, printVerdict } from '../../print/report.ts';
 import { printReviewItems } from '../../print/review.ts';
-import { Remedies } from '../../remedies.ts';
 import { err, out } from '../../terminal.ts';
 import { bringTrailIntoCheckout, printWhatToCommit } from './record.ts';
 import { printRestored } from './restore.ts';

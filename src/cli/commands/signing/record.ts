@@ -3,12 +3,12 @@ import { toStage } from '../../../approve/to-commit.ts';
 import type { UnseenChange } from '../../../approve/unseen.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import { addTrailToSparseCheckout } from '../../../workspace/sparse-trail.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag, json, text } from '../../command.ts';
 import { EXIT } from '../../exit.ts';
 import { flagsText } from '../../print/diff.ts';
-import { Remedies } from '../../remedies.ts';
 import { err, out } from '../../terminal.ts';
 
 export function printRecorded({

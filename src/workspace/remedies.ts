@@ -5,8 +5,8 @@ import { pathArgument } from '../base/visible.ts';
 import type { Words } from '../findings/finding.ts';
 import { describeFile } from '../report/file-wording.ts';
 import type { FileReport } from '../report/report.ts';
-import { projectTrail, relatedTrails } from '../workspace/related-trails.ts';
-import type { Workspace } from '../workspace/workspace.ts';
+import { projectTrail, relatedTrails } from './related-trails.ts';
+import type { Workspace } from './workspace.ts';
 
 /** A quoted word, which is left alone; or a program's name at the start of a line, or after a colon, a bracket or `&&`. */
 const COMMAND = /(?<= )'(?:'\\''|[^'])*'|(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
