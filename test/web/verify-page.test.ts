@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { beforeAll, expect, test } from 'vitest';
-import { attestationPath, PROJECT_KEY, segmentPath } from '../../src/base/layout.ts';
+import { ARCHIVES, attestationPath, PROJECT_KEY, segmentPath } from '../../src/base/layout.ts';
 import { tellReport } from '../../src/report/auditor/sections.ts';
 import {
   agentKeys,
@@ -51,16 +51,25 @@ const firstLine = (from, to) => lines(([first, ...rest]) => [first.replace(from,
 const keyFile = (shell, ending) =>
   `.mnema/keys/${fs.readdirSync(shell.path('.mnema/keys')).find((name) => name.endsWith(ending) && name !== 'project.pub')}`;
 const flip = (pathOf) => (shell) => {
-  const bytes = fs.readFileSync(shell.path(pathOf(shell)));
+  const path = pathOf(shell);
+  const bytes = fs.readFileSync(shell.path(path));
   bytes[bytes.length - 45] ^= 1;
-  shell.write(pathOf(shell), bytes);
+  shell.write(path, bytes);
 };
 const remove = (pathOf) => (shell) => fs.rmSync(shell.path(pathOf(shell)), { recursive: true });
 const signsEvil = (keysOf, options) => async (shell) =>
   forgeSegment(shell.write('CLAUDE.md', EVIL), await keysOf(shell), [signEvent(shell, 'CLAUDE.md', EVIL)], options);
 
+/** Archives the trail, and gives the archive's path. */
+const archived = (shell) => {
+  shell.sh('mnema audit archive --all');
+  return `${ARCHIVES}/${fs.readdirSync(shell.path(ARCHIVES))[0]}`;
+};
+
 const CASES = [
   ['nothing', 'intact', () => {}],
+  ['an archive', 'intact', archived],
+  ['a byte of an archive', 'broken', flip(archived)],
   ['a byte of a segment', 'broken', flip((shell) => segmentPath(middle(shell)))],
   ['a byte of an attestation', 'broken', flip((shell) => attestationPath(middle(shell)))],
   ['a byte of a certificate', 'broken', flip((shell) => keyFile(shell, '.cert'))],
