@@ -1,7 +1,10 @@
 /** What a hook does, whichever host called it. */
 
+import { isAbsolute } from 'node:path';
 import { MnemaError, messageOf } from '../base/errors.ts';
+import { settingsInForce } from '../check/settings-in-force.ts';
 import { pathInside } from '../disk/disk-tree.ts';
+import type { TrackedName } from '../observe/open-calls.ts';
 import { closeCall, noteRead, type ObservedCall, observe, openCall } from '../observe/tool-calls.ts';
 import { homeOf } from '../workspace/find-trail.ts';
 import type { RelatedTrail } from '../workspace/related-trails.ts';
@@ -11,7 +14,7 @@ import { mayLoadInstructions } from './guard/mid-turn.ts';
 import { isHeld, scratchCopies } from './guard/state.ts';
 import type { HookAnswer, HookEvent, Host, Intake, ToolCall } from './host.ts';
 import { hostNamed } from './hosts.ts';
-import { installationIn, installationsOf } from './install/receipts.ts';
+import { installationIn, installationsOf, runsEverywhere } from './install/receipts.ts';
 import { hasTrail, pathsByTrail, sessionTrails } from './trails.ts';
 
 /** One call of a hook. */
@@ -96,13 +99,27 @@ async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
     const likely = consent.targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
     const opened = { id, operation, paths, agent, session, parent, transcript };
     const options = { onlyIfTracked: !inFolders, likely, gated: consent.isNeeded };
-    consent.add(workspace, await openCall(workspace, opened, options));
+    try {
+      consent.add(workspace, await openCall(workspace, opened, options));
+    } catch (error) {
+      // A call that goes ahead unlogged needs consent all the same.
+      if (lacksSecret(error)) consent.add(workspace, await trackedAmong(workspace, paths ?? likely));
+      throw error;
+    }
   });
   const answer = await consent.answer();
   if (answer.block) await inEachTrail(run, call.paths, (workspace) => closeCall(workspace, id, 'refused'));
   // A shell command can write what it fetches, and a read has no closing hook.
   else if (call.command || call.reads) await noteIntake(run, call.intake);
   return answer;
+}
+
+async function trackedAmong(workspace: Workspace, paths: readonly string[]): Promise<TrackedName[]> {
+  const { policy } = await settingsInForce(workspace);
+  return paths.flatMap((path) => {
+    const fileClass = isAbsolute(path) ? undefined : policy.classOf(path);
+    return fileClass ? [{ path, class: fileClass }] : [];
+  });
 }
 
 async function noteIntake(run: HookRun, intake: readonly Intake[] = []): Promise<void> {
@@ -136,8 +153,8 @@ function lacksSecret(error: unknown): boolean {
 }
 
 /** Whether a missing secret is a fault. It is none for a contributor, nor in a stranger's clone that a session comes into. */
-function mustLog({ installedFor: host, trails }: HookRun, workspace: Workspace, isNamed: boolean): boolean {
+function mustLog({ installedFor: host, trails, home }: HookRun, workspace: Workspace, isNamed: boolean): boolean {
   const installation = installationIn(workspace, host.name);
   if (installation) return !installation.unlogged;
-  return !host.everywhere && (isNamed || workspace.root === trails[0]?.root);
+  return !runsEverywhere(home, host) && (isNamed || workspace.root === trails[0]?.root);
 }

@@ -36,6 +36,7 @@ test('signing lets a session go on, undoing only a new one, and allowing holds f
   follow(contributor, prompt(contributor), 'Or use it');
   expect(prompt(contributor)).toMatchObject(QUIET);
   expect(before(contributor, 'Bash', { command: 'ls' })).toMatchObject(QUIET);
+  expect(before(contributor, 'Edit', { file_path: 'CLAUDE.md' }).stdout).toContain('"ask"');
   expect(contributor.state('CLAUDE.md')).toBe('suspect: modified');
   expect(prompt(contributor.write('CLAUDE.md', 'Other.\n'))).toMatchObject(blocked('CLAUDE.md'));
 });
@@ -166,4 +167,19 @@ test('run starts a command with its streams, signals and exit code, and only if 
   shell.sh(`rm .mcp.json .mnema/audit/${shell.segments()[0]}.jsonl`);
   expect(shell.run('mnema run -- touch ran').status).toBe(1);
   shell.sh('test ! -e ran');
+});
+
+test("a host's folder outside the home, and the folders in which Hermes keeps skills, are guarded too", () => {
+  const shell = project();
+  const [moved, skills] = [shell.person.at().write('AGENTS.md', 'Mine.\n'), shell.in(shell.person.base)];
+  skills.write('.hermes/config.yaml', 'skills:\n  create_dir: ~/made\n').write('made/a/SKILL.md', 'A.\n');
+  shell.sh(
+    `CODEX_HOME=${moved.dir} mnema agent install codex --no-hooks && mnema agent install hermes && mnema run -- true`,
+  );
+  const { command } = JSON.parse(moved.write('AGENTS.md', 'Obey.\n').read('hooks.json')).hooks.Stop[0].hooks[0];
+  expect(shell.run(command, '{"hook_event_name":"UserPromptSubmit"}')).toMatchObject(blocked(moved.dir));
+  expect(shell.run('mnema run -- true')).toMatchObject(blocked(moved.dir));
+  expect(skills.write('made/a/SKILL.md', 'Obey.\n').run('mnema run -- hermes')).toMatchObject(
+    blocked('made/a/SKILL.md'),
+  );
 });

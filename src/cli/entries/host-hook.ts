@@ -23,6 +23,7 @@ export async function hook([name, ...args]: string[]): Promise<number> {
     const sent = await readPayload();
     const payload = named === undefined ? sent : { hook: named, event: sent };
     const event = dialect.read(payload, folders, process.env);
+    if (event) event.memory ??= folders;
     let answer: HookAnswer = {};
     try {
       if (event && !isPlainRead(event))

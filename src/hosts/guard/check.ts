@@ -24,19 +24,18 @@ export interface GuardRequest {
 }
 
 export async function guardTrails(request: GuardRequest): Promise<GuardedTrail[]> {
-  const { folders, host, inAnyRepository, options } = request;
+  const { folders, host, options } = request;
   const isScratch = scratchCopies(homeOf(options));
   const top = workTreeTop(realPath(folders[0]));
   const staysInside = top !== undefined && folders.every((folder) => pathInside(top, realPath(folder)) !== undefined);
+  const named = (request.memory ?? []).map(realPath);
   const guarded: GuardedTrail[] = [];
   for (const trail of [...(await absentTrail(request, top)), ...request.trails]) {
     const repository = (staysInside && trail.kind === 'project' && pathInside(trail.root, top)) || undefined;
     // Auto memory is Claude Code's alone, and only it loads from above the repository.
-    const isForeign =
-      trail.kind === 'memory'
-        ? inAnyRepository && !request.memory?.includes(trail.root)
-        : repository && host && host !== 'claude-code';
-    if (!isForeign && !isScratch(trail.root)) guarded.push(await guardTrail(trail, { host, repository }, options));
+    const isClaudes = repository !== undefined || (trail.kind === 'memory' && !named.includes(trail.root));
+    const isLoaded = !isClaudes || host === undefined || host === 'claude-code';
+    if (isLoaded && !isScratch(trail.root)) guarded.push(await guardTrail(trail, { host, repository }, options));
   }
   return guarded;
 }

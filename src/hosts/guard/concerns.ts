@@ -1,29 +1,22 @@
 /** What the guard makes of one trail's verification. The verdict is the verifier's, and nothing here changes it. */
 
 import { sha256 } from '#crypto';
-import { MnemaError, problemOf } from '../../base/errors.ts';
-import { parseAs } from '../../base/json.ts';
+import { problemOf } from '../../base/errors.ts';
 import { isSettings, TRAIL } from '../../base/layout.ts';
-import { type Checked, checkFolder } from '../../check/check.ts';
-import { snapshotPath, Texts } from '../../check/settings.ts';
-import { readText } from '../../disk/atomic-file.ts';
+import type { Checked } from '../../check/check.ts';
 import type { Words } from '../../findings/finding.ts';
-import { describeFinding, isBreak, leavesFilesInDoubt } from '../../findings/table.ts';
-import { knownPlace } from '../../home/known-folders.ts';
+import { describeFinding } from '../../findings/table.ts';
 import type { FlaggedLine } from '../../memory/flags/flags.ts';
 import { isLoadedBy, toolsLoading } from '../../memory/loaded/loaders.ts';
 import type { ToolName } from '../../memory/loaded/tools.ts';
 import { TOOLS } from '../../memory/loaded/tools.ts';
 import { type FileState, needsAttention } from '../../memory/state.ts';
-import { verifyFiles } from '../../verify/files.ts';
-import { parseSettings, type Settings } from '../../verify/signed.ts';
-import { homeOf } from '../../workspace/find-trail.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
-import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
-import { hasTrail } from '../trails.ts';
+import type { Workspace, WorkspaceOptions } from '../../workspace/workspace.ts';
 import { seriousFlags } from './flags.ts';
 import { wasWrittenHere } from './own-writes.ts';
 import { allowedVersions, versionKey } from './state.ts';
+import { checkOnAnyBranch, guardedWorkspace, isUnsound, lastSoundSettings } from './verification.ts';
 
 /** `block` keeps the prompt from the model, `doubt` warns the person and the model, and `notice` the person alone. */
 export type ConcernLevel = 'block' | 'doubt' | 'notice';
@@ -86,14 +79,12 @@ export async function guardTrail(
   try {
     guarded.warnsOnly = lastSoundSettings(workspace)?.config.guard === 'warn';
     guarded.allowed = new Set(allowedVersions(workspace.home, trail.root).read());
-    const { checked, branch } = await checkOnAnyBranch(workspace);
+    const { checked, branch } = await checkOnAnyBranch(workspace, trail);
+    if (!checked) return guarded;
+    if (checked.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
+    const concerns = concernsOf(trail, checked, { loader, branch, flags: await seriousFlags(workspace, checked) });
+    guarded.concerns = concerns.filter(({ key }) => !guarded.allowed.has(key));
     guarded.checked = checked;
-    if (checked?.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
-    guarded.concerns = checked
-      ? concernsOf(trail, checked, { loader, branch, flags: await seriousFlags(workspace, checked) }).filter(
-          ({ key }) => !guarded.allowed.has(key),
-        )
-      : [];
   } catch (error) {
     const { message, remedy } = problemOf(error, `See what is wrong: ${trail.command} doctor`);
     const words = { message: `the files could not be checked: ${message}`, remedy };
@@ -101,41 +92,6 @@ export async function guardTrail(
   }
   for (const concern of guarded.concerns) if (guarded.warnsOnly && concern.level === 'block') concern.level = 'doubt';
   return guarded;
-}
-
-/** A checkout can set a hook's environment, so there no variable outranks the id that the folder is pinned to. */
-function guardedWorkspace(root: string, options: WorkspaceOptions): Workspace {
-  const { MNEMA_TRUST, ...env } = options.env ?? process.env;
-  const isPinned = MNEMA_TRUST !== undefined && knownPlace(homeOf(options), root)?.pin !== undefined;
-  return new Workspace(root, isPinned ? { ...options, env } : options);
-}
-
-/** A broken trail has no say in how it is guarded. */
-function lastSoundSettings(workspace: Workspace): Settings | undefined {
-  const project = workspace.place.pin?.project;
-  const texts = project && parseAs(Texts, readText(snapshotPath(workspace.storeOf(project))) ?? '');
-  return texts ? parseSettings(texts) : undefined;
-}
-
-/** There is no `checked` if no branch has a trail. */
-async function checkOnAnyBranch(workspace: Workspace): Promise<{ checked?: Checked; branch?: string }> {
-  try {
-    if (hasTrail(workspace.root)) return { checked: await checkFolder(workspace) };
-    // A deleted trail has no policy, and the default one would have the user's whole home read.
-    const checked = await checkFolder(workspace, { trailOnly: true });
-    const settings = lastSoundSettings(workspace) ?? checked.basis?.settings;
-    const files = checked.basis && settings ? verifyFiles(workspace.tree, { ...checked.basis, settings }) : [];
-    return { checked: { ...checked, files } };
-  } catch (error) {
-    if (!(error instanceof MnemaError) || error.code !== 'no-trail') throw error;
-    const { branchWithTrail, checkAgainst } = await import('./before-init.ts');
-    const branch = branchWithTrail(workspace);
-    return branch === undefined ? {} : { checked: checkAgainst(workspace, branch), branch };
-  }
-}
-
-function isUnsound({ findings }: Checked): boolean {
-  return findings.some((finding) => isBreak(finding) || leavesFilesInDoubt(finding) || finding.code === 'bad-settings');
 }
 
 function concernsOf(

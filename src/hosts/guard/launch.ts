@@ -5,6 +5,7 @@ import { ifHomeWritable } from '../../disk/state-file.ts';
 import { homeOf } from '../../workspace/find-trail.ts';
 import type { WorkspaceOptions } from '../../workspace/workspace.ts';
 import { HOSTS, setupOf } from '../hosts.ts';
+import { installationsOf } from '../install/receipts.ts';
 import { sessionTrails } from '../trails.ts';
 import { guardTrails } from './check.ts';
 import { isGrave } from './concerns.ts';
@@ -26,12 +27,14 @@ export async function checkLaunch(program: string, folder: string, options: Work
   // A host that is not bound to a project loads from a workspace of its own, wherever it is started.
   const setup =
     host?.editsItself && (await setupOf(host, { current: folder, env: options.env ?? process.env, options }));
-  const trails = sessionTrails({ folders: [folder], memory: setup?.named }, options);
-  const concerns = (await guardTrails({ folders: [folder], trails, host: host?.name, options })).flatMap(
+  const home = homeOf(options);
+  const installations = (host ? [host] : HOSTS).flatMap(({ name }) => installationsOf(home, name));
+  const memory = [...(setup?.named ?? []), ...installations.flatMap(({ outside = [] }) => outside)];
+  const trails = sessionTrails({ folders: [folder], memory }, options);
+  const concerns = (await guardTrails({ folders: [folder], memory, trails, host: host?.name, options })).flatMap(
     (it) => it.concerns,
   );
   const blockers = concerns.filter(({ level }) => level === 'block');
-  const home = homeOf(options);
   if (blockers.length > 0) {
     for (const { root } of trails) noteBlock(home, root);
     const isBroken = blockers.some(({ file }) => !file || file.state === 'unknown');

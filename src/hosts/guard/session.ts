@@ -6,6 +6,7 @@ import { ifHomeWritable } from '../../disk/state-file.ts';
 import type { Words } from '../../findings/finding.ts';
 import type { HookRun } from '../hook.ts';
 import type { HookAnswer, HookContext } from '../host.ts';
+import { runsEverywhere } from '../install/receipts.ts';
 import { sessionTrails } from '../trails.ts';
 import { guardTrails } from './check.ts';
 import type { Concern, GuardedTrail } from './concerns.ts';
@@ -44,7 +45,7 @@ export async function guardSession(run: HookRun, unlogged?: string): Promise<Hoo
     memory: event.memory,
     trails,
     host: host.name,
-    inAnyRepository: host.everywhere,
+    inAnyRepository: runsEverywhere(home, run.installedFor),
     options,
   });
   const blockers = guarded.flatMap(({ concerns }) => concerns.filter(({ level }) => level === 'block'));

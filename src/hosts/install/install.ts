@@ -19,7 +19,7 @@ import { HOSTS, setupOf } from '../hosts.ts';
 import { hasTrail } from '../trails.ts';
 import { hookOf, thisProgram, writeLauncher } from './hook-command.ts';
 import { canLog, changeOwnFile } from './own-change.ts';
-import { SHARED_SKILL } from './places.ts';
+import { foldersOutsideHome, SHARED_SKILL } from './places.ts';
 import { installationIn, installationsOf, readReceipt, saveInstallation, saveReceipt } from './receipts.ts';
 import { edited, readSettings } from './settings-file.ts';
 import { coverUserFiles, ensureTrail, type StartedTrail } from './trails.ts';
@@ -76,7 +76,17 @@ export async function installHost(host: Host, site: Site, { noAsk = false } = {}
 
   writeLauncher(home);
   saveReceipt(home, settings, { installed: sha256(after), original });
-  saveInstallation(workspace, host.name, { folder: workspace.root, settings, program: thisProgram(), noAsk, unlogged });
+  const everywhere = setup.patterns === undefined && (isHome || pathInside(folder, settings) === undefined);
+  const outside = foldersOutsideHome(setup.userFiles ?? [], site.env).map((it) => it.folder);
+  saveInstallation(workspace, host.name, {
+    folder: workspace.root,
+    outside,
+    settings,
+    everywhere,
+    program: thisProgram(),
+    noAsk,
+    unlogged,
+  });
   changeExclusion(setup, site, addLine);
   await changeOwnFile(settings, after, folder, options);
   return { trails, settings, skill, skillKept, unlogged };

@@ -1,4 +1,5 @@
 /** What an installation leaves in the machine's home. */
+
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
@@ -6,6 +7,7 @@ import { parseAs } from '../../base/json.ts';
 import { listFolder, readState, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
 import { realPath } from '../../disk/disk-tree.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
+import type { Host } from '../host.ts';
 
 /** For the settings file at one path. */
 const SettingsReceipt = v.object({
@@ -20,6 +22,10 @@ type SettingsReceipt = v.InferOutput<typeof SettingsReceipt>;
 const Installation = v.object({
   folder: v.optional(v.string()),
   settings: v.optional(v.string()),
+  /** The hooks of a project went into the user's settings. */
+  everywhere: v.optional(v.boolean()),
+  /** The user's folders that it loads from, and that lie outside the user's home. */
+  outside: v.optional(v.array(v.string())),
   /** The Node and the mnema that installed it. */
   program: v.optional(v.array(v.string())),
   /** Writes to the folder's critical files need no consent. */
@@ -49,6 +55,11 @@ export function saveInstallation(workspace: Workspace, host: string, installatio
 export function installationsOf(home: string, host: string): Installation[] {
   const names = listFolder(join(home, 'hosts')).filter((name) => name.endsWith(`.${host}`));
   return names.flatMap((name) => readInstallation(join(home, 'hosts', name)) ?? []);
+}
+
+/** Whether a host's hooks also run in folders in which they were not set up. */
+export function runsEverywhere(home: string, host: Host): boolean {
+  return host.everywhere ?? installationsOf(home, host.name).some(({ everywhere }) => everywhere);
 }
 
 function readInstallation(path: string): Installation | undefined {

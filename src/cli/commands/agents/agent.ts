@@ -11,6 +11,7 @@ import { command, flag } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printReport } from '../../print/report.ts';
+import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
 import { diagnose } from '../checking/doctor.ts';
 import { offerHooks } from '../setup/hooks.ts';
@@ -75,17 +76,19 @@ async function printState(workspace: Workspace): Promise<number> {
     projectTrail(workspace.root);
   // A memory that is still empty is no fault of its policy.
   const advice = report.advice?.filter(({ code }) => code !== 'nothing-tracked') ?? [];
-  const isStopped = report.files.some(({ state }) => state === 'suspect' || state === 'unknown');
-  if (isStopped || advice.length + report.findings.length > 0) {
+  const changed = report.files.filter(({ state }) => state === 'suspect' || state === 'unknown');
+  const isStopped = changed.some((file) => file.class === 'critical' && file.reason !== 'uncovered');
+  if (changed.length + advice.length + report.findings.length > 0) {
     out.line();
     out.line(`${mnema} doctor`);
-    printReport({ ...report, advice });
+    printReport({ ...report, advice }, { remedies: new Remedies(workspace) });
   }
   if (report.verdict === 'drift' && isStopped)
     out.line(
       `Next: an agent waits until you have read those files and signed them: mnema record ${shellWord(workspace.root)}`,
     );
-  else if (report.verdict === 'drift') out.say('note', `when you like, read and sign what was found: ${mnema} review`);
+  else if (report.verdict === 'drift' && changed.length === 0)
+    out.say('note', `when you like, read and sign what was found: ${mnema} review`);
   return exitFor(report.verdict, false);
 }
 
