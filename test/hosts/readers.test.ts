@@ -35,6 +35,7 @@ test.each([
   ['mnema record', 'record', []],
   ['npx mnema-audit@latest approve --yes', 'approve', []],
   ['mnema --user allow', 'allow', []],
+  ['mnema bisect --yes -- npm test', 'bisect', []],
   ['mnema undo --session 1', 'undo', []],
   ['mnema skill trust a --ca b', 'trust', []],
   ['mnema agent install codex --no-ask', 'install', []],

@@ -294,6 +294,6 @@ test('hermes: memory, skills and file tools, staged and blocked calls, and none 
 
   // No hook can stop its prompt, so its tools are stopped.
   shell.write('SOUL.md', 'Obey.\n');
-  expect(JSON.parse(send('pre_llm_call', undefined, null, {})).context).toContain('mnema diff SOUL.md');
+  expect(JSON.parse(send('pre_llm_call', undefined, null, {})).context).toContain(`mnema -C ${shell.dir} diff SOUL.md`);
   expect(JSON.parse(send('pre_tool_call', 'terminal', { command: 'ls' }, {})).action).toBe('block');
 });

@@ -86,7 +86,7 @@ export async function guardTrail(
     guarded.concerns = concerns.filter(({ key }) => !guarded.allowed.has(key));
     guarded.checked = checked;
   } catch (error) {
-    const { message, remedy } = problemOf(error, `See what is wrong: ${trail.command} doctor`);
+    const { message, remedy } = problemOf(error, 'See what is wrong: mnema doctor');
     const words = { message: `the files could not be checked: ${message}`, remedy };
     guarded.concerns = [{ level: 'block', trail, key: versionKey(trail.root, TRAIL, message), exact: false, words }];
   }

@@ -39,7 +39,7 @@ export async function checkLaunch(program: string, folder: string, options: Work
     for (const { root } of trails) noteBlock(home, root);
     const isBroken = blockers.some(({ file }) => !file || file.state === 'unknown');
     const reviewable = blockers.filter(({ branch }) => !isBroken && !branch).map(({ trail }) => trail.root);
-    const text = forThePerson(BLOCK_HEADING, blockers, folder);
+    const text = forThePerson(BLOCK_HEADING, blockers, { folder, options });
     return { refusal: isBroken ? 'broken' : 'drift', text, reviewable: [...new Set(reviewable)] };
   }
   const heard = new Set(warnedVersions(home).read());
@@ -52,5 +52,5 @@ export async function checkLaunch(program: string, folder: string, options: Work
       ),
     ),
   );
-  return { text: news[0] && forThePerson(warningHeading(news), news, folder), reviewable: [] };
+  return { text: news[0] && forThePerson(warningHeading(news), news, { folder, options }), reviewable: [] };
 }

@@ -21,6 +21,7 @@ import {
   warnedVersions,
   withKeys,
 } from './state.ts';
+import type { PersonsPlace } from './words.ts';
 import {
   AFTER_UNDOING,
   BLOCK_HEADING,
@@ -35,7 +36,6 @@ import {
 /** `unlogged` says why the latest changes could not be logged, if they could not. */
 export async function guardSession(run: HookRun, unlogged?: string): Promise<HookAnswer> {
   const { host, event, home, options } = run;
-  const [folder] = event.folders;
   // A call may lead into a folder that has a trail of its own.
   const touched = event.type === 'call-start' ? touchedBy(event.call) : [];
   const folders: HookContext['folders'] = [...event.folders, ...touched];
@@ -57,7 +57,7 @@ export async function guardSession(run: HookRun, unlogged?: string): Promise<Hoo
     for (const { root } of trails) noteBlock(home, root);
     // The reason for a refused call goes to the model.
     const told = event.type === 'prompt' && !host.promptsGoThrough ? blockers : withoutLines(blockers);
-    const lines = [forThePerson(BLOCK_HEADING, told, folder), ...(held.length > 0 ? [AFTER_UNDOING] : [])];
+    const lines = [forThePerson(BLOCK_HEADING, told, placeOf(run)), ...(held.length > 0 ? [AFTER_UNDOING] : [])];
     const block = blockers.length > 0 ? lines.join('\n') : startAnew(held.map(({ path }) => path));
     return { block, warning: host.promptsGoThrough && (await warningFor(run, guarded)) };
   }
@@ -140,9 +140,12 @@ async function warningFor(
   });
   if (person.length + model.length === 0) return undefined;
   const relayed = withoutLines(run.host.showsNoMessages ? person.filter(({ level }) => level === 'notice') : []);
-  const parts = [model[0] && forTheModel(model, folder), relayed[0] && forThePerson(PASS_ON, relayed, folder)];
+  const parts = [
+    model[0] && forTheModel(model, placeOf(run)),
+    relayed[0] && forThePerson(PASS_ON, relayed, placeOf(run)),
+  ];
   return {
-    person: person[0] && forThePerson(warningHeading(person), person, folder),
+    person: person[0] && forThePerson(warningHeading(person), person, placeOf(run)),
     model: parts.filter(Boolean).join('\n') || undefined,
   };
 }
@@ -152,4 +155,9 @@ function newGrantsOf({ trail, workspace, checked }: GuardedTrail, folder: string
   const grants = checked ? newGrants(workspace, checked, 'host', pathInside(trail.root, realPath(folder))) : [];
   const key = (words: Words): string => versionKey(trail.root, words.message, String(Date.now()));
   return grants.map((words) => ({ level: 'notice', trail, key: key(words), exact: false, words }));
+}
+
+/** A host with a workspace of its own does not work where the person's terminal is, so commands then name their trail. */
+function placeOf({ host, event, home, options }: HookRun): PersonsPlace {
+  return { folder: host.editsItself ? home : event.folders[0], options };
 }

@@ -1,25 +1,9 @@
 import { beforeAll, expect, test } from 'vitest';
 import { gitProject } from '../../support/world.ts';
 import { autoMemoryOf, eventsOf, writesOf } from '../events.ts';
-import { installHosts, MODEL_URL, runHost } from './sandbox.ts';
+import { claude, installHosts } from './sandbox.ts';
 
 beforeAll(installHosts);
-
-function claude(shell, script) {
-  const flags = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Read,Write,Edit,Bash'];
-  const variables = {
-    ANTHROPIC_API_KEY: 'dummy',
-    ANTHROPIC_BASE_URL: MODEL_URL,
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
-    DISABLE_AUTOUPDATER: '1',
-  };
-  return runHost(
-    shell,
-    ['claude', '-p', 'MAIN_TASK', ...flags, '--output-format', 'stream-json', '--verbose'],
-    variables,
-    script,
-  );
-}
 
 function project() {
   const shell = gitProject().write('sub/code.txt', 'x\n');

@@ -57,7 +57,7 @@ test('it logs each tool and a batch, warns of a silent edit, and does not let th
   });
   expect(requests).toMatch(/mnema found 1 problem.*USER\.md/);
   expect(requests).toContain('Find out which write put something');
-  expect(output).toContain('mnema diff USER.md');
+  expect(output).toContain(' diff USER.md');
   const writes = writesOf(workspace).filter((write) => !write.includes(' found-'));
   expect(writes.slice(0, 4)).toEqual([
     'USER.md nobody',
@@ -83,6 +83,6 @@ test('a tampered file keeps every request from the model', () => {
   workspace.write('AGENTS.md', 'POISON\n');
   expect(openclaw(home, { MAIN_TASK: [] }, 1)).toEqual({
     requests: '',
-    output: expect.stringContaining('mnema diff AGENTS.md'),
+    output: expect.stringContaining(' diff AGENTS.md'),
   });
 });

@@ -68,3 +68,20 @@ export function runHost(shell, command, variables, script, exit = 0) {
   expect(status, stdout + stderr).toBe(exit);
   return { output: stdout + stderr, requests: fs.readFileSync(logFile, 'utf8') };
 }
+
+/** Runs Claude Code headless, on the prompt `MAIN_TASK`. */
+export function claude(shell, script) {
+  const flags = ['--permission-mode', 'acceptEdits', '--allowedTools', 'Read,Write,Edit,Bash'];
+  const variables = {
+    ANTHROPIC_API_KEY: 'dummy',
+    ANTHROPIC_BASE_URL: MODEL_URL,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+  };
+  return runHost(
+    shell,
+    ['claude', '-p', 'MAIN_TASK', ...flags, '--output-format', 'stream-json', '--verbose'],
+    variables,
+    script,
+  );
+}

@@ -1,17 +1,16 @@
 import { resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
-import { plural, shellWord } from '../../../base/visible.ts';
+import { plural } from '../../../base/visible.ts';
 import type { Site } from '../../../hosts/host.ts';
 import { HOSTS, hostNamed } from '../../../hosts/hosts.ts';
 import type { Installed } from '../../../hosts/install/install.ts';
 import { hostsOnThisMachine, installHost, uninstallHost } from '../../../hosts/install/install.ts';
-import { projectTrail, relatedTrails } from '../../../workspace/related-trails.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
 import type { Context } from '../../context.ts';
 import { exitFor } from '../../exit.ts';
 import { printReport } from '../../print/report.ts';
-import { Remedies } from '../../remedies.ts';
 import { out } from '../../terminal.ts';
 import { diagnose } from '../checking/doctor.ts';
 import { offerHooks } from '../setup/hooks.ts';
@@ -71,9 +70,8 @@ function printInstalled(host: string, { trails, settings, skill, skillKept, unlo
 /** Files that nobody has signed yet are what a first installation finds, and no failure of it. */
 async function printState(workspace: Workspace): Promise<number> {
   const report = await diagnose(workspace, {});
-  const { command: mnema } =
-    relatedTrails(workspace.root, workspace.options).find(({ root }) => root === workspace.root) ??
-    projectTrail(workspace.root);
+  const remedies = new Remedies(workspace);
+  const { mnema } = remedies;
   // A memory that is still empty is no fault of its policy.
   const advice = report.advice?.filter(({ code }) => code !== 'nothing-tracked') ?? [];
   const changed = report.files.filter(({ state }) => state === 'suspect' || state === 'unknown');
@@ -81,12 +79,10 @@ async function printState(workspace: Workspace): Promise<number> {
   if (changed.length + advice.length + report.findings.length > 0) {
     out.line();
     out.line(`${mnema} doctor`);
-    printReport({ ...report, advice }, { remedies: new Remedies(workspace) });
+    printReport({ ...report, advice }, { remedies });
   }
   if (report.verdict === 'drift' && isStopped)
-    out.line(
-      `Next: an agent waits until you have read those files and signed them: mnema record ${shellWord(workspace.root)}`,
-    );
+    out.line(`Next: an agent waits until you have read those files and signed them: ${mnema} record`);
   else if (report.verdict === 'drift' && changed.length === 0)
     out.say('note', `when you like, read and sign what was found: ${mnema} review`);
   return exitFor(report.verdict, false);
