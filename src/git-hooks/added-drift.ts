@@ -28,12 +28,12 @@ export interface Objections {
   drift: FileState[];
 }
 
-/** The examination's basis, if no finding puts it in doubt. */
+/** The verified trail, unless a finding puts it in doubt. */
 export function soundBasis({ basis, findings }: Checked): CheckedTrail | undefined {
   return findings.some(leavesFilesInDoubt) ? undefined : basis;
 }
 
-/** Neither the examined trail files nor any ancestor has a project key. */
+/** True if neither these trail files nor any ancestor commit has a project key. */
 export function isBeforeAnyTrail(trailFiles: GitFiles, { basis }: Checked): boolean {
   return !trailFiles.has(PROJECT_KEY) && !basis?.history?.files(({ path }) => path === PROJECT_KEY).length;
 }
@@ -55,6 +55,7 @@ function pathsThatDecide(drift: readonly FileState[]): string[] | undefined {
   return drift.length <= FEW && drift.every(isPlain) ? [TRAIL, ...drift.map(({ path }) => path)] : undefined;
 }
 
+/** Verifies commits and indexes for one run of a git hook. */
 export class Gate {
   readonly workspace: Workspace;
   readonly repository: Repository;
@@ -68,7 +69,7 @@ export class Gate {
     return new NearbyTree(this.repository, files, this.workspace.tree);
   }
 
-  /** The trail alone, as the successor of `ancestors`. */
+  /** Verifies the trail alone, which must hold all that `ancestors` hold. */
   checkTrail(
     trailFiles: GitFiles,
     ancestors: Map<string, GitFiles>,
@@ -78,8 +79,8 @@ export class Gate {
   }
 
   /**
-   * The drift among these files, but for what one of the `baselines` has with the same content, and
-   * no better. `extra` are files that the list is about to gain.
+   * The drift among these files, less the drift that one of the `baselines` already has at the same
+   * version. `extra` are files that the list is about to gain.
    */
   addedDrift(
     list: FileList,

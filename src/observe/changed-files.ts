@@ -38,7 +38,7 @@ export function isWithin(path: string, outer: string): boolean {
   return outer === '' || `${path}/`.toLowerCase().startsWith(`${outer}/`.toLowerCase());
 }
 
-/** It brings the stamps of unchanged files in `known` up to date. */
+/** Compares the tracked files with `known`. It also brings the stamps of unchanged files in `known` up to date. */
 export function changedFiles(workspace: Workspace, known: ReadonlyMap<string, Known>, scope: Scope): ChangedFiles {
   const { paths, keepContent } = scope;
   const policy = narrowed(scope.policy, paths);
@@ -70,6 +70,7 @@ export function changedFiles(workspace: Workspace, known: ReadonlyMap<string, Kn
   );
   for (const [path, before] of known) {
     if (present.has(path) || before.version === null || !policy.classOf(path)) continue;
+    // A file that has become litter, as when git stops holding it, was not deleted.
     if (policy.litterOn?.(path) && statOf(`${workspace.root}/${path}`)) continue;
     if (!unread.some((outer) => isWithin(path, outer)))
       changes.set(path, { path, known: before, now: { path, version: null, source: before.source } });
@@ -89,5 +90,3 @@ function listEverything(workspace: Workspace, { policy, key }: Scope): TrackedPa
   index.save();
   return tracked;
 }
-
-export { changedFiles as sight };

@@ -105,5 +105,3 @@ function load(file: string, key: string): Row[] {
     return [];
   }
 }
-
-export { stampOf } from '../disk/change-stamp.ts';

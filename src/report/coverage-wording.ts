@@ -10,5 +10,5 @@ export const NOT_COVERED: Record<Unfollowed['why'] | 'excluded' | 'litter' | 'fo
   manifest: 'a package manifest or lock file',
   'build-output': 'build output',
   variable: 'a path that is only known when it runs',
-  unreadable: 'could not be parsed, so what it refers to is not known',
+  unreadable: 'could not be parsed in full, so it may refer to more',
 };

@@ -97,6 +97,12 @@ test.each([
   expect(read(path, text)).toMatchObject(expected);
 });
 
+test('a file past a limit is followed in part, and says so', () => {
+  const many = read('CLAUDE.md', Array.from({ length: 10_001 }, (_, n) => `@${n}`).join(' '));
+  expect([many.imports.length, notFollowed(many)]).toEqual([10_000, ['unreadable CLAUDE.md']]);
+  expect(read('.codex/config.toml', `${'a.'.repeat(100_000)}command = "./a.sh"`).runs).toEqual(['a.sh']);
+});
+
 test('no text makes a reader throw, or name a path outside the folder', () => {
   const pieces = [
     '@',

@@ -3,6 +3,7 @@ import { MnemaError } from '../../base/errors.ts';
 import { TRAIL } from '../../base/layout.ts';
 import { liveSignatures } from '../history.ts';
 import type { Ledger } from '../ledger.ts';
+import { costOf } from '../patterns.ts';
 import { type Policy, parsePolicy } from '../policy.ts';
 import { withFolders } from '../selection.ts';
 import type { References } from './references.ts';
@@ -10,6 +11,9 @@ import { hasCommands, hasImports } from './referrers.ts';
 
 /** Claude Code and Gemini CLI follow imports this far. */
 export const IMPORT_HOPS = 5;
+
+/** An unsigned file can include patterns, so each may cost only as much as `**` twice, with a few choices. */
+const COSTLIEST_INCLUDE = 500;
 
 /** A file stays litter in these, although a command names it: an install replaces it. */
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv)\//i;
@@ -45,7 +49,9 @@ export function withReferences(policy: Policy, { imports = [], runs = [], includ
 /** The policy of one included pattern. Undefined for one that no policy could hold. */
 export function includePolicy(pattern: string): Policy | undefined {
   try {
-    return /[\r\n]/.test(pattern) ? undefined : parsePolicy(`[only]\n./${pattern}`);
+    return /[\r\n]/.test(pattern) || costOf(pattern) > COSTLIEST_INCLUDE
+      ? undefined
+      : parsePolicy(`[only]\n./${pattern}`);
   } catch (error) {
     if (error instanceof MnemaError) return undefined;
     throw error;

@@ -59,9 +59,13 @@ function commandsInYaml(yaml: string): Record<string, unknown>[] {
   return commands;
 }
 
-function* tablesIn(value: unknown): Generator<Record<string, unknown>> {
-  if (isRecord(value)) yield value;
-  if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) yield* tablesIn(inner);
+/** Without recursion: TOML's dotted keys can nest to any depth. */
+function tablesIn(settings: unknown): Record<string, unknown>[] {
+  const values = [settings];
+  for (const value of values) {
+    if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) values.push(inner);
+  }
+  return values.filter(isRecord);
 }
 
 function textsOf(value: unknown): string[] {
@@ -69,7 +73,7 @@ function textsOf(value: unknown): string[] {
 }
 
 export function commandsIn(settings: unknown): HostCommand[] {
-  return [...tablesIn(settings)].flatMap((table) =>
+  return tablesIn(settings).flatMap((table) =>
     Object.entries(table).flatMap(([key, value]): HostCommand[] => {
       const [cwd] = textsOf(table.cwd);
       if (key === 'plugin')
@@ -86,7 +90,7 @@ export function commandsIn(settings: unknown): HostCommand[] {
 
 /** As patterns. */
 export function includesIn(settings: unknown): string[] {
-  const named = [...tablesIn(settings)].flatMap((table) =>
+  const named = tablesIn(settings).flatMap((table) =>
     Object.entries(table).flatMap(([key, value]) =>
       textsOf(value).flatMap((text) => {
         if (INCLUDE_KEYS.has(key)) return /\s/.test(text) ? [] : text;

@@ -3,7 +3,7 @@
 const names = (text: string): ReadonlySet<string> => new Set(text.split(/\s+/));
 
 /** Installed packages and compiled code: something that a skill could run. */
-const RUNNABLE = names('node_modules bower_components .venv __pycache__ .tox .nox');
+const RUNNABLE = names('node_modules bower_components site-packages .venv __pycache__ .tox .nox');
 const CACHES = names(
   `.ds_store thumbs.db .pytest_cache .ruff_cache .mypy_cache .hypothesis .ipynb_checkpoints .cache .eslintcache
   .gradle .terraform .next .nuxt .svelte-kit .turbo .parcel-cache .pnpm-store .direnv`,

@@ -1,5 +1,6 @@
 /** The files that one version of a file makes a host load or run. */
 import { plainText } from '../../base/bytes.ts';
+import { LIMITS } from '../../base/limits.ts';
 import { childPath, isSafePath, parentPath, resolvePath } from '../../base/tree.ts';
 import type { SignData } from '../../chain/sign-data.ts';
 import { literalPattern } from '../patterns.ts';
@@ -33,6 +34,9 @@ export interface PathContext {
   inHome?: boolean;
 }
 
+const MOST_REFERENCES = 10_000;
+const MOST_INCLUDES = 100;
+
 /** A plugin's manifest makes a host load these from the folder that the plugin is in. */
 const PLUGIN_MANIFEST = /(?:^|\/)\.\w+-plugin\/plugin\.json$/i;
 const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.json,mcp.json,.lsp.json}';
@@ -65,16 +69,23 @@ export function readReferences(file: Referrer, bytes: Uint8Array, around: PathCo
   };
   const unique = (paths: string[]): string[] => [...new Set(paths)].sort();
 
+  /** Past a limit the first ones are followed, and the file is listed as not understood. */
+  const upTo = <Item>(most: number, items: readonly Item[] | undefined): readonly Item[] => {
+    if (!items || items.length > most) unfollowed.push({ target: path, why: 'unreadable' });
+    return items?.slice(0, most) ?? [];
+  };
+
   const found: ReadReferences = { unfollowed };
   if (file.imports) {
     const fromProject = /(?:^|\/)\.(?:cursor|kiro)\//i.test(path) ? [project] : [];
     const folders = [parentPath(path), ...(source.startsWith('/') ? [] : [parentPath(source)]), ...fromProject];
-    found.imports = unique(importsIn(plainText(bytes)).flatMap((name) => resolve(name, folders)));
+    const names = bytes.length <= LIMITS.comparedBytes ? importsIn(plainText(bytes)) : undefined;
+    found.imports = unique(upTo(MOST_REFERENCES, names).flatMap((name) => resolve(name, folders)));
   }
   if (hasCommands(path)) {
     const settings = readSettingsFile(path, bytes);
-    if (settings === undefined) unfollowed.push({ target: path, why: 'unreadable' });
-    const targets = commandsIn(settings).flatMap(targetsOf);
+    const commands = upTo(MOST_REFERENCES, settings === undefined ? undefined : commandsIn(settings));
+    const targets = upTo(MOST_REFERENCES, commands.flatMap(targetsOf));
     // Cursor has run a project's hooks from `.cursor/`, and runs them from the project now.
     const folders = /\.cursor\/hooks\.json$/i.test(path) ? [project, parentPath(path)] : [project];
     found.runs = unique(targets.flatMap(({ script }) => (script === undefined ? [] : resolve(script, folders))));
@@ -82,7 +93,7 @@ export function readReferences(file: Referrer, bytes: Uint8Array, around: PathCo
       ...targets.flatMap(({ fetched }): Unfollowed[] => (fetched ? [{ target: fetched, why: 'package' }] : [])),
     );
     const bases = [project, parentPath(path)].map(literalPattern);
-    const includes = unique(includesIn(settings).flatMap((name) => resolve(name, bases)));
+    const includes = unique(upTo(MOST_INCLUDES, includesIn(settings)).flatMap((name) => resolve(name, bases)));
     // In a tool's own folder, all of a plugin is tracked as it is.
     if (PLUGIN_MANIFEST.test(path) && !/(?:^|\/)\./.test(project))
       includes.push(childPath(literalPattern(project), PLUGIN_PARTS));

@@ -43,6 +43,7 @@ const WITH_VALUE = oneOf('--with --from --package -p --python --project --env-fi
 const PRELOAD = oneOf('-r --require --import --loader');
 const SCRIPT_NAME = /\.(?:[cm]?[jt]sx?|py|rb|pl|php|lua|r|(?:ba|z|fi)?sh|ps1|bat|cmd|jar|go|cs|dll)$/i;
 const MOST_NESTED = 4;
+const LONGEST_LINE = 32 * 1024;
 
 export function targetsOf(command: HostCommand): CommandTarget[] {
   const cwd = withMarks(command.cwd ?? '.');
@@ -62,7 +63,7 @@ function withMarks(text: string): string {
 
 function ofLine(line: string, start: string, depth: number): CommandTarget[] {
   let cwd = start;
-  const commands = simpleCommands(line);
+  const commands = line.length <= LONGEST_LINE ? simpleCommands(line) : undefined;
   if (!commands) return [{ script: '$(…)' }];
   return commands.flatMap((words) => {
     if (words[0] !== 'cd') return ofWords(words, cwd, depth);
