@@ -53,6 +53,8 @@ try {
 
   console.log('# 1. Sign the memory of an agent, and verify it.');
   mnema(0, 'init');
+  // The agent may write its memory, and only a person may approve its instructions.
+  fs.writeFileSync(join(cwd, '.mnema/policy'), '[critical]\nCLAUDE.md\n[normal]\nmemory/\n');
   mnema(0, 'record');
   mnema(0, 'verify', '--strict');
 

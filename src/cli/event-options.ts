@@ -55,8 +55,9 @@ export async function filterFrom(context: Context, log: EventLog, flags: Partial
   return { ...filter, session, sessionStart: session === undefined ? filter.session : undefined };
 }
 
-export async function sessionAsLogged([log]: readonly EventLog[], given: string): Promise<string> {
-  return log ? asLogged(log, given.trim()) : given;
+/** The id by which the trails know a session, given its id or the start of it. */
+export async function sessionAsLogged(logs: readonly EventLog[], given: string): Promise<string> {
+  return findSession(logs, given.trim()) ?? (logs[0] ? asLogged(logs[0], given.trim()) : given);
 }
 
 /** An id that holds a secret is in the trail as a keyed digest. */

@@ -42,10 +42,9 @@ export class LineFacts {
     change: FileChange & { local?: boolean },
   ): Promise<Pick<WriteDetails, 'lines' | 'added_flags'> & { flags?: Flag[] }> {
     const { path, before, after, local } = change;
-    const later = this.atHand(path, after);
+    const later = this.onDisk(path, after) ?? this.kept(path, after);
     // With `capture` off no version is kept, and searching git would slow every write.
-    const earlier =
-      this.settings.config.capture === 'off' ? this.atHand(path, before) : await this.content(path, before);
+    const earlier = this.settings.config.capture === 'off' ? this.kept(path, before) : await this.content(path, before);
     const [from, to] = [earlier, later].map((bytes) => bytes && linesOf(path, bytes));
     const isText = typeof from === 'object' && typeof to === 'object';
     const edits = isText ? lineEdits(from, to, PATIENCE_MS) : undefined;
@@ -78,18 +77,18 @@ export class LineFacts {
   }
 
   private async content(path: string, version: string | null): Promise<Uint8Array | undefined> {
-    return this.atHand(path, version) ?? (await this.signedFiles()).versions.content(path, version);
+    return this.kept(path, version) ?? (await this.signedFiles()).versions.content(path, version);
   }
 
-  /** From the machine's home or the working folder, for which the trail need not be loaded. */
-  private atHand(path: string, version: string | null): Uint8Array | undefined {
+  private kept(path: string, version: string | null): Uint8Array | undefined {
     const { digest } = parseVersion(version ?? '');
-    if (digest === undefined) return new Uint8Array();
-    const kept = this.workspace.store().content.read(path, digest);
-    if (kept) return kept;
+    return digest === undefined ? new Uint8Array() : this.workspace.store().content.read(path, digest);
+  }
+
+  private onDisk(path: string, version: string | null): Uint8Array | undefined {
     const source = this.observations.files.near([path]).find((file) => file.path === path)?.source ?? path;
     const bytes = readOne(this.workspace.tree, source, LIMITS.trackedFileBytes);
-    return bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
+    return bytes && contentDigest(path, bytes) === parseVersion(version ?? '').digest ? bytes : undefined;
   }
 
   private signedFiles(): Promise<SignedFiles> {

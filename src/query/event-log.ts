@@ -48,6 +48,9 @@ export interface OpenRun extends Run {
   bytes: Buffer;
 }
 
+/** So many segments are held in memory once they have been read and confirmed. */
+const MOST_KEPT = 3;
+
 /** The events at one moment. It can tell that a trail is broken, never that it is intact. */
 export class EventLog {
   readonly workspace: Workspace;
@@ -56,6 +59,7 @@ export class EventLog {
   private seen: TrailHeads;
   private proven?: ReadonlyMap<string, ProvenTime>;
   private readonly replaced?: Finding;
+  private readonly kept = new Map<string, OpenRun>();
   private readonly met = new Map<string, Finding>();
 
   private constructor(workspace: Workspace, loaded: TrailHeads, replaced?: Finding) {
@@ -96,12 +100,20 @@ export class EventLog {
     const worthReading = mayMatch(filter);
     const wanted = runs.filter(({ sealed }) => !sealed || worthReading(sealed.contents));
     if (order === 'newest-first') wanted.reverse();
+    // The questions of one command tend to lead to the same few segments.
+    const keeps = wanted.length <= MOST_KEPT;
+    const kept = new Map(this.kept);
     const reads = readSegmentFiles(
       this.seen.tree,
-      wanted.flatMap(({ name, source }) => ('digest' in source ? name : [])),
+      wanted.flatMap(({ name, source }) => ('digest' in source && !kept.has(name) ? name : [])),
     );
     for (const run of wanted) {
-      const opened = 'bytes' in run.source ? { ...run, ...run.source } : this.confirm(run, reads.next().value[1]);
+      let opened = 'bytes' in run.source ? { ...run, ...run.source } : kept.get(run.name);
+      if (!opened) {
+        opened = this.confirm(run, reads.next().value[1]);
+        if (opened && keeps && this.kept.size < MOST_KEPT)
+          this.kept.set(run.name, { ...opened, bytes: Buffer.from(opened.bytes) });
+      }
       if (opened) yield opened;
     }
   }

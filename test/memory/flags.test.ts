@@ -153,6 +153,8 @@ test('the quick test never says that an edit kept the flagged lines when it did 
     '-->',
     '```',
     'a\u200bb',
+    '---',
+    'hooks: a',
   );
   let kept = 0;
   const property = fc.property(

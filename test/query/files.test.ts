@@ -55,12 +55,16 @@ test('blame does not credit a silent change to the write that followed it, nor g
   shell.sh('mnema record');
   signAndCommit(commit(shell), USER, `${shell.read(USER)}Last\n`);
 
+  const origins = (clone) => answer(clone, `blame ${USER}`).lines.map(({ origin }) => origin);
   const clone = new Person('stranger').clone(shell);
-  expect(answer(clone, `blame ${USER}`).lines.map(({ origin }) => origin)).toEqual([
-    'sign',
-    ...Array(4).fill('unknown'),
-    'sign',
-  ]);
+  expect(origins(clone)).toEqual(['sign', 'write', 'unattributed', 'write', 'sign', 'sign']);
+
+  // With `capture` off, writes have no positions.
+  sign(shell, '.mnema/config.json', '{"capture":"off"}\n');
+  for (const line of ['C', 'D', 'E']) await toolCall(shell, { [USER]: `${shell.read(USER)}${line}\n` });
+  commit(sign(shell, USER, shell.read(USER)));
+  clone.sh('git pull -q');
+  expect(origins(clone).slice(-3)).toEqual(['unknown', 'unknown', 'unknown']);
   expect(clone.run(`mnema blame ${USER}`).stderr).toContain('neither on this machine nor in git');
   refused(shell, 'mnema blame README.md', 4, /not tracked/);
 });

@@ -19,6 +19,12 @@ export function commandsIn(text: string, path: string): Iterable<Find> {
   return text.startsWith('---') ? inYaml(text.slice(0, Math.max(0, text.indexOf('\n---')))) : [];
 }
 
+/** False for a change from line `first` on that lies below a text's front matter, or in a text that has none. */
+export function mayChangeCommands(path: string, lines: readonly string[], first: number): boolean {
+  if (first === 0 || /\.(?:json[c5]?|toml|ya?ml)$/i.test(path)) return true;
+  return /^\ufeff?---/.test(lines[0] ?? '') && !lines.slice(1, first).some((line) => line.startsWith('---'));
+}
+
 /** Only the first keys name a setting, so that deep nesting costs nothing. */
 const NAMING_KEYS = 6;
 const LONGEST_KEY = 80;

@@ -19,6 +19,12 @@ export function* commentsIn(text: string, path: string): Generator<Find> {
   }
 }
 
+/** False if the `changed` lines hold no markup, and no comment can be open after the lines `above` them. */
+export function mayChangeComments(above: readonly string[], changed: readonly string[]): boolean {
+  const text = above.join('');
+  return /[<>`~[]/.test(changed.join('')) || text.includes('<!--', text.lastIndexOf('-->'));
+}
+
 function endAfter(text: string, closer: string, from: number): number {
   const at = text.indexOf(closer, from);
   return at === -1 ? text.length : at + closer.length;

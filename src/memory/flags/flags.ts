@@ -1,10 +1,10 @@
 /** Facts about added lines that a reviewer should see first. Every test takes linear time, and none needs a model. */
 import { exactText, plainText } from '../../base/bytes.ts';
-import { addTo } from '../../base/collections.ts';
+import { addTo, once } from '../../base/collections.ts';
 import type { LineEdit } from '../../chain/write-details.ts';
 import type { Lines } from '../line-diff.ts';
-import { commandsIn } from './commands.ts';
-import { commentsIn } from './comments.ts';
+import { commandsIn, mayChangeCommands } from './commands.ts';
+import { commentsIn, mayChangeComments } from './comments.ts';
 import { endOfReach, runDownloadsIn } from './downloads.ts';
 import { encodedRunsIn } from './encoded.ts';
 import { hiddenCharactersIn } from './hidden.ts';
@@ -71,9 +71,6 @@ export function flagLines(
     });
 }
 
-/** These tests must read a file from its start. The others need only the lines near a change. */
-const WHOLE_FILE: readonly Flag[] = ['comment', 'new-command'];
-
 /** Whether some edits leave a file with exactly the flagged lines that it had. That is much quicker to tell than which they are. */
 export function keepsFlaggedLines(
   path: string,
@@ -86,9 +83,17 @@ export function keepsFlaggedLines(
   const head = endOfReach(before, first, -1);
   const tail = before.length - endOfReach(before, last + removed, 1);
   const near = [before, after].map((lines) => lines.slice(head, lines.length - tail).join(''));
-  const whole = [before, after].map((lines) => lines.join('').replace(/^\ufeff/, ''));
+  const whole = once(() => [before, after].map((lines) => lines.join('').replace(/^\ufeff/, '')));
+  const changed = [before, after].flatMap((lines) =>
+    lines.slice(first, lines.length - (before.length - last - removed)),
+  );
+  // Two tests must read a file from its start, where they have to read it at all.
+  const texts: Partial<Record<Flag, string[]>> = {
+    comment: mayChangeComments(before.slice(0, first), changed) ? whole() : [],
+    'new-command': mayChangeCommands(path, before, first) ? whole() : [],
+  };
   return FLAGS.every((flag) => {
-    const [earlier, later] = (WHOLE_FILE.includes(flag) ? whole : near).map((text) =>
+    const [earlier, later] = (texts[flag] ?? near).map((text) =>
       flaggedIn(text, TESTS[flag](text, path, own)).map(({ identity }) => identity),
     );
     return JSON.stringify(earlier) === JSON.stringify(later);
