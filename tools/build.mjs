@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { buildPages } from './build-pages.mjs';
-import { fastStart } from './fast-start.mjs';
+import { fastStart, LATE_PARSERS } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -19,7 +19,6 @@ const BUNDLED = [
   'valibot',
   'picomatch',
   'diff',
-  'shell-quote',
   'fossil-delta',
   '@scure/base',
   '@noble/ed25519',
@@ -43,7 +42,7 @@ await build([
       'seal-worker': 'src/write/seal-worker.ts',
     },
     platform: 'node',
-    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)) && id !== 'smol-toml',
+    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)) && !(id in LATE_PARSERS),
     plugins: fastStart,
     // yargs has one `import.meta.resolve`, in a config file feature that mnema does not use.
     checks: { emptyImportMeta: false },

@@ -1,7 +1,7 @@
 // What the build does so that the command starts quickly.
 
 const LAZY = '\0lazy:';
-const TOML = '\0toml';
+const LATE = '\0late:';
 const FS = '\0fs';
 const ADDON = '\0addon';
 
@@ -20,17 +20,29 @@ const lazyPicomatch = {
       : null,
 };
 
-/** smol-toml is needed only for a host's TOML settings, so it loads at its first use. */
-const lazyToml = {
-  name: 'lazy-toml',
-  resolveId: (id) => (id === 'smol-toml' ? TOML : null),
-  load: (id) =>
-    id === TOML
-      ? `const toml = () => module.require('smol-toml');
-         export const parse = (...args) => toml().parse(...args);
-         export const stringify = (...args) => toml().stringify(...args);
-         export const TomlError = { [Symbol.hasInstance]: (error) => error instanceof toml().TomlError };`
-      : null,
+/** Parsers that most runs never call, with what the code imports of each. They load at their first use. */
+export const LATE_PARSERS = {
+  'smol-toml': ['parse', 'stringify', 'TomlError'],
+  '@humanwhocodes/momoa': ['parse', 'evaluate', 'tokenize'],
+  'shell-quote/parse.js': ['default'],
+};
+
+const lateParsers = {
+  name: 'late-parsers',
+  resolveId: (id) => (Object.hasOwn(LATE_PARSERS, id) ? `${LATE}${id}` : null),
+  load(id) {
+    if (!id.startsWith(LATE)) return null;
+    const library = id.slice(LATE.length);
+    const standIn = (name, index) => {
+      const real = `module.require('${library}')${name === 'default' ? '' : `.${name}`}`;
+      const isClass = /^[A-Z]/.test(name);
+      const value = isClass
+        ? `{ [Symbol.hasInstance]: (it) => it instanceof ${real} }`
+        : `(...args) => ${real}(...args)`;
+      return `const late${index} = ${value}; export { late${index} as ${name} };`;
+    };
+    return LATE_PARSERS[library].map(standIn).join('\n');
+  },
 };
 
 /** The lock's JavaScript goes into the bundle, and runs at the first lock. */
@@ -60,4 +72,4 @@ const sharedFs = {
   load: (id) => (id === FS ? "export default process.getBuiltinModule('node:fs');" : null),
 };
 
-export const fastStart = [lazyPicomatch, lazyToml, bundledLocks, directAddon, sharedFs];
+export const fastStart = [lazyPicomatch, lateParsers, bundledLocks, directAddon, sharedFs];

@@ -24,7 +24,7 @@ export interface SignerEntry {
   key?: string;
 }
 
-export type Decision = 'signed' | 'asked' | 'approved' | 'wants-evidence' | 'answered';
+export type SignerDecision = 'signed' | 'asked' | 'approved' | 'wants-evidence' | 'answered';
 
 export class OwnTrail {
   private readonly writer: Writer;
@@ -42,7 +42,7 @@ export class OwnTrail {
   }
 
   /** Resolves once the decision is on disk. No signature leaves before that. */
-  decided(entry: SignerEntry, decision: Decision): Promise<void> {
+  decided(entry: SignerEntry, decision: SignerDecision): Promise<void> {
     return this.append({ decision, ...shortened(entry) });
   }
 

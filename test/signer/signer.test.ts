@@ -60,7 +60,9 @@ describe('an agent behind a signer that has no terminal', () => {
     owner.sh(`mnema record && mnema anchor-add git-signed --url ${bareRepository().dir}`);
     const { agent, address } = isolated(owner);
     await startSigner(owner, ['--socket', address]);
-    expect(agent.sh('mnema agent install claude-code --no-hooks')).toMatch(/the hooks are in.*suspect: new/s);
+    expect(agent.sh('mnema agent install claude-code --no-hooks')).toMatch(
+      /the hooks of claude-code are in.*suspect: new/s,
+    );
 
     const trail = await openTrail(agent.dir, agent.options);
     await trail.audit({ operation: 'edit', files: ['memory/user.md'] }, () => agent.write('memory/user.md', 'New.\n'));

@@ -14,7 +14,14 @@ const isRoot = process.getuid?.() === 0;
 function install(into) {
   const copy = (path) => fs.cpSync(join(ROOT, path), join(into, path), { recursive: true, dereference: true });
   for (const path of ['package.json', 'dist/cli', 'hooks']) copy(path);
-  const packages = new Set(['fs-native-extensions', 'diff', 're2js']);
+  const packages = new Set([
+    'fs-native-extensions',
+    'diff',
+    're2js',
+    'smol-toml',
+    'shell-quote',
+    '@humanwhocodes/momoa',
+  ]);
   for (const name of packages) {
     copy(`node_modules/${name}`);
     const { dependencies = {} } = JSON.parse(fs.readFileSync(join(into, 'node_modules', name, 'package.json')));
