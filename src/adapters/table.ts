@@ -9,7 +9,7 @@ export type SdkCall = AuditedCall & { access: 'read' | 'write' };
 export interface Method {
   /** One call for each item of a batch. */
   calls(operation: string, args: readonly unknown[]): SdkCall[];
-  /** It returns an async generator instead of a promise. */
+  /** The method returns an async generator instead of a promise. */
   streams?: boolean;
 }
 
@@ -34,7 +34,7 @@ interface Shape {
   session?: string;
   /** A pointer to a list, each item of which is a call of its own, and is pointed to as `item`. */
   each?: string;
-  /** It returns what it created: an object with an `id`, a list of them, or such a list as `results`. */
+  /** The method returns what it created: an object with an `id`, a list of them, or such a list as `results`. */
   creates?: boolean;
 }
 

@@ -24,7 +24,7 @@ export interface ExportedSecrets {
   leftOut: string[];
 }
 
-/** It reads only the machine's home, so `workspace` need have no trail. */
+/** Only the machine's home is read, so `workspace` need have no trail. */
 export function exportAllSecrets(workspace: Workspace): ExportedSecrets {
   const stores = heldProjects(workspace.home)
     .map((project) => workspace.storeOf(project))

@@ -58,10 +58,10 @@ export async function requireProjectKey(
 }
 
 /** The project key as a signer of certificates, here or with the isolated signer. */
-async function certifier(workspace: Workspace, seen: LoadedTrail): Promise<Signer> {
-  const { store, trail, trust } = seen;
+async function certifier(workspace: Workspace, loaded: LoadedTrail): Promise<Signer> {
+  const { store, trail, trust } = loaded;
   const link = trust.finding ? undefined : (await identityFor(workspace, store, trail)).link;
-  if (!link) return seedSigner(await requireProjectKey(workspace, seen, 'export the secret'));
+  if (!link) return seedSigner(await requireProjectKey(workspace, loaded, 'export the secret'));
   return (await import('../identity/signer-client.ts')).isolatedSigner(
     workspace,
     store,
@@ -85,11 +85,11 @@ export function envelopeBasis({
 
 /** A member's envelope or, given a name, one for an agent: a new key of its own, and no project key. */
 export async function exportSecret(workspace: Workspace, agent?: string): Promise<string> {
-  const seen = await withFolderLock(workspace, () => readHeads(workspace));
-  const { store } = seen;
-  const common = envelopeBasis(seen);
+  const loaded = await withFolderLock(workspace, () => readHeads(workspace));
+  const { store } = loaded;
+  const common = envelopeBasis(loaded);
   if (agent === undefined) {
-    const projectKey = await requireProjectKey(workspace, seen, 'export the secret');
+    const projectKey = await requireProjectKey(workspace, loaded, 'export the secret');
     return encodeEnvelope({ ...common, role: 'member', projectKey: hex.encode(projectKey) });
   }
 
@@ -97,7 +97,7 @@ export async function exportSecret(workspace: Workspace, agent?: string): Promis
   if (actor === '' || actor.length > 256)
     throw new MnemaError('usage', "an agent's name has 1 to 256 characters", 'For instance: --agent ci-bot');
   const seed = random(32);
-  const certificate = await issueCertificate(await certifier(workspace, seen), {
+  const certificate = await issueCertificate(await certifier(workspace, loaded), {
     project: store.project,
     key: seedSigner(seed).key,
     actor,
@@ -118,11 +118,11 @@ export async function importSecret(workspace: Workspace, envelope: Envelope, ssh
   const claimed = workspace.claimedProject();
   if (claimed && claimed.id !== envelope.project) throw otherProject(envelope, claimed.id);
   const naming = workspace.trusting(envelope.project);
-  const seen = await withFolderLock(naming, () => {
+  const loaded = await withFolderLock(naming, () => {
     if (claimed) learnRotations(naming, claimed, envelope);
     return readHeads(naming);
   });
-  const imported = await keepSecret(workspace, seen.store, seen.trail, envelope, sshKey);
+  const imported = await keepSecret(workspace, loaded.store, loaded.trail, envelope, sshKey);
   pinProject(workspace, envelope.project);
   return imported;
 }

@@ -8,6 +8,9 @@ import { parseAs } from '../base/json.ts';
 export const PRIVATE_FILE = 0o600;
 export const PRIVATE_FOLDER = 0o700;
 
+/** Threads share a process id, and so can containers that share a folder. */
+const THIS_WRITER = `${process.pid}-${Math.random().toString(36).slice(2)}`;
+
 const UNWRITABLE = ['EACCES', 'EPERM', 'EROFS', 'ENOSPC', 'EDQUOT', 'ENOTDIR', 'ENOENT'];
 /** What Windows answers while another process, such as a reader or a virus scanner, has the file open. */
 const IN_USE = ['EPERM', 'EACCES', 'EBUSY'];
@@ -93,13 +96,13 @@ export interface WriteOptions {
   /** False for what can be made again, such as a cache. */
   durable?: boolean;
   mode?: number;
-  /** Where the bytes go first. The default is unique to the process. */
+  /** Where the bytes go first. The default is unique to the thread. */
   temporary?: string;
 }
 
 /** Replaces a file in one step: a reader, or a crash, sees the old bytes or the new. */
 export function writeFile(path: string, data: Uint8Array | string, options: WriteOptions = {}): void {
-  const { durable = true, mode = PRIVATE_FILE, temporary = `${path}.${process.pid}.tmp` } = options;
+  const { durable = true, mode = PRIVATE_FILE, temporary = `${path}.${THIS_WRITER}.tmp` } = options;
   if (durable) makeFolder(dirname(path));
   else fs.mkdirSync(dirname(path), { recursive: true, mode: PRIVATE_FOLDER });
   const write = (fd: number): void => {

@@ -25,8 +25,7 @@ export function writeInFolder(root: string, path: string, data: Uint8Array | str
 export function addToFolder(root: string, path: string, data: Uint8Array | string): void {
   if (existsInFolder(root, path)) return;
   makeParents(root, path);
-  const file = join(root, path);
-  writeFile(file, data, { mode: 0o666, temporary: `${file}.${Math.random().toString(36).slice(2)}.tmp` });
+  writeFile(join(root, path), data, { mode: 0o666 });
 }
 
 export function makeParents(root: string, path: string): void {

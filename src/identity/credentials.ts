@@ -2,13 +2,12 @@
 
 import { hex } from '@scure/base';
 import { type Certificate, issueCertificate, openCertificate } from '../auth/certificate.ts';
-import type { Collection } from '../auth/envelope.ts';
-import { decodeEnvelope, type Envelope, type SignerLink } from '../auth/envelope.ts';
+import type { Envelope, SignerLink } from '../auth/envelope.ts';
 import type { PublicKey } from '../auth/public-key.ts';
 import { type Signer, seedSigner } from '../auth/signer.ts';
 import { MnemaError } from '../base/errors.ts';
 import { secretsIn } from '../base/secret-shapes.ts';
-import { type HmacKey, hmacKey } from '../chain/event.ts';
+import type { HmacKey } from '../chain/event.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { ensureSigningKey, MACHINE_KEY, readSigningKey, type StoredIdentity, signingKeyPath } from '../home/secrets.ts';
 import { refusal } from '../report/refusal.ts';
@@ -17,7 +16,10 @@ import { mayWrite } from '../verify/authority.ts';
 import { checkKeys, readProject } from '../verify/keys.ts';
 import { listKeyFiles } from '../verify/listing.ts';
 import { checkTrust } from '../verify/trust.ts';
+import { envelopeFor, environmentEnvelope, heldHmacKeys } from '../workspace/given-secret.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+
+export { envelopeFor, environmentEnvelope, heldHmacKeys };
 
 const IMPORT = 'Get the envelope from a member (mnema project secret export), then run: mnema project secret import';
 
@@ -29,34 +31,6 @@ export interface Identity {
   link?: SignerLink;
   /** The HMAC key in force. */
   hmac: HmacKey;
-}
-
-/** Of several projects' secrets, that of the folder's project; or else any, which is then another project's. */
-export function environmentEnvelope(workspace: Workspace): Envelope | undefined {
-  const given = decodeGiven(workspace.env.MNEMA_SECRET);
-  if (given?.role !== 'collection') return given;
-  const claimed = workspace.claimedProject()?.id;
-  return given.projects.find(({ project }) => project === claimed) ?? given.projects[0];
-}
-
-function decodeGiven(text: string | undefined): Envelope | Collection | undefined {
-  try {
-    return text?.trim() ? decodeEnvelope(text) : undefined;
-  } catch (error) {
-    if (!(error instanceof MnemaError)) throw error;
-    throw new MnemaError(error.code, `MNEMA_SECRET: ${error.message}`, error.remedy);
-  }
-}
-
-export function envelopeFor(workspace: Workspace, store: ProjectStore): Envelope | undefined {
-  const envelope = environmentEnvelope(workspace);
-  return envelope?.project === store.project ? envelope : undefined;
-}
-
-/** None for a stranger. */
-export function heldHmacKeys(workspace: Workspace, store: ProjectStore): HmacKey[] {
-  const given = envelopeFor(workspace, store)?.hmac.map((key) => hex.decode(key)) ?? [];
-  return [...store.secrets.hmacKeys(), ...given].map(hmacKey);
 }
 
 /** The project's first HMAC key. Digests that must stay the same through a rotation are keyed with it. */

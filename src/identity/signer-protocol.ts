@@ -109,7 +109,7 @@ export const REFUSALS = {
   replayed: 401,
   /** The signer cannot check what it is, so it never signs it. */
   unsignable: 403,
-  /** It takes a person, and none agreed. */
+  /** The request needs a person's approval, and nobody gave it. */
   declined: 403,
   'too-large': 413,
   'too-fast': 429,

@@ -53,7 +53,7 @@ interface Mention extends PayloadLabel {
 /** With their counts and conditions, this many names fit into one event. */
 const ERASED_PER_EVENT = 15_000;
 
-/** It works on a broken trail too. The event that says so is left pending, as sealing might be refused. */
+/** `forget` works on a broken trail too. Its own event is left pending, as sealing might be refused. */
 export async function forget(workspace: Workspace, selection: Selection, dryRun = false): Promise<Forgotten> {
   const writer = dryRun ? undefined : await Writer.open(workspace);
   const log = await EventLog.open(workspace);

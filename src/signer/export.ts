@@ -20,10 +20,10 @@ import { requestToken, tokenSecret } from './token.ts';
  */
 export async function exportForSigner(workspace: Workspace, address: string, from: string): Promise<string> {
   const endpoint = parseAddress(address.trim(), from);
-  const seen = await withFolderLock(workspace, () => readHeads(workspace));
-  const { store, trail, findings } = seen;
+  const loaded = await withFolderLock(workspace, () => readHeads(workspace));
+  const { store, trail, findings } = loaded;
   if (findings.some(leavesFilesInDoubt)) throw refusal(findings);
-  await requireProjectKey(workspace, seen, 'export an envelope for a signer');
+  await requireProjectKey(workspace, loaded, 'export an envelope for a signer');
   const identity = envelopeFor(workspace, store) ? undefined : store.secrets.identity();
   if (!identity) {
     throw new MnemaError(
@@ -39,5 +39,5 @@ export async function exportForSigner(workspace: Workspace, address: string, fro
     token: requestToken(await tokenSecret(workspace.home), store.project, hmac),
     keyFiles: [...('file' in key ? [signingKeyPath(workspace.home, key.file)] : []), store.secrets.projectKeyPath],
   };
-  return encodeEnvelope({ ...envelopeBasis(seen), role: 'signer', signer, certificate });
+  return encodeEnvelope({ ...envelopeBasis(loaded), role: 'signer', signer, certificate });
 }

@@ -33,7 +33,7 @@ export class Service {
     this.parts = parts;
   }
 
-  /** It never rejects. A request whose decision cannot be recorded is refused. */
+  /** `handle` never rejects. A request whose decision cannot be recorded is refused. */
   async handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const entry: SignerEntry = { route: `${request.method} ${request.url}` };
     const gone = new AbortController();

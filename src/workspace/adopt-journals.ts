@@ -8,7 +8,8 @@ import { join } from 'node:path';
 import { fit } from '../base/json.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
-import { chainLine, type Event, encodeDraft, hmacKey, type Tip } from '../chain/event.ts';
+import type { HmacKey } from '../chain/event.ts';
+import { chainLine, type Event, encodeDraft, type Tip } from '../chain/event.ts';
 import { SHELVE } from '../chain/kinds.ts';
 import { readEvent, splitLines, walkChain } from '../chain/lines.ts';
 import { WriteData } from '../chain/write-data.ts';
@@ -23,6 +24,7 @@ import { type ProjectStore, SEAL_LOCK } from '../home/project-store.ts';
 import { type StrandedJournal, strandedJournals } from '../home/stranded-journals.ts';
 import { contentDigest, contentOf } from '../memory/version.ts';
 import { keyOfBatch } from '../verify/journal.ts';
+import { heldHmacKeys } from './given-secret.ts';
 import type { Workspace } from './workspace.ts';
 
 /** The kind that a write gets when it is logged in another folder than the one whose file it changed. It never counts. */
@@ -46,7 +48,11 @@ export async function adoptJournals(
       const moved = written.size > 0 && store.journal.batches().length === 0 && holdsAll(workspace, written);
       if (written.size > 0 && !moved && !now && !isPastGrace(journal)) return;
       await journal.close();
-      if (written.size > 0 && !moved && !journal.closedBatches().every((it) => markStranded(store, journal, it)))
+      if (
+        written.size > 0 &&
+        !moved &&
+        !journal.closedBatches().every((it) => markStranded(journal, it, heldHmacKeys(workspace, store)))
+      )
         return;
       if (moved) await store.local.takeOver(new LocalFiles(stateFolder));
       const localWrites = moved ? [...readLocalWrites(stateFolder)] : [];
@@ -99,8 +105,8 @@ function isPastGrace(journal: Journal): boolean {
 }
 
 /** Writes a batch again with its writes as `stranded-write`. False for one that this machine cannot vouch for. */
-function markStranded(store: ProjectStore, journal: Journal, batch: Batch): boolean {
-  const key = keyOfBatch(batch, store.secrets.hmacKeys().map(hmacKey));
+function markStranded(journal: Journal, batch: Batch, keys: readonly HmacKey[]): boolean {
+  const key = keyOfBatch(batch, keys);
   if (!key) return false;
   let tip: Tip | undefined;
   let text = '';

@@ -10,7 +10,6 @@ import { parseAs } from '../base/json.ts';
 import { attestationPath, NAME_DIGITS, rootOfName, segmentPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
-import { hmacKey } from '../chain/event.ts';
 import { removeFile } from '../disk/atomic-file.ts';
 import { addToFolder } from '../disk/safe-write.ts';
 import type { ProjectStore } from '../home/project-store.ts';
@@ -20,17 +19,19 @@ import { checkKeys, readProject } from '../verify/keys.ts';
 import { listStored, listTrail } from '../verify/listing.ts';
 import { Revocations } from '../verify/revocation.ts';
 import { checkSegment } from '../verify/segment.ts';
+import { heldHmacKeys } from './given-secret.ts';
 import type { Workspace } from './workspace.ts';
 
 /** A spool that would be a finding stays where it is: one that is damaged, of a revoked key, or of another branch. */
-export function takeInSpools({ root, tree }: Workspace, store: ProjectStore, paths: readonly string[]): void {
+export function takeInSpools(workspace: Workspace, store: ProjectStore, paths: readonly string[]): void {
+  const { root, tree } = workspace;
   const listing = listStored(tree);
   const project = readProject(listing);
-  if (!('id' in project) || project.id !== store.project) return;
+  if (!('id' in project) || project.id !== store.project || listing.findings.length > 0) return;
   const known = store.knowledge.read();
   const { keyring } = checkKeys(project, listing, known);
   const revocations = new Revocations(known.revocations, keyring);
-  const keys = store.secrets.hmacKeys().map(hmacKey);
+  const keys = heldHmacKeys(workspace, store);
   const loose = new Set(listing.segments.map(rootOfName));
   const archived = once(() => new Set(listTrail(tree).segments.map(rootOfName)));
   const isPresent = (root: string): boolean => loose.has(root) || archived().has(root);

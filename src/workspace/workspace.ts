@@ -49,7 +49,7 @@ export class Workspace {
   /** The folder that gets sealed activity in place of this one. */
   readonly sealInto?: string;
   readonly tree: Tree;
-  /** It remembers what git said, until the next look at the trail begins. */
+  /** The repository, which caches git's answers until `beginLook`. */
   repository?: Repository;
   private readonly stores = new Map<string, ProjectStore>();
   private foundPlace?: Place;

@@ -8,7 +8,7 @@ const DEEPEST = 32;
 /** What each value counts for beside its text, so that many small ones reach the cap too. */
 const VALUE_COST = 6;
 
-/** It never throws, never changes the value, and stops looking at the cap, however large the value is. */
+/** `scrub` never throws, never changes the value, and stops looking at the cap, however large the value is. */
 export function scrub(payload: unknown, redactor: Redactor): unknown {
   let room: number = LIMITS.payloadCharacters;
   const ancestors: object[] = [];

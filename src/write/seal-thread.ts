@@ -16,7 +16,7 @@ export interface SealJob {
 export class SealThread {
   private worker?: Worker;
 
-  /** One at a time. */
+  /** The caller waits for each call before it makes the next. */
   async sealBacklog({ root, home, actor }: Workspace): Promise<void> {
     this.worker ??= new Worker(packageFile('dist/cli/mnema.cjs'), {
       argv: ['--as-worker', 'seal'],

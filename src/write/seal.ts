@@ -66,7 +66,7 @@ export async function sealBacklog(workspace: Workspace, betweenBatches?: () => v
 export async function spoolJournal(workspace: Workspace): Promise<boolean> {
   const { journal } = workspace.store();
   let isPartlySealed = false;
-  const seen = await withFolderLock(workspace, () => {
+  const start = await withFolderLock(workspace, () => {
     const cached = cachedHeads(workspace);
     if (cached) return cached;
     const loaded = readHeads(workspace);
@@ -76,28 +76,30 @@ export async function spoolJournal(workspace: Workspace): Promise<boolean> {
     if (isPlain) cacheHeads(workspace, sealHeads(loaded.trail));
     return loaded;
   });
-  return (await writeSpool(workspace, await sealerAt(workspace, seen))) > LARGEST_SPOOL_BYTES || isPartlySealed;
+  return (await writeSpool(workspace, await sealerAt(workspace, start))) > LARGEST_SPOOL_BYTES || isPartlySealed;
 }
 
 async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {
-  const seen = await withFolderLock(workspace, () =>
+  const start = await withFolderLock(workspace, () =>
     workspace.store().journal.closedBatches().length > 0 ? (cachedHeads(workspace) ?? readHeads(workspace)) : undefined,
   );
-  if (!seen) return [];
-  const sealer = await sealerAt(workspace, seen);
+  if (!start) return [];
+  const sealer = await sealerAt(workspace, start);
   const { sealed, findings } = await sealer.journal(betweenBatches);
   if (findings.length > 0) throw refusal(findings);
-  if (!('findings' in seen) || seen.findings.length === 0) cacheHeads(workspace, sealer.heads);
+  if (!('findings' in start) || start.findings.length === 0) cacheHeads(workspace, sealer.heads);
   return sealed;
 }
 
 /** Heads are cached only while the journal holds no line of the trail's segments, so those need not be read. */
-async function sealerAt(workspace: Workspace, seen: TrailHeads | CachedHeads): Promise<Sealer> {
-  if ('findings' in seen) {
-    if (seen.findings.some(isBreak)) throw refusal(seen.findings);
-    return sealerFor(workspace, seen);
+async function sealerAt(workspace: Workspace, start: TrailHeads | CachedHeads): Promise<Sealer> {
+  if ('findings' in start) {
+    if (start.findings.some(isBreak)) throw refusal(start.findings);
+    return sealerFor(workspace, start);
   }
   const store = workspace.store();
   const { redact } = (await settingsInForce(workspace)).config;
-  return new Sealer(workspace, store, await identityFor(workspace, store, seen), seen.keyring, seen.heads, { redact });
+  return new Sealer(workspace, store, await identityFor(workspace, store, start), start.keyring, start.heads, {
+    redact,
+  });
 }

@@ -18,7 +18,7 @@ import { warn } from './warn.ts';
 
 export interface EventInput {
   kind: string;
-  /** It goes into the repository, less the secrets that redaction knows, so it must hold nothing private. */
+  /** `data` goes into the repository, less the secrets that redaction knows, so it must hold nothing private. */
   data?: Record<string, unknown>;
   /** What a call carried. The trail gets its keyed digest, and `capture` says where it goes, redacted and capped. */
   payload?: unknown;
@@ -55,7 +55,7 @@ const sealBacklog: SealBacklog = async (workspace) => (await import('./seal.ts')
 /** After a seal has failed by itself, the next waits this long. */
 const RETRY_MS = 5000;
 
-/** Differs once another config can be in force: signing adds an attestation, and git brings the file after that. */
+/** A stamp that differs once another config can be in force: signing adds an attestation, and git brings the file after that. */
 function settingsStamp({ root }: Workspace): string {
   const stats = [ATTEST, CONFIG].map((path) => ifPresent(() => fs.lstatSync(`${root}/${path}`)));
   return stats.map((it) => `${it?.ino}:${it?.size}:${it?.ctimeMs}`).join();
@@ -68,11 +68,13 @@ export class Writer {
   private readonly sealBacklog: SealBacklog;
   /** A writer that was handed its secret for this run may have a home that ends with the run. */
   private readonly spools: boolean;
+  /** The workspace that every spool is written with, so that git is asked for the actor once. */
+  private spoolWorkspace?: Workspace;
   private hasWarned = false;
   private key: HmacKey;
   private capture?: Capture;
   private stamp?: string;
-  private looked?: NodeJS.Immediate;
+  private checkedThisTurn?: NodeJS.Immediate;
   private refreshing: Promise<void> = Promise.resolve();
   private waiting: Waiting[] = [];
   private flushing: Promise<void> = Promise.resolve();
@@ -160,10 +162,10 @@ export class Writer {
 
   /** Takes up the key and the signed config that are in force now. Callers go on in the order in which they came. */
   refresh(): Promise<void> {
-    // Events of one turn of the event loop share a look, as they share a sync.
-    if (this.looked) return this.refreshing;
-    this.looked = setImmediate(() => {
-      this.looked = undefined;
+    // The settings are checked once for each turn of the event loop.
+    if (this.checkedThisTurn) return this.refreshing;
+    this.checkedThisTurn = setImmediate(() => {
+      this.checkedThisTurn = undefined;
     });
     const stamp = settingsStamp(this.workspace);
     if (stamp !== this.stamp) this.refreshing = this.refreshing.then(() => this.reload());
@@ -221,7 +223,8 @@ export class Writer {
   /** A failure here stops no append, since a broken trail or a signer that is down does not. */
   private async spool(): Promise<boolean> {
     try {
-      const isFull = await (await import('./seal.ts')).spoolJournal(this.workspace.fresh());
+      this.spoolWorkspace ??= this.workspace.fresh();
+      const isFull = await (await import('./seal.ts')).spoolJournal(this.spoolWorkspace);
       this.hasWarned = false;
       return isFull;
     } catch (error) {

@@ -53,3 +53,21 @@ test('a lock file is opened for reading and writing, and on Windows a rename wai
   writeFile(path, 'two');
   expect(fs.readFileSync(path, 'utf8')).toBe('two');
 });
+
+test('threads of one process write to one folder at once', () => {
+  const shell = gitProject();
+  const app = shell.in(scratch()).write(
+    'main.mjs',
+    `import { isMainThread, Worker } from 'node:worker_threads';
+     import { openTrail } from '${ROOT}/dist/lib/index.js';
+     if (isMainThread) for (let n = 0; n < 3; n++) new Worker(new URL(import.meta.url));
+     else {
+       const trail = await openTrail('${shell.dir}');
+       for (let n = 0; n < 10; n++) await trail.audit({ operation: 'put' }, () => n);
+       await trail.close();
+     }`,
+  );
+  const before = shell.report().events.attested;
+  app.sh('node main.mjs');
+  expect(shell.report('audit verify').events).toEqual({ attested: before + 60, pending: 0, orphans: 0 });
+});
