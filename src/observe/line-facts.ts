@@ -27,7 +27,7 @@ export class LineFacts {
   private readonly ownSecrets: OwnSecrets;
   /** The digest of the project's own patterns for secrets. */
   private readonly patterns: string;
-  private trail?: Promise<SignedFiles>;
+  private trail?: Promise<SignedFiles | undefined>;
 
   constructor(workspace: Workspace, observations: Observations, settings: Settings) {
     this.workspace = workspace;
@@ -59,9 +59,10 @@ export class LineFacts {
       return { lines, flags: ifAny(last.flags) };
     }
     // Most files have no flagged line, and then the trail is not asked what is signed.
-    const hasAny = flagLines(path, later, () => [], this.ownSecrets).length > 0;
+    const all = flagLines(path, later, () => [], this.ownSecrets);
+    const hasAny = all.length > 0;
     const signed = hasAny ? await this.signedContents(path, local) : [];
-    const flagged = hasAny ? flagLines(path, later, () => signed, this.ownSecrets) : [];
+    const flagged = signed.length > 0 ? flagLines(path, later, () => signed, this.ownSecrets) : all;
     const flags = flagsOf(flagged);
     const others = this.observations.flags?.filter((it) => it.path !== path).slice(1 - MOST_REMEMBERED) ?? [];
     const known = { path, version: after, flags, patterns: this.patterns, stamp: hasAny ? stamp : undefined };
@@ -72,12 +73,12 @@ export class LineFacts {
   }
 
   private async signedContents(path: string, local?: boolean): Promise<Uint8Array[]> {
-    const { live, versions } = await this.signedFiles();
-    return live(path, local).flatMap((version) => versions.content(path, version) ?? []);
+    const trail = await this.signedFiles();
+    return trail?.live(path, local).flatMap((version) => trail.versions.content(path, version) ?? []) ?? [];
   }
 
   private async content(path: string, version: string | null): Promise<Uint8Array | undefined> {
-    return this.kept(path, version) ?? (await this.signedFiles()).versions.content(path, version);
+    return this.kept(path, version) ?? (await this.signedFiles())?.versions.content(path, version);
   }
 
   private kept(path: string, version: string | null): Uint8Array | undefined {
@@ -91,7 +92,7 @@ export class LineFacts {
     return bytes && contentDigest(path, bytes) === parseVersion(version ?? '').digest ? bytes : undefined;
   }
 
-  private signedFiles(): Promise<SignedFiles> {
+  private signedFiles(): Promise<SignedFiles | undefined> {
     this.trail ??= import('./signed-files.ts').then(({ readSignedFiles }) => readSignedFiles(this.workspace));
     return this.trail;
   }

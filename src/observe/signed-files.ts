@@ -1,4 +1,5 @@
 /** What the trail says is signed, for an observer. */
+import { MnemaError } from '../base/errors.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { liveSignatures } from '../memory/history.ts';
 import { Versions } from '../query/version-content.ts';
@@ -13,8 +14,13 @@ export interface SignedFiles {
   versions: Versions;
 }
 
-export async function readSignedFiles(workspace: Workspace): Promise<SignedFiles> {
-  const loaded = await withFolderLock(workspace, () => readHeads(workspace));
+/** Undefined for a trail that cannot be loaded: the write is still logged, and none of its lines counts as signed. */
+export async function readSignedFiles(workspace: Workspace): Promise<SignedFiles | undefined> {
+  const loaded = await withFolderLock(workspace, () => readHeads(workspace)).catch((error: unknown) => {
+    if (error instanceof MnemaError) return undefined;
+    throw error;
+  });
+  if (!loaded) return undefined;
   const shared = buildLedger(loaded.trail);
   return {
     live: (path, local) =>

@@ -70,7 +70,7 @@ export function fileHistories(log: EventLog, paths: readonly string[], runs: rea
   return history;
 }
 
-export function looksLikeEventId(text: string): boolean {
+function looksLikeEventId(text: string): boolean {
   return /^[0-9a-f]{4,64}$/i.test(text);
 }
 
