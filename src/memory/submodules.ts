@@ -50,14 +50,24 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
     // A pull moves the commit that git has, and leaves the folder as it was until the next update.
     const version = live.includes(there) && !ever.includes(next) ? next : there;
     rows.push({ path, entry: folder, outside: false, nested: false, version });
-    const differing = checkedOut ? differingFrom(checkedOut.tree, inner, scope) : inner;
+    const differing = checkedOut ? differingFrom(tree, checkedOut.tree, inner, scope) : inner;
     rows.push(...differing.map((file) => (links.includes(file) ? underItsOwnName(file) : file)));
   }
   return rows;
 }
 
 /** The files that the commit does not hold as they are, and those of the commit that are gone. */
-function differingFrom(commit: Tree, files: readonly FoundFile[], scope: Policy): FoundFile[] {
+function differingFrom(folder: Tree, commit: Tree, all: readonly FoundFile[], scope: Policy): FoundFile[] {
+  // A submodule within it is covered by the same signature, while it is at the commit that this one names.
+  let files = all;
+  let within: FoundFile[] = [];
+  for (const [path, named] of commit.git?.submodules() ?? []) {
+    const inner = folder.git?.checkedOut?.(path);
+    if (inner?.commit !== named) continue;
+    const isInside = ({ source, entry }: FoundFile): boolean => (source ?? entry ?? '').startsWith(`${path}/`);
+    within = within.concat(differingFrom(folder, inner.tree, files.filter(isInside), scope));
+    files = files.filter((file) => !isInside(file));
+  }
   const asCommitted = readTracked(
     commit,
     files.map(({ path, source, link, outside, nested }) => ({ path, source, link, outside, nested })),
@@ -67,11 +77,12 @@ function differingFrom(commit: Tree, files: readonly FoundFile[], scope: Policy)
     const committed = versions.get(path);
     return committed !== undefined && [wholeVersion ?? version, versionWithLf].includes(committed);
   };
-  const present = new Set(files.map(({ path }) => path));
+  const present = new Set(all.map(({ path }) => path));
   const gone = listTracked(commit, scope).filter(
     ({ path, source }) => source && !present.has(path) && !scope.litterOn?.(path),
   );
   return [
+    ...within,
     ...files.filter((file) => !isCommitted(file)),
     ...gone.map((file): FoundFile => ({ ...file, problem: 'missing' })),
   ];

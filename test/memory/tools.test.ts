@@ -88,9 +88,14 @@ test("an update keeps a person's lines, classes and line ends, and drops what 0.
 test('the keys that a host rewrites are no part of a version, and all others are', () => {
   const version = (settings, indent) =>
     settingsVersion('.claude/settings.local.json', Buffer.from(JSON.stringify(settings, null, indent)));
-  const own = { hooks: { Stop: [] }, env: { A: '1' } };
+  const own = { hooks: { Stop: [{ type: 'command', command: 'a' }] }, env: { A: '1' } };
   expect(version({ permissions: { allow: ['Bash(ls)'], deny: [], ask: [] } })).toBeNull();
-  expect(version({ permissions: { allow: ['Read'] }, env: own.env, hooks: own.hooks }, 4)).toBe(version(own));
+  expect(
+    version(
+      { permissions: { allow: ['Read'] }, env: own.env, hooks: { Stop: [{ command: 'a', type: 'command' }] } },
+      4,
+    ),
+  ).toBe(version(own));
   const others = [
     { env: {} },
     { permissions: { deny: ['Bash'] } },

@@ -110,7 +110,9 @@ test.each(['a .mnema', 'a'])('a sparse checkout of %j is judged from git, and si
 
 test("a submodule's commit is signed, and what is checked out must be that commit", () => {
   const skills = new Person('author').at().write('SKILL.md', 'One.\n').write('b/SKILL.md', 'B.\n');
-  skills.sh('git init -q && git add -A && git commit -qm one');
+  const inner = skills.person.at().write('run.py', '');
+  inner.sh('git init -q && git add -A && git commit -qm one');
+  skills.sh(`git init -q && git submodule -q add ${inner.dir} lib && git add -A && git commit -qm one`);
   const alice = gitProject();
   alice.sh(`git submodule -q add ${skills.dir} .claude/skills/a && git submodule -q add ${skills.dir} libs/all`);
   alice.sh(
@@ -119,6 +121,8 @@ test("a submodule's commit is signed, and what is checked out must be that commi
   green(stranger(green(alice)));
 
   const eve = green(stranger(alice, '--recurse-submodules'));
+  drifted(eve.write('.claude/skills/a/lib/run.py', 'other'), { '.claude/skills/a/lib/run.py': 'new' });
+  eve.write('.claude/skills/a/lib/run.py', '');
   eve.sh('rm .claude/skills/a/b/SKILL.md && echo Two. | tee .claude/skills/a/SKILL.md libs/all/b/SKILL.md');
   drifted(eve, {
     '.claude/skills/a/SKILL.md': 'new',

@@ -99,7 +99,7 @@ function omit(table: Record<string, unknown>, lead: string, keys: readonly strin
     .flatMap((name): [string, unknown][] => {
       const [key, value] = [lead + name.replaceAll('.', '\\.'), table[name]];
       if (keys.includes(key)) return [];
-      if (!isRecord(value) || value instanceof Date) return [[name, value]];
+      if (!isTable(value)) return [[name, sorted(value)]];
       const inner = omit(value, `${key}.`, keys);
       // A host adds empty `deny` and `ask` lists when it first writes `allow`.
       const isParent = keys.some((it) => it.startsWith(`${key}.`));
@@ -107,6 +107,14 @@ function omit(table: Record<string, unknown>, lead: string, keys: readonly strin
       return isParent && left.length === 0 ? [] : [[name, Object.fromEntries(left)]];
     });
   return Object.fromEntries(kept);
+}
+
+function sorted(value: unknown): unknown {
+  return Array.isArray(value) ? value.map(sorted) : isTable(value) ? omit(value, '', []) : value;
+}
+
+function isTable(value: unknown): value is Record<string, unknown> {
+  return isRecord(value) && !(value instanceof Date);
 }
 
 /** What the rewritten keys grant that a person should hear of: a blanket permission, a mode, or a server's approval. */
