@@ -164,7 +164,7 @@ test("with no host named it sets up those that it finds, and this machine's path
   const bare = shell.with({ PATH: `${shell.person.base}/bin` });
   shell.sh('for it in sh node git; do ln -s "$(command -v $it)" ~/bin/; done');
   const said = bare.sh('mnema agent install --no-hooks');
-  expect(said.match(/hooks of \S+/g)).toEqual(['hooks of claude-code', 'hooks of codex']);
+  expect(said.match(/\S+(?=: the hooks are in)/g)).toEqual(['claude-code', 'codex']);
   expect(said).toContain('until you trust them');
   expect(shell.run('git add -A && git grep -l mnema.sh').stdout).toBe('');
 

@@ -59,7 +59,7 @@ function printInstalled(host: string, { trails, settings, skill, skillKept, unlo
     const logged = found > 0 ? `, and logged ${plural(found, 'file')} there as found` : '';
     out.say('good', `${started ? 'started a' : 'kept the'} trail in ${workspace.root}${logged}`);
   }
-  out.say('good', `the hooks of ${host} are in ${settings}; they apply from its next start`);
+  out.say('good', `${host}: the hooks are in ${settings}; they apply from its next start`);
   if (unlogged) {
     const message = "this machine does not hold the project's secret: the hooks guard its files, and log no writes";
     out.problem('note', { message, remedy: 'To log them too: mnema project secret import, then install again' });
