@@ -60,6 +60,12 @@ export function settingsVersion(path: string, bytes: Uint8Array, inHome = false)
   return rest === null ? null : contentDigest(path, rest ?? bytes);
 }
 
+/** What was hashed for a version of these bytes that left a host's keys out. Undefined for any other file. */
+export function withoutRewrittenKeys(path: string, bytes: Uint8Array | undefined): Uint8Array | undefined {
+  const keys = rewrittenKeys(path) ?? rewrittenKeys(path, true);
+  return (keys && bytes && withoutKeys(path, bytes, keys)) ?? undefined;
+}
+
 /** The settings without these keys; null if nothing else is left. Undefined if the file cannot be parsed. */
 export function withoutKeys(path: string, bytes: Uint8Array, keys: readonly string[]): Uint8Array | null | undefined {
   const settings = parseHostSettings(path, bytes);
