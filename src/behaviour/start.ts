@@ -7,7 +7,7 @@ import { segmentsAt } from '../git/history.ts';
 import { counts, type LoggedEvent } from '../query/event-log.ts';
 import { findEvent, type Revision, revisionOf } from '../query/file-history.ts';
 import type { Inquiry } from '../query/inquiry.ts';
-import { sideOf } from '../query/version-names.ts';
+import { versionsNamed } from '../query/version-names.ts';
 import { type FileVersions, testedVersions } from '../verify/test-outcomes.ts';
 
 export interface Start {
@@ -64,7 +64,7 @@ function namedStart(inquiry: Inquiry, history: readonly Revision[], name: string
     return { label: name, past: new Set(history.slice(0, name.endsWith('^') ? index : index + 1)) };
   }
 
-  const versions = [...sideOf(inquiry, name).versions];
+  const versions = [...versionsNamed(inquiry, name).versions];
   const shared = new Map(versions.flatMap(([path, version]) => (version ? [[path, version] as const] : [])));
   const { repository } = workspace;
   const commit = name === 'signed' ? undefined : repository?.findCommit(name);

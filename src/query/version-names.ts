@@ -109,5 +109,3 @@ function literalVersion({ workspace }: Inquiry, name: string, file: string | und
     'Name an event by its id as mnema log shows it (a seq is not unique), or say signed or working',
   );
 }
-
-export const sideOf = versionsNamed;
