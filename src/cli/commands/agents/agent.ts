@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
 import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
+import { guardTrail } from '../../../hosts/guard/concerns.ts';
 import type { Site } from '../../../hosts/host.ts';
 import { HOSTS, hostNamed } from '../../../hosts/hosts.ts';
 import type { Installed } from '../../../hosts/install/install.ts';
 import { hostsOnThisMachine, installHost, uninstallHost } from '../../../hosts/install/install.ts';
+import { projectTrail } from '../../../workspace/related-trails.ts';
 import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
@@ -75,7 +77,8 @@ async function printState(workspace: Workspace): Promise<number> {
   // A memory that is still empty is no fault of its policy.
   const advice = report.advice?.filter(({ code }) => code !== 'nothing-tracked') ?? [];
   const changed = report.files.filter(({ state }) => state === 'suspect' || state === 'unknown');
-  const isStopped = changed.some((file) => file.class === 'critical' && file.reason !== 'uncovered');
+  const { concerns } = await guardTrail(projectTrail(workspace.root), {}, workspace.options);
+  const isStopped = concerns.some(({ level }) => level === 'block');
   if (changed.length + advice.length + report.findings.length > 0) {
     out.line();
     out.line(`${mnema} doctor`);
