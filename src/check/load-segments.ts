@@ -29,9 +29,8 @@ export function loadSegments(
   const inspections = new Map<string, Inspection>();
   const progress = (done: number): void => workspace.options.onProgress?.(Math.min(done, names.length), names.length);
   if (cache && tree instanceof ArchiveTree) {
-    for (const archive of tree.archives) {
-      const onInspected = (count: number): void => progress(inspections.size + count);
-      inspectArchive(workspace, tree, archive, keys, cache, onInspected).forEach((inspection, index) => {
+    for (const [archive, inspected] of inspectArchives(workspace, tree, keys, cache, progress)) {
+      inspected.forEach((inspection, index) => {
         const name = archive.names[index] ?? '';
         if (tree.sourceOf(name) === archive) inspections.set(name, inspection);
       });
@@ -98,23 +97,37 @@ function inspectAll(
   pool.finish();
 }
 
-/** In the order of the archive's names. None if its file has changed since it was listed. */
-function inspectArchive(
+/** Each archive's inspections, in the order of its names. One whose file has changed since it was listed is left out. */
+function inspectArchives(
   { home }: Workspace,
   tree: ArchiveTree,
-  archive: Archive,
   keys: readonly HmacKey[],
   cache: InspectionCache,
-  onInspected: (count: number) => void,
-): readonly Inspection[] {
-  const known = archiveCache(home).get(archive.digest);
-  if (known?.origins.every((origin) => fitsKeys(origin, keys))) return known.inspections;
-  collectBuffers();
-  const segments = tree.unpack(archive);
-  if (!segments) return [];
+  progress: (done: number) => void,
+): Map<Archive, readonly Inspection[]> {
+  const inspected = new Map<Archive, readonly Inspection[]>();
+  const unknown = tree.archives.filter((archive) => {
+    const known = archiveCache(home).get(archive.digest);
+    if (known?.origins.every((origin) => fitsKeys(origin, keys))) inspected.set(archive, known.inspections);
+    return !inspected.has(archive);
+  });
+  const keyOf = (archive: Archive, name: string): string => `${archive.digest}/${name}`;
+  function* segments(): Generator<[string, SegmentFiles]> {
+    for (const archive of unknown) {
+      collectBuffers();
+      // A view would take its whole archive along to the second thread.
+      for (const [name, { segment, attestation }] of tree.unpack(archive) ?? [])
+        yield [keyOf(archive, name), { segment, attestation: new Uint8Array(attestation) }];
+    }
+  }
   const found = new Map<string, Inspection>();
-  inspectAll(segments, segments.size, keys, cache, (name, inspection) => onInspected(found.set(name, inspection).size));
-  const ordered = new Map(archive.names.map((name) => [name, found.get(name) as Inspection]));
-  archiveCache(home).add(archive.digest, ordered);
-  return [...ordered.values()];
+  const count = unknown.reduce((sum, { names }) => sum + names.length, 0);
+  inspectAll(segments(), count, keys, cache, (key, inspection) => progress(found.set(key, inspection).size));
+  for (const archive of unknown) {
+    const inspections = archive.names.flatMap((name) => found.get(keyOf(archive, name)) ?? []);
+    if (inspections.length < archive.names.length) continue;
+    archiveCache(home).add(archive.digest, archive.names, inspections);
+    inspected.set(archive, inspections);
+  }
+  return inspected;
 }

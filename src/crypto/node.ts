@@ -64,7 +64,13 @@ export function ed25519Sign(seed: Uint8Array, message: Uint8Array): Uint8Array {
   return sign(null, message, privateKey(seed));
 }
 
+/** A few keys sign all of a trail's attestations, so each is imported once. */
+const publicKeys = new Map<string, ReturnType<typeof createPublicKey>>();
+const MOST_PUBLIC_KEYS = 1000;
+
 export function ed25519Verify(publicKey: Uint8Array, message: Uint8Array, signature: Uint8Array): boolean {
   const x = Buffer.from(publicKey).toString('base64url');
-  return verify(null, message, createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' }), signature);
+  const key = publicKeys.get(x) ?? createPublicKey({ key: { kty: 'OKP', crv: 'Ed25519', x }, format: 'jwk' });
+  if (publicKeys.size < MOST_PUBLIC_KEYS) publicKeys.set(x, key);
+  return verify(null, message, key, signature);
 }

@@ -3,6 +3,7 @@ import { archiveOfPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable, type Unreadable } from '../base/tree.ts';
 import { type ArchivedSegments, archivedPaths, unpackArchive } from '../chain/archive.ts';
+import { collectBuffers } from '../disk/garbage.ts';
 import { archiveNames } from '../home/cache/archives.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -14,6 +15,7 @@ interface ArchiveBlob {
 
 /** A blob that is no sound archive holds nothing. Unreadable if git lacks the blob. */
 function unpackBlob(repository: Repository, { path, oid }: ArchiveBlob): ArchivedSegments | Unreadable {
+  collectBuffers();
   const blob = readBlobs(repository, [oid], LIMITS.archiveBytes).next().value;
   if (isUnreadable(blob)) return blob.unreadable === 'too-large' ? new Map() : blob;
   const digest = archiveOfPath(path) ?? '';

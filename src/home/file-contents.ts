@@ -1,17 +1,16 @@
 /**
  * Versions of tracked files, by digest, in the machine's home. A version is a file of its bytes, or
- * a `.delta` file: the digest of a version that is stored whole, and the changes from it in Fossil's
- * delta format. So reading any version takes two files at most.
+ * a `.delta` file: the digest of a version that is stored whole, and the changes from it. So
+ * reading any version takes two files at most.
  */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { applyDelta, createDelta } from 'fossil-delta';
 import { sha256 } from '#crypto';
-import { sameBytes } from '../base/bytes.ts';
 import { groupBy } from '../base/collections.ts';
 import { LIMITS } from '../base/limits.ts';
 import { listFolder, readBytes, readText, removeFile, type WriteOptions, writeFile } from '../disk/atomic-file.ts';
 import { canonicalContent, contentDigest } from '../memory/version.ts';
+import { applyDelta, makeDelta } from './delta.ts';
 
 const DELTA = '.delta';
 const DIGEST_LENGTH = 64;
@@ -96,8 +95,8 @@ export class ContentStore {
   /** Returns whether the version was stored as changes from `base`. */
   private store(digest: string, bytes: Uint8Array, base: string | undefined, options: WriteOptions): boolean {
     const source = base !== undefined && base !== digest ? this.baseContent(base) : undefined;
-    const changes = source && createDelta(source, plain(bytes));
-    if (changes && changes.length <= GREATEST_SHARE * bytes.length && sameBytes(applyDelta(source, changes), bytes)) {
+    const changes = source && makeDelta(source, asBuffer(bytes));
+    if (changes && changes.length <= GREATEST_SHARE * bytes.length && applyDelta(source, changes)?.equals(bytes)) {
       writeFile(this.path(digest + DELTA), Buffer.concat([Buffer.from(base ?? ''), changes]), options);
       return true;
     }
@@ -107,27 +106,22 @@ export class ContentStore {
   }
 
   /** The bytes that hash to the digest. The stored ones may have CRLF line ends, and may be replaced by ones that have not. */
-  private baseContent(digest: string): Uint8Array | undefined {
+  private baseContent(digest: string): Buffer | undefined {
     const bytes = /^[0-9a-f]{64}$/.test(digest) ? readBytes(this.path(digest)) : undefined;
-    if (!bytes || sha256(bytes) === digest) return bytes && plain(bytes);
+    if (!bytes || sha256(bytes) === digest) return bytes;
     const text = canonicalContent('', bytes);
-    return sha256(text) === digest ? plain(text) : undefined;
+    return sha256(text) === digest ? asBuffer(text) : undefined;
   }
 
-  private readDelta(digest: string): { base: string; changes: Uint8Array } | undefined {
+  private readDelta(digest: string): { base: string; changes: Buffer } | undefined {
     const file = readBytes(this.path(digest + DELTA));
-    return file && { base: file.toString('latin1', 0, DIGEST_LENGTH), changes: plain(file.subarray(DIGEST_LENGTH)) };
+    return file && { base: file.toString('latin1', 0, DIGEST_LENGTH), changes: file.subarray(DIGEST_LENGTH) };
   }
 
   private fromDelta(digest: string): Uint8Array | undefined {
     const delta = this.readDelta(digest);
     const source = delta && this.baseContent(delta.base);
-    try {
-      return source && applyDelta(source, delta.changes);
-    } catch {
-      // A crash can leave a file that was not synced cut short.
-      return undefined;
-    }
+    return source && applyDelta(source, delta.changes);
   }
 
   private names(): string[] {
@@ -139,7 +133,6 @@ export class ContentStore {
   }
 }
 
-/** The library makes its results with the constructor of its input, which for a Buffer is deprecated. */
-function plain(bytes: Uint8Array): Uint8Array {
-  return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
+function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

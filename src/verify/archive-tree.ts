@@ -28,8 +28,8 @@ export interface Archive extends ArchiveIndex {
   digest: string;
 }
 
-/** How much stays unpacked in memory, beyond the archive that is being read. */
-const KEPT_BYTES = LIMITS.archiveBytes;
+/** How much stays unpacked in memory. The last two archives always do, since their segments may alternate. */
+const KEPT_BYTES = 4 * 1024 * 1024;
 
 export class ArchiveTree implements Tree {
   readonly archives: Archive[] = [];
@@ -148,7 +148,7 @@ export class ArchiveTree implements Tree {
   private keep(digest: string, bytes: Uint8Array): ArchivedSegments | ArchiveFault {
     let kept = [...this.unpacked.values()].reduce((sum, { size }) => sum + size, 0);
     for (const [oldest, { size }] of this.unpacked) {
-      if (kept <= KEPT_BYTES) break;
+      if (kept <= KEPT_BYTES || this.unpacked.size === 1) break;
       this.unpacked.delete(oldest);
       kept -= size;
     }

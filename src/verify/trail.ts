@@ -3,8 +3,9 @@
 import type { Keyring } from '../auth/keyring.ts';
 import type { Project } from '../auth/project.ts';
 import { type Rotation, rotationPath } from '../auth/rotation.ts';
+import { once } from '../base/collections.ts';
 import { AUDIT, NAME_DIGITS, POLICY, rootOfName } from '../base/layout.ts';
-import { bySealOrder, Graph, toAfter } from '../chain/graph.ts';
+import { bySealOrder, Graph } from '../chain/graph.ts';
 import type { LinkData } from '../chain/kinds.ts';
 import { type Finding, isAccepted } from '../findings/finding.ts';
 import type { Inspection } from './inspect.ts';
@@ -115,14 +116,12 @@ function presence(checks: readonly SegmentCheck[]): JudgedTrail['holds'] {
     const start = rootOrName.indexOf('-') + 1;
     return rootOrName.slice(start, start + NAME_DIGITS);
   };
-  const [roots, starts] = [new Set<string>(), new Set<string>()];
-  for (const { name, present, sound } of checks) {
-    if (present) starts.add(rootOfName(name));
-    if (sound) roots.add(sound.root);
-  }
+  const roots = new Set<string>();
+  for (const { sound } of checks) if (sound) roots.add(sound.root);
+  const starts = once(() => new Set(checks.filter(({ present }) => present).map(({ name }) => rootOfName(name))));
   // Most questions are about a sound segment's whole root, which is found without cutting a new string from it.
   return (rootOrName) =>
-    (rootOrName.length === ROOT_DIGITS && roots.has(rootOrName)) || starts.has(rootStart(rootOrName));
+    (rootOrName.length === ROOT_DIGITS && roots.has(rootOrName)) || starts().has(rootStart(rootOrName));
 }
 
 function counting(segments: readonly JudgedSegment[]): SoundSegment[] {
@@ -201,9 +200,15 @@ function decideStanding(
 
 /** `to` is the greatest among the parents plus the count; where a parent is not sound, at least that. */
 function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSegment>): boolean {
-  const parents = segment.parents.map((root) => placed.get(root)).filter((parent) => parent !== undefined);
-  const to = toAfter(parents, segment.count);
-  return parents.length === segment.parents.length ? segment.to === to : segment.to >= to;
+  let greatest = 0;
+  let allSound = true;
+  for (const root of segment.parents) {
+    const parent = placed.get(root);
+    if (parent) greatest = Math.max(greatest, parent.to);
+    else allSound = false;
+  }
+  const to = greatest + segment.count;
+  return allSound ? segment.to === to : segment.to >= to;
 }
 
 function missingRotations(attested: readonly SoundSegment[], { keyFiles }: TrailListing): Finding[] {

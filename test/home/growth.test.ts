@@ -1,8 +1,10 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { random, sha256 } from '../../src/crypto/node.ts';
 import { KeyedCache } from '../../src/home/cache/keyed-cache.ts';
+import { applyDelta, makeDelta } from '../../src/home/delta.ts';
 import { ContentStore } from '../../src/home/file-contents.ts';
 import { projectHome } from '../../src/home/home.ts';
 import { BranchPins } from '../../src/home/pins.ts';
@@ -45,6 +47,13 @@ test('fifty edits of a large file take little room, and forgetting some leaves t
   expectAll();
   expect(filesIn(store.folder).filter((path) => fs.readFileSync(path).includes(secret))).toEqual([]);
   for (const [digest, at] of times) expect(Date.parse(store.list().get(digest))).toBeCloseTo(Date.parse(at), -1);
+});
+
+test('a delta gives the version back, whatever was added, cut or moved', () => {
+  const blocks = noise(12).map((line, index) => Buffer.from(line.repeat(1 + index ** 2)));
+  const text = fc.array(fc.oneof(fc.constantFrom(...blocks), fc.uint8Array())).map((parts) => Buffer.concat(parts));
+  const givesBack = (source, target) => applyDelta(source, makeDelta(source, target)).equals(target);
+  fc.assert(fc.property(text, text, givesBack), { seed: 17, numRuns: 300 });
 });
 
 test('a delta outlives a change of line ends in its base, and a torn one is written again', () => {

@@ -67,12 +67,12 @@ export class ArchiveCache {
   }
 
   /** An archive in which any segment differs from its attestation is not kept. */
-  add(digest: string, inspections: ReadonlyMap<string, Inspection>): void {
-    archiveNames.set(digest, [...inspections.keys()]);
+  add(digest: string, names: readonly string[], inspections: readonly Inspection[]): void {
+    archiveNames.set(digest, names);
     this.loaded.delete(digest);
-    const columns = toColumns(inspections, this.runs);
+    const columns = toColumns(names, inspections, this.runs);
     if (!columns) return;
-    const digests = Array.from(inspections.values(), (inspection) => inspection.digest).join('');
+    const digests = inspections.map((inspection) => inspection.digest).join('');
     ifWritable(() =>
       writeFile(join(this.folder, digest), `${JSON.stringify(columns)}\n${digests}`, { durable: false }),
     );
@@ -125,10 +125,11 @@ class ArchivedInspection implements Inspection {
   }
 }
 
-function toColumns(inspections: ReadonlyMap<string, Inspection>, runs: StepRuns): Columns | undefined {
+function toColumns(names: readonly string[], inspections: readonly Inspection[], runs: StepRuns): Columns | undefined {
   const columns: Columns = { origins: [], origin: [], names: [], roots: [], counts: [], parents: [], contents: [] };
   const [origins, positions] = [new Map<string, number>(), new Map<string, number>()];
-  for (const [name, { digest, attestation, segment, contents }] of inspections) {
+  for (const [index, { digest, attestation, segment, contents }] of inspections.entries()) {
+    const name = names[index] ?? '';
     if (!('root' in attestation) || !segment || !('root' in segment) || !contents) return undefined;
     if (!attests(attestation, segment) || attestation.to !== Number.parseInt(name, 10)) return undefined;
     const { sort, key, hmac, macChecked, root, count, parents } = segment;
