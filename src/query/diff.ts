@@ -1,10 +1,11 @@
 /** What changed between two versions of tracked files. */
+
 import { compareText } from '../base/collections.ts';
 import { visible } from '../base/visible.ts';
 import type { FlaggedLine } from '../memory/flags/flags.ts';
 import { type Hunk, hunksOf, type NoLines } from '../memory/line-diff.ts';
 import { selection } from '../memory/selection.ts';
-import { parseVersion } from '../memory/version.ts';
+import { isSubmoduleVersion, parseVersion } from '../memory/version.ts';
 import { type Inquiry, notTracked } from './inquiry.ts';
 import type { Versions } from './version-content.ts';
 import { type NamedVersions, versionsNamed } from './version-names.ts';
@@ -44,7 +45,12 @@ export function diffVersions(
     version === undefined ? 'unavailable' : versions.lines(path, version),
   );
   const why = (lines: typeof earlier): NoLines | undefined => (typeof lines === 'string' ? lines : undefined);
-  const sameContent = !!before && !!after && parseVersion(before).digest === parseVersion(after).digest;
+  const sameContent =
+    !!before &&
+    !!after &&
+    !isSubmoduleVersion(before) &&
+    !isSubmoduleVersion(after) &&
+    parseVersion(before).digest === parseVersion(after).digest;
   const hunks =
     sameContent || typeof later === 'string' ? [] : hunksOf(typeof earlier === 'string' ? [] : earlier, later);
   const lines = hunks.flatMap((hunk) => hunk.lines);

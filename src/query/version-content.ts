@@ -1,4 +1,5 @@
 /** Finds the content of a file's versions. Wherever it comes from, it is checked against the version's digest. */
+
 import { posix } from 'node:path';
 import { utf8 } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
@@ -11,7 +12,8 @@ import { readBlobs } from '../git/objects.ts';
 import type { Repository } from '../git/repository.ts';
 import { type FlaggedLine, flagLines } from '../memory/flags/flags.ts';
 import { type Lines, linesOf, type NoLines } from '../memory/line-diff.ts';
-import { contentDigest, parseVersion } from '../memory/version.ts';
+import { withoutRewrittenKeys } from '../memory/loaded/rewritten.ts';
+import { contentDigest, isSubmoduleVersion, parseVersion } from '../memory/version.ts';
 import type { Settings } from '../verify/signed.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { isForgottenVersion } from '../write/forgotten.ts';
@@ -41,6 +43,7 @@ export class Versions {
 
   /** Empty for a file that is absent or a link to nothing; undefined if neither this machine nor git has it. */
   content(path: string, version: string | null): Uint8Array | undefined {
+    if (isSubmoduleVersion(version)) return utf8(`Subproject commit ${version?.slice(1)}\n`);
     const { digest, link } = parseVersion(version ?? '');
     if (digest === undefined) return new Uint8Array();
     const checked = (bytes: Uint8Array | undefined): Uint8Array | undefined =>
@@ -51,6 +54,7 @@ export class Versions {
       checked(this.signedText(path, version)) ??
       checked(this.fromGit(path, link, digest, false)) ??
       checked(this.working(path)) ??
+      checked(withoutRewrittenKeys(path, this.working(path))) ??
       checked(this.fromGit(path, link, digest, true))
     );
   }

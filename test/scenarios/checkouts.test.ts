@@ -132,6 +132,7 @@ test("a submodule's commit is signed, and what is checked out must be that commi
   eve.sh("git submodule -q foreach 'git commit -qam two' && git commit -qam moved");
   const moved = { '.claude/skills/a': 'modified', 'libs/all': 'modified' };
   driftedInBoth(eve, moved);
+  expect(eve.sh('mnema diff libs/all')).toContain(`+Subproject commit ${eve.sh('git rev-parse HEAD:libs/all')}`);
   drifted(stranger(eve), moved);
   alice.sh(`git pull -q --no-recurse-submodules ${eve.dir} main`);
   drifted(alice, moved);

@@ -113,6 +113,9 @@ test("a host's own changes to its local settings raise no alarm, until git holds
   expect(alice.sh('mnema record')).toContain('this folder only');
   alice.write(path, settings(['Bash(ls)'], env)).green();
   drifted(alice.write(path, settings(['Bash(ls)'], { env: { A: '2' } })), { [path]: 'modified' });
+  expect(alice.sh(`mnema diff ${path}`)).toMatch(/-\s+"A": "1"\n\+\s+"A": "2"/);
+  alice.sh(`mnema restore ${path} && mnema verify --strict`);
+  expect(JSON.parse(alice.read(path))).toEqual(JSON.parse(settings(['Bash(ls)'], env)));
 
   drifted(commit(alice.write(path, settings(['Bash(ls)']))), { [path]: 'new' });
   alice.sh('mnema record --all && mnema verify --strict');
