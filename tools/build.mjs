@@ -19,7 +19,6 @@ const BUNDLED = [
   'valibot',
   'picomatch',
   'diff',
-  'fossil-delta',
   '@scure/base',
   '@noble/ed25519',
   '@noble/hashes',
