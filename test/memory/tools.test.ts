@@ -2,12 +2,13 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isLoadedBy, toolsLoading } from '../../src/memory/loaded/loaders.ts';
-import { grantsIn, settingsVersion, withPresentKeys } from '../../src/memory/loaded/rewritten.ts';
+import { grantsIn, withoutRewrittenKeys, withPresentKeys } from '../../src/memory/loaded/rewritten.ts';
 import { ofAllTools, TOOLS } from '../../src/memory/loaded/tools.ts';
 import { parsePolicy, parseRules } from '../../src/memory/policy.ts';
 import { AGENT_FILES, starterPolicy, updatedPolicy } from '../../src/memory/starter-policy.ts';
 import { ROOT } from '../support/world.ts';
 
+const hashed = (path, text) => withoutRewrittenKeys(path, Buffer.from(text))?.join();
 const starter = parsePolicy(starterPolicy(AGENT_FILES));
 const OLD = fs.readFileSync(join(ROOT, 'test/fixtures/format-v1/project/.mnema/policy'), 'utf8');
 
@@ -86,10 +87,9 @@ test("an update keeps a person's lines, classes and line ends, and drops what 0.
 });
 
 test('the keys that a host rewrites are no part of a version, and all others are', () => {
-  const version = (settings, indent) =>
-    settingsVersion('.claude/settings.local.json', Buffer.from(JSON.stringify(settings, null, indent)));
+  const version = (settings, indent) => hashed('.claude/settings.local.json', JSON.stringify(settings, null, indent));
   const own = { hooks: { Stop: [{ type: 'command', command: 'a' }] }, env: { A: '1' } };
-  expect(version({ permissions: { allow: ['Bash(ls)'], deny: [], ask: [] } })).toBeNull();
+  expect(version({ permissions: { allow: ['Bash(ls)'], deny: [], ask: [] } })).toBeUndefined();
   expect(
     version(
       { permissions: { allow: ['Read'] }, env: own.env, hooks: { Stop: [{ command: 'a', type: 'command' }] } },
@@ -103,7 +103,7 @@ test('the keys that a host rewrites are no part of a version, and all others are
     { disableAllHooks: true },
   ];
   expect(new Set([{}, ...others].map((more) => version({ ...own, ...more }))).size).toBe(others.length + 1);
-  const codex = (text) => settingsVersion('.codex/config.toml', Buffer.from(text), true);
+  const codex = (text) => hashed('.codex/config.toml', text);
   expect(codex('model = "a"\nnotify = ["x"]\n[projects."/a"]\ntrust_level = "trusted"')).toBe(codex('notify = ["x"]'));
   expect(codex('notify = ["y"]')).not.toBe(codex('notify = ["x"]'));
 });

@@ -6,7 +6,6 @@ import { stringify as formatToml, parse as parseToml, TomlError } from 'smol-tom
 import { plainText, utf8 } from '../../base/bytes.ts';
 import { isRecord, parseJson } from '../../base/json.ts';
 import { LIMITS } from '../../base/limits.ts';
-import { contentDigest } from '../version.ts';
 
 const CLAUDE_CHOICES = [
   'permissions.allow',
@@ -51,13 +50,6 @@ const NAMES = new Set(
 /** Whether some host rewrites a file of this name. */
 export function hasRewrittenName(path: string): boolean {
   return NAMES.has(path.slice(path.lastIndexOf('/') + 1));
-}
-
-/** The version of a regular settings file with these bytes, while git does not hold it; null if it counts as absent. */
-export function settingsVersion(path: string, bytes: Uint8Array, inHome = false): string | null {
-  const keys = rewrittenKeys(path, inHome);
-  const rest = keys && withoutKeys(path, bytes, keys);
-  return rest === null ? null : contentDigest(path, rest ?? bytes);
 }
 
 /** What was hashed for a version of these bytes that left a host's keys out. Undefined for any other file. */
