@@ -30,7 +30,7 @@ export function anchorAdvice(workspace: Workspace, basis: NonNullable<Checked['b
     const queued = oldest && {
       code: 'anchor-queued',
       message: `${plural(waiting.length, 'stamp')} waiting for ${providerLabel(config)} since ${oldest.since}: ${oldest.problem ?? 'no answer yet'}`,
-      remedy: 'It is tried again at the next seal or push. To try now: mnema anchor',
+      remedy: 'It is tried again by itself, as at the next push. To try now: mnema anchor',
     };
     return [...(events > 0 ? [unanchored] : []), ...(queued ? [queued] : [])];
   });

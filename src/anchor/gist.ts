@@ -8,7 +8,7 @@ const Created = v.object({ git_push_url: v.string() });
 
 /** Creates a secret gist as the user of `gh`, and gives its git address. */
 export async function createGist(project: string, cwd: string, env: NodeJS.ProcessEnv): Promise<string> {
-  const content = `The branches under mnema-anchors/ witness the trail of project ${project}.\n`;
+  const content = `The branches under mnema-anchors/ anchor the trail of project ${project}.\n`;
   const input = JSON.stringify({ description: 'mnema anchors', public: false, files: { 'README.md': { content } } });
   const quiet = { GH_NO_UPDATE_NOTIFIER: '1', GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: '', CLICOLOR_FORCE: '0' };
   try {

@@ -11,7 +11,12 @@ import type { AuthorityEvent } from '../write/sealer.ts';
 
 /** A member acknowledges findings, on the record. What they are about gains no authority. */
 export async function accept(workspace: Workspace, ids: readonly string[], reason: string): Promise<Finding[]> {
-  if (reason.trim() === '') throw new MnemaError('usage', 'an acceptance needs a reason', 'Give one with --reason');
+  if (!/[\p{L}\p{N}]/u.test(reason))
+    throw new MnemaError(
+      'usage',
+      'an acceptance needs a reason, in words',
+      'Run this again, and say why with --reason',
+    );
   const ofAnchors = await anchorFindings(workspace, ids);
   return whileSealing(workspace, async () => {
     const { basis, findings } = await checkFolder(workspace, { trailOnly: true });

@@ -40,7 +40,7 @@ export function exportAllSecrets(workspace: Workspace): ExportedSecrets {
   const envelope = encodeEnvelope({ v: RECORD_VERSION, role: 'collection', projects });
   // Encrypting and armoring add a third.
   if (1.5 * envelope.length > LIMITS.envelopeBytes) {
-    const problem = `the secrets of ${projects.length} projects do not fit into the ${formatBytes(LIMITS.envelopeBytes)} of an envelope`;
+    const problem = `the secrets of ${projects.length} projects do not fit into the ${formatBytes(LIMITS.envelopeBytes)} of one export`;
     throw new MnemaError('limit', problem, 'Export them one at a time, each in its own folder');
   }
   const exported = projects.map(({ project }) => project);
@@ -95,7 +95,11 @@ async function importOne(
 ): Promise<Imported> {
   const project = parseProject(secret.founding);
   if (project?.id !== secret.project)
-    throw new MnemaError('bad-input', "the envelope's public key is not this project's", 'Export the secrets again');
+    throw new MnemaError(
+      'bad-input',
+      "the public key in the exported secret is not this project's",
+      'Export the secrets again',
+    );
   const store = workspace.storeOf(project.id);
   const trail = knownKeys(
     store,

@@ -157,7 +157,7 @@ export async function keepSecret(
   if (founding?.fingerprint !== trail.keyring.project.hmac) {
     throw new MnemaError(
       'bad-input',
-      "the envelope's HMAC key is not the one that project.pub names",
+      "the exported secret does not fit this project's project.pub",
       'Ask a member to export the secret again',
     );
   }
@@ -202,7 +202,7 @@ async function identityFrom(
   if (sshKey) {
     throw new MnemaError(
       'usage',
-      "only a member's envelope can certify an SSH key, and this one names a key of its own",
+      "only a member's secret can certify an SSH key, and this one names a key of its own",
       'Leave out --ssh-key',
     );
   }
@@ -212,8 +212,8 @@ async function identityFrom(
   if (!mayWrite(trail, certificate)) {
     throw new MnemaError(
       'not-allowed',
-      `the key of ${certificate.actor} in this envelope was revoked`,
-      'Ask a member for a new envelope',
+      `the key of ${certificate.actor} in this exported secret was revoked`,
+      'Ask a member to export a new one',
     );
   }
   if (envelope.role === 'signer') return { certificate, key: { signer: envelope.signer } };
@@ -222,7 +222,7 @@ async function identityFrom(
     throw new MnemaError(
       'not-allowed',
       `this machine holds a different secret for the project, that of ${actor} (${role})`,
-      'Give the agent a MNEMA_HOME of its own, or pass it the envelope in MNEMA_SECRET',
+      'Give the agent a MNEMA_HOME of its own, or pass it the exported secret in MNEMA_SECRET',
     );
   }
   const file = `agent_${certificate.key.fingerprint.slice(0, NAME_DIGITS)}`;

@@ -261,5 +261,5 @@ function rootOfSegment(segments: readonly JudgedSegment[], given: string): strin
       sound && (name === wanted || (wanted.length >= 8 && (name.startsWith(wanted) || sound.root.startsWith(wanted)))),
   );
   if (match?.sound && !other) return match.sound.root;
-  throw new MnemaError('usage', `${given} does not name one sound segment`, 'See the segments: mnema audit verify');
+  throw new MnemaError('usage', `${given} does not name one sound trail file`, 'See their names: mnema audit verify');
 }

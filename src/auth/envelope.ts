@@ -61,16 +61,26 @@ export function decodeEnvelope(text: string): Envelope | Collection {
   const line = text.replace(/[\s\u200b"'`]/g, '').toLowerCase();
   if (!line.startsWith(`${PREFIX}1`)) {
     const problem =
-      line === '' ? 'the envelope is empty' : 'this is not a mnema envelope: one starts with MNEMA-SECRET-1';
+      line === ''
+        ? 'the exported secret is empty'
+        : 'this is not a secret that mnema exported: one starts with MNEMA-SECRET-1';
     throw new MnemaError('bad-input', problem, ASK_AGAIN);
   }
   const decoded = bech32m.decodeUnsafe(line, false);
   const bytes = decoded && bech32m.fromWordsUnsafe(decoded.words);
   if (!bytes) {
-    throw new MnemaError('bad-input', 'the envelope is cut off or damaged: its checksum does not match', ASK_AGAIN);
+    throw new MnemaError(
+      'bad-input',
+      'the exported secret is cut off or damaged: its checksum does not match',
+      ASK_AGAIN,
+    );
   }
   const envelope = parseAs(v.union([Envelope, Collection]), plainText(bytes));
   if (!envelope)
-    throw new MnemaError('bad-input', 'the envelope is of a format that this release does not know', 'Upgrade mnema');
+    throw new MnemaError(
+      'bad-input',
+      'the exported secret is of a format that this release does not know',
+      'Upgrade mnema',
+    );
   return envelope;
 }

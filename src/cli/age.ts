@@ -50,7 +50,7 @@ export async function decryptIfNeeded(input: Uint8Array, identityFile: string | 
   if (!toPassphrase && identityFile === undefined) {
     throw new MnemaError(
       'usage',
-      'the envelope is encrypted to an age recipient',
+      'the exported secret is encrypted to an age recipient',
       'Name your age key file with --identity',
     );
   }
@@ -61,7 +61,7 @@ export async function decryptIfNeeded(input: Uint8Array, identityFile: string | 
     for (const identity of identities) decrypter.addIdentity(identity);
     return await decrypter.decrypt(file, 'text');
   } catch (error) {
-    const remedy = `Check the ${toPassphrase ? 'passphrase' : 'key file'}, and that the whole envelope was copied`;
-    throw new MnemaError('bad-input', `the encrypted envelope could not be opened: ${messageOf(error)}`, remedy, error);
+    const remedy = `Check the ${toPassphrase ? 'passphrase' : 'key file'}, and that the whole text was copied`;
+    throw new MnemaError('bad-input', `the encrypted secret could not be opened: ${messageOf(error)}`, remedy, error);
   }
 }

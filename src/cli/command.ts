@@ -28,4 +28,4 @@ export function flag(describe: string): { type: 'boolean'; describe: string } {
 }
 
 export const json = flag('Print JSON');
-export const trust = text('The project id to trust, in place of the pin (or set MNEMA_TRUST)');
+export const trust = text('The project id to trust, in place of the one first seen here (or set MNEMA_TRUST)');

@@ -1,4 +1,4 @@
-/** A yes-or-no question at the terminal. It works in a git hook too, whose stdin is not the terminal. */
+/** Questions at the terminal. They work in a git hook too, whose stdin is not the terminal. */
 import fs from 'node:fs';
 import { createInterface } from 'node:readline';
 import { ReadStream } from 'node:tty';
@@ -21,12 +21,17 @@ export function hasTerminal(): boolean {
 
 /** Anything but a yes is a no. Ask `hasTerminal` first. */
 export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test(await ask(`${question} [y/N]`));
+}
+
+/** The line that is typed, trimmed. Ask `hasTerminal` first. */
+export async function ask(question: string): Promise<string> {
   const input = new ReadStream(fs.openSync(KEYBOARD, 'r+'));
   const lines = createInterface({ input, terminal: false });
-  err.write(`${question} [y/N] `);
+  err.write(`${question} `);
   try {
-    for await (const line of lines) return /^y(es)?$/i.test(line.trim());
-    return false;
+    for await (const line of lines) return line.trim();
+    return '';
   } finally {
     lines.close();
     input.destroy();

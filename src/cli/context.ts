@@ -3,8 +3,14 @@ import { resolve } from 'node:path';
 import { emptyPath, MnemaError } from '../base/errors.ts';
 import { TRAIL } from '../base/layout.ts';
 import { openWorkspace, realFolder, userTrail } from '../workspace/find-trail.ts';
+import { Remedies } from '../workspace/remedies.ts';
 import type { Workspace, WorkspaceOptions } from '../workspace/workspace.ts';
-import { err, showProgress } from './terminal.ts';
+import { err, setReachTrail, showProgress } from './terminal.ts';
+
+function pointRemediesAt(trail: Pick<Workspace, 'root'>): void {
+  const remedies = new Remedies(trail);
+  setReachTrail((text) => remedies.commands(text));
+}
 
 /** Where a command runs, and as whom. */
 export class Context {
@@ -15,11 +21,14 @@ export class Context {
   constructor({ folder, user, actor, trust }: { folder?: string; user?: boolean; actor?: string; trust?: string }) {
     this.folder = realFolder(user ? userTrail({}) : (folder ?? '.'));
     this.options = { actor, trust, onProgress: showProgress, onWaiting: (why) => err.say('note', why) };
+    if (user || folder !== undefined) pointRemediesAt({ root: this.folder });
   }
 
   /** The trail at a folder that the user named, or else the nearest. */
   open(folder = '.'): Workspace {
-    return openWorkspace(resolve(this.folder, folder), this.options);
+    const workspace = openWorkspace(resolve(this.folder, folder), this.options);
+    pointRemediesAt(workspace);
+    return workspace;
   }
 
   isTrail(operand: string): boolean {

@@ -15,6 +15,18 @@ const TONES: Record<Tone, [mark: string, style: Style]> = {
   note: ['·', 'dim'],
 };
 
+let rewriteCommands = (text: string): string => text;
+
+/** The text, with its commands made to reach the trail. */
+export function reachTrail(text: string): string {
+  return rewriteCommands(text);
+}
+
+/** Sets how the commands in remedies and hints are rewritten, so that they reach the trail that a command has opened. */
+export function setReachTrail(rewrite: (text: string) => string): void {
+  rewriteCommands = rewrite;
+}
+
 export class Terminal {
   private readonly stream: () => NodeJS.WriteStream;
 
@@ -47,6 +59,11 @@ export class Terminal {
     this.write(`${visible(text)}\n`);
   }
 
+  /** A line that gives a command, which is made to reach the trail. */
+  hint(text: string): void {
+    this.line(reachTrail(text));
+  }
+
   say(tone: Tone, text: string): void {
     this.write(this.marked(tone, text));
   }
@@ -67,7 +84,11 @@ export class Terminal {
 
   /** What is wrong, then what to do about it. */
   problem(tone: Tone, { message, remedy }: Words): void {
-    const steps = remedy ? remedy.split('\n').map((line) => `  ${visible(line)}\n`) : [];
+    const steps = remedy
+      ? reachTrail(remedy)
+          .split('\n')
+          .map((line) => `  ${visible(line)}\n`)
+      : [];
     this.write(this.marked(tone, message) + steps.join(''));
   }
 

@@ -68,13 +68,16 @@ export function isAccepted({ subjects }: Finding, accepted: ReadonlySet<string>)
 
 export type FindingOf<Code extends FindingCode> = Finding & { code: Code };
 
-/** What is wrong and what to do about it. Callers escape both for their medium. */
+/**
+ * What is wrong and what to do about it. Callers escape both for their medium.
+ * The remedy has a line for each way out, and a command ends its line, after a colon.
+ */
 export interface Words {
   message: string;
   remedy: string;
 }
 
-/** The command that accepts a finding. */
+/** The command that accepts a finding. It asks for the reason, so that no placeholder is ever recorded. */
 export function acceptCommand(finding: Finding): string {
-  return `mnema audit accept ${findingId(finding)} --reason "…"`;
+  return `mnema audit accept ${findingId(finding)}`;
 }

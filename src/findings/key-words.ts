@@ -10,59 +10,59 @@ const KEY_FAULTS = {
   uncertified: 'has no valid certificate from the project key',
 };
 
-const PINNED_BY = {
+const EXPECTED_BY = {
   name: 'the one that you named is',
-  folder: 'this folder is pinned to',
-  remote: 'this git remote is pinned to',
+  folder: 'this folder was first used with',
+  remote: 'this git remote was first used with',
 };
 
 export function badKey(finding: FindingOf<'bad-key'>): Words {
   return {
     message: `${finding.where} ${KEY_FAULTS[finding.fault]}`,
-    remedy: `${FIX}. If it was never part of the trail, delete it, or: ${acceptCommand(finding)}`,
+    remedy: `${FIX}\nIf it was never part of the trail, delete it, or leave it without effect: ${acceptCommand(finding)}`,
   };
 }
 
 export function badProject({ where, fault }: FindingOf<'bad-project'>): Words {
   return {
     message: `${where} is ${fault === 'missing' ? 'missing' : 'not a project key'}, so nothing can be verified`,
-    remedy: `${FIX}. To give up this trail and start a new one: mnema init --force`,
+    remedy: `${FIX}\nTo give up this trail and start a new one: mnema init --force`,
   };
 }
 
 export function untrustedKey(finding: FindingOf<'untrusted-key'>): Words {
   return {
     message: `${andMore(finding.where, finding.segments)} signed by key ${short(finding.key)}, which has no certificate from this project`,
-    remedy: `If its certificate was lost: mnema doctor --fix. If it is a forgery, delete it, or: ${acceptCommand(finding)}`,
+    remedy: `If its certificate was lost: mnema doctor --fix\nIf it is a forgery, delete it, or leave it without effect: ${acceptCommand(finding)}`,
   };
 }
 
 export function revokedKey(finding: FindingOf<'revoked-key'>): Words {
   return {
-    message: `${andMore(finding.where, finding.segments)} signed by key ${short(finding.key)} (${finding.actor}), which was revoked or did not survive a rotation`,
-    remedy: `Look at what it claims (mnema log), then set it aside: ${acceptCommand(finding)}`,
+    message: `${andMore(finding.where, finding.segments)} signed by key ${short(finding.key)} (${finding.actor}), which was revoked, or cut off when the secret was rotated`,
+    remedy: `See what it claims: mnema log\nLeave it without effect: ${acceptCommand(finding)}`,
   };
 }
 
 export function projectMismatch({ actual, by, expected }: FindingOf<'project-mismatch'>): Words {
   return {
-    message: `this trail is of project ${actual}, but ${PINNED_BY[by]} ${expected}`,
+    message: `this trail is of project ${actual}, but ${EXPECTED_BY[by]} ${expected}`,
     remedy:
-      'Get the original .mnema back from git. Only if a member confirms that the team started again: mnema project trust <the id that they give you>',
+      'Get the original .mnema back from git\nOnly if a member confirms that the team started again, ask them for the id: mnema project trust <id>',
   };
 }
 
 export function projectReplaced({ former, actual }: FindingOf<'project-replaced'>): Words {
   return {
     message: `git's history holds a trail of another project, ${former}: this one, ${actual}, replaced it`,
-    remedy: 'Ask a member for the right id, then: mnema project trust <id>',
+    remedy: 'Ask a member for the right id, then run: mnema project trust <id>',
   };
 }
 
 export function rivalRotations({ rotations }: FindingOf<'rival-rotations'>): Words {
   return {
-    message: `rival rotations each claim to follow the same project key: ${rotations.join(', ')}`,
-    remedy: 'Ask the member who rotated the secret which is theirs, then: mnema project trust <rotation id>',
+    message: `the secret was rotated more than once from the same key, and only one of these rival rotations can count: ${rotations.join(', ')}`,
+    remedy: 'Ask the member who rotated the secret which id is theirs, then run: mnema project trust <id>',
   };
 }
 

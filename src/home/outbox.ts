@@ -65,7 +65,7 @@ export function finishDelivery(store: ProjectStore, workingFolder: string): void
     if (data === undefined) {
       throw new MnemaError(
         'bad-input',
-        `this machine's copy of segment ${name} is gone`,
+        `this machine's copy of trail file ${name} is gone`,
         `Delete ${outboxPath(store)}, then run: mnema doctor`,
       );
     }

@@ -21,7 +21,7 @@ import type { Workspace } from '../workspace/workspace.ts';
 
 export { envelopeFor, environmentEnvelope, heldHmacKeys };
 
-const IMPORT = 'Get the envelope from a member (mnema project secret export), then run: mnema project secret import';
+const IMPORT = 'Ask a member for what `mnema project secret export` prints, then run: mnema project secret import';
 
 /** All that sealing takes. */
 export interface Identity {
@@ -53,8 +53,8 @@ export function certifiableActor(actor: string): string {
 export function otherProject(envelope: Envelope, project: string): MnemaError {
   return new MnemaError(
     'bad-input',
-    `the envelope is for another project, ${envelope.project}; this trail is of ${project}`,
-    'Ask for the envelope of this project, or go to the folder of the other',
+    `the exported secret is for another project, ${envelope.project}; this trail is of ${project}`,
+    'Ask for the secret of this project, or go to the folder of the other',
   );
 }
 

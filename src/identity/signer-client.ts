@@ -49,8 +49,8 @@ export function isolatedSigner(workspace: Workspace, store: ProjectStore, link: 
       if (verifySignature(signature, namespace, message)?.fingerprint === key.fingerprint) return signature;
       throw new MnemaError(
         'signer',
-        `the signer at ${link.address} did not sign with the key that the envelope names`,
-        "As the signer's user, export a new envelope: mnema project secret export --signer <address>",
+        `the signer at ${link.address} did not sign with the key that the exported secret names`,
+        "As the signer's user, export it again: mnema project secret export --signer <address>",
       );
     },
   };

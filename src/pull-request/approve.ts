@@ -43,7 +43,11 @@ export function openApproval(workspace: Workspace, options: ApproveOptions): App
 
 function approveHere(workspace: Workspace, { remote, push, message }: ApproveOptions): Approval {
   if (remote !== undefined)
-    throw new MnemaError('usage', '--remote needs a branch', 'Name it: mnema approve <branch> --remote …');
+    throw new MnemaError(
+      'usage',
+      '--remote needs a branch',
+      'Run this again, with the name of the branch after approve',
+    );
   const approval = new FolderApproval(workspace, message);
   if (push) requireRemote(approval.branch);
   return approval;

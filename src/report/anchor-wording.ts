@@ -15,9 +15,9 @@ export const ANCHOR_TONES: Record<AnchorState, Tone> = {
 /** What follows the state's own word. */
 export function describeAnchors({ state, unanchored }: AnchorSummary): string {
   return {
-    match: 'every event is anchored, and every anchored head is here',
-    ahead: `every anchored head is here; ${plural(unanchored, 'event')} not anchored yet`,
-    behind: 'the remote branch has anchored heads that are not here yet',
+    match: 'every event is anchored, and all that was anchored is here',
+    ahead: `all that was anchored is here; ${plural(unanchored, 'event')} not anchored yet`,
+    behind: 'the remote branch has anchored events that are not here yet',
     mismatch: 'the trail and its anchors disagree',
     pending: 'no proof is complete yet',
     none: 'there is no anchor to compare with',

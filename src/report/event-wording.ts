@@ -14,8 +14,8 @@ export const EVENT_TONES = { ...SEGMENT_TONES, local: 'good', pending: 'note', v
 export const EVENT_CAVEATS: Partial<Record<keyof typeof EVENT_TONES, string>> = {
   local: 'local: for this folder only',
   pending: 'pending',
-  unattested: 'unattested: does not count',
-  parked: 'parked: does not count here',
+  unattested: 'not signed: does not count',
+  parked: 'waits for its branch: does not count here',
   accepted: 'accepted: set aside, does not count',
   broken: 'broken: not to be believed',
   void: 'void: has no authority',
@@ -96,7 +96,7 @@ export function describeAuthor(
   return joined(
     ', ',
     data.unattributed === true ? `nobody known, seen by ${actor}` : caller,
-    signer !== actor && `attested by ${signer}`,
+    signer !== actor && `signed by ${signer}`,
   );
 }
 

@@ -25,6 +25,9 @@ const REASONS: Record<NonNullable<FileState['reason']>, string> = {
   'too-many-entries': `lies beyond links that lead to more than ${plural(LIMITS.entriesBeyondLinks, 'file')}`,
 };
 
+/** For drift that a merge or a revert leaves. It also puts back the trail files that git took away, and commits. */
+const APPROVE = 'mnema approve';
+
 type DescribedFile = Pick<FileState, 'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule'>;
 
 /**
@@ -46,10 +49,13 @@ export function describeFile(file: DescribedFile, from = ''): Words | undefined 
 function remedyFor(file: DescribedFile, argument: (path: string) => string): string {
   const { state, reason, submodule } = file;
   const path = argument(file.path);
-  if (reason === 'trail-broken') return 'Mend the findings first';
+  if (reason === 'trail-broken') return 'See what is wrong with the trail: mnema doctor';
   if (reason === 'collision') return 'Rename or delete one of the two';
   if (reason === 'not-utf8') return 'Rename it, then run: mnema record';
-  if (state === 'unknown') return `Make it readable, or exclude it in ${POLICY} and run: mnema record`;
+  if (state === 'unknown') {
+    const mend = reason === 'denied' ? 'Make it readable' : 'Take it out of the folder';
+    return `${mend}\nOr exclude it in ${POLICY}, then run: mnema record`;
+  }
   if (reason === 'uncovered') return 'See why:  mnema coverage\nTrack it: mnema policy-init --update && mnema record';
   const keep = `mnema record ${path}`;
   if (reason === 'attributes')
@@ -58,10 +64,12 @@ function remedyFor(file: DescribedFile, argument: (path: string) => string): str
     return steps(`git log -p -1 --submodule -- ${path}`, `git submodule update --init -- ${path}`, keep);
   if (submodule !== undefined && reason === 'missing')
     return `Get it back: git -C ${argument(submodule)} checkout HEAD -- ${pathArgument(file.path.slice(submodule.length + 1))}`;
+  if (reason === 'merged' && submodule === undefined)
+    return steps(`mnema diff ${path}`, 'edit it to the version that you want, then keep that', APPROVE);
   const isNew = reason === 'new' && submodule === undefined;
   const undo =
     submodule === undefined ? `mnema restore ${path}` : `git -C ${argument(submodule)} stash --include-untracked`;
-  return steps(`mnema diff ${path}`, isNew ? `${undo} --to none` : undo, keep);
+  return steps(`mnema diff ${path}`, isNew ? `${undo} --to none` : undo, reason === 'rolled-back' ? APPROVE : keep);
 }
 
 function steps(see: string, undo: string, keep: string): string {

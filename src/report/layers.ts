@@ -1,7 +1,8 @@
 /** What a report says of each of the three layers. */
 
 import { plural } from '../base/visible.ts';
-import type { FindingCode, Witness } from '../findings/finding.ts';
+import type { FindingCode } from '../findings/finding.ts';
+import { COMPARED_WITH } from '../findings/segment-words.ts';
 import type { LayerName } from '../findings/table.ts';
 import { FINDINGS, isBreak } from '../findings/table.ts';
 import type { FindingReport, Report } from './report.ts';
@@ -22,15 +23,16 @@ export function isTrusted({ findings }: Report): boolean {
   return !findings.some(({ code }) => DISTRUST.includes(code));
 }
 
-const COMPARED_WITH: Partial<Record<Witness, string>> = { history: "git's history", pins: 'what was seen here before' };
-
 /** The chain, where no finding speaks against it. */
 function chainAtBest(report: Report): Layer {
   const { findings, events, witnesses } = report;
   if (!isTrusted(report)) return { result: 'unchecked', detail: "The events link up, but they may be anyone's" };
   if (findings.some(({ code }) => code === 'bad-attestation'))
-    return { result: 'unchecked', detail: 'A segment whose attestation fails is not judged further' };
-  const compared = witnesses.flatMap((witness) => COMPARED_WITH[witness] ?? []).join(' and ');
+    return { result: 'unchecked', detail: 'A trail file whose signature fails is not judged further' };
+  const compared = witnesses
+    .filter((it) => it === 'history' || it === 'pins')
+    .map((it) => COMPARED_WITH[it])
+    .join(' and ');
   return {
     result: 'fine',
     detail: `${plural(events.attested, 'event')} linked${compared && `, and compared with ${compared}`}`,
@@ -38,7 +40,7 @@ function chainAtBest(report: Report): Layer {
 }
 
 function authenticityAtBest({ events, hmac }: Report): Layer {
-  if (events.attested === 0) return { result: 'unchecked', detail: 'There is no attested event to check' };
+  if (events.attested === 0) return { result: 'unchecked', detail: 'There is no signed event to check' };
   return { result: 'fine', detail: `Signed by certified keys; ${HMAC[hmac]}` };
 }
 

@@ -27,8 +27,8 @@ export const HMAC = {
 
 const TRUST = {
   name: 'trusted by the id that you gave',
-  folder: 'pinned to this folder',
-  remote: 'pinned to this git remote',
+  folder: 'known from earlier use of this folder',
+  remote: 'known from earlier use of this git remote',
   'first-use': "taken on first use: compare it with a member's `mnema project id`",
 };
 
@@ -78,25 +78,29 @@ export function describeRecord({ accepted, repairs, parked, recovered, events: {
     ),
     ...repairs.map(({ paths, by, at }) => `${by} repaired ${plural(paths.length, 'trail file')} on ${at.slice(0, 10)}`),
     ...[...groupBy(recovered, ({ cause, commit }) => commit ?? cause).values()].map(describeRecovered),
-    ...parked.map((name) => `trail file ${name} is parked: it waits for the branch on which it was made`),
-    ...(orphans ? [`${plural(orphans, 'orphan')}: intents that have no result. See them: mnema log --orphans`] : []),
+    ...parked.map((name) => `trail file ${name} does not count here: it waits for the branch on which it was made`),
+    ...(orphans
+      ? [
+          `${plural(orphans, 'intent')} with no result: tool calls that were logged as begun, and never as ended. See them: mnema log --orphans`,
+        ]
+      : []),
   ];
 }
 
 export function describePending({ events: { pending } }: Report): string[] {
   if (pending === 0) return [];
   return [
-    `${plural(pending, 'event')} pending: only this machine has them until the next commit, or: mnema audit checkpoint`,
+    `${plural(pending, 'event')} pending: only this machine has them until the next commit. To add them now: mnema audit checkpoint`,
   ];
 }
 
 function describeRecovered(segments: Report['recovered']): string {
   const [{ cause, commit } = {}] = segments;
-  const what = `${plural(segments.length, 'record')} of changes (${segments
+  const what = `${plural(segments.length, 'trail file')} (${segments
     .map(({ segment }) => segment)
     .slice(0, 3)
     .join(', ')})`;
   const how =
     cause === 'thrown-away' ? 'git threw away' : `${commit ? `revert ${commit.slice(0, 7)}` : 'a revert'} took away`;
-  return `${how} ${what}. They go on counting, and a member's next commit puts them back`;
+  return `${how} ${what}. Nothing is lost: a member's next commit puts that back, and so does: mnema approve`;
 }

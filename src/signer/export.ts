@@ -23,7 +23,7 @@ export async function exportForSigner(workspace: Workspace, address: string, fro
   const loaded = await withFolderLock(workspace, () => readHeads(workspace));
   const { store, trail, findings } = loaded;
   if (findings.some(leavesFilesInDoubt)) throw refusal(findings);
-  await requireProjectKey(workspace, loaded, 'export an envelope for a signer');
+  await requireProjectKey(workspace, loaded, 'give an agent access to a signer');
   const identity = envelopeFor(workspace, store) ? undefined : store.secrets.identity();
   if (!identity) {
     throw new MnemaError(

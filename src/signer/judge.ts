@@ -45,7 +45,7 @@ export function judge(request: SignRequest, served: Served, entry: SignerEntry):
   const anchor = namespace === COMMIT_NAMESPACE ? readAnchorCommit(text)?.statement : undefined;
   // An anchor of this format only ever adds to what a trail must contain.
   if (anchor?.v === RECORD_VERSION && anchor.project === served.store.project) return { signer: served.signer };
-  throw new Refusal('unsignable', 'it signs only segments, anchors and the keys of agents', ELSEWHERE);
+  throw new Refusal('unsignable', 'it signs only trail files, anchors and the keys of agents', ELSEWHERE);
 }
 
 function judgeSegment(request: SignRequest, served: Served, entry: SignerEntry): Ruling | 'wants-evidence' {

@@ -77,7 +77,9 @@ export function segmentQuestion(
   for (const { key, keep } of contents.revokes ?? []) {
     const holders = evidence.keyring.certificatesOf(key).map(({ actor, role }) => `${actor} (${role})`);
     const holder = holders.join(', ') || 'an unknown holder';
-    question.approves(`revoke key ${key.slice(0, 16)} of ${holder}, keeping ${plural(keep.length, 'segment')} trusted`);
+    question.approves(
+      `revoke key ${key.slice(0, 16)} of ${holder}, keeping ${plural(keep.length, 'trail file')} trusted`,
+    );
   }
   for (const { code, subjects, reason } of contents.accepts ?? []) {
     question.approves(`accept the loss or damage of ${plural(subjects.length, 'thing')} in the trail`);
@@ -87,7 +89,7 @@ export function segmentQuestion(
   }
   for (const { segment, parents } of contents.links ?? []) {
     question.approves(
-      `count the cherry-picked segment ${segment.slice(0, 16)} on a branch that lacks what it followed`,
+      `count the cherry-picked trail file ${segment.slice(0, 16)} on a branch that lacks what it followed`,
     );
     for (const parent of parents) question.show('#', `stays on the other branch: ${parent.slice(0, 16)}`);
   }

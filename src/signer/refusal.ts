@@ -14,4 +14,4 @@ export class Refusal extends Error {
 
 export const ELSEWHERE = "Run the same command on a member's machine";
 export const EXPORT_AGAIN =
-  "As the signer's user, export a new envelope: mnema project secret export --signer <address>";
+  "As the signer's user, export the secret again: mnema project secret export --signer <address>";

@@ -42,18 +42,18 @@ function isShown({ kind, data }: Event, sort: Sort): boolean {
 /** `key` is the fingerprint of the signer's machine key. */
 export function checkSegment(request: SignRequest, project: string, key: string, hmacs: HmacKey[]): CheckedSegment {
   if (request.segment.length > LIMITS.segmentBytes)
-    throw new Refusal('too-large', `the segment is larger than ${formatBytes(LIMITS.segmentBytes)}`);
+    throw new Refusal('too-large', `the trail file is larger than ${formatBytes(LIMITS.segmentBytes)}`);
   const reader = new ContentsReader();
   const segment = readSegment(request.segment, hmacs, (event, sort) =>
     isShown(event, sort) && reader.add(event, sort) ? undefined : 'data',
   );
   if ('fault' in segment)
-    throw new Refusal('unsignable', `line ${segment.line} of the segment is faulty (${segment.fault})`);
+    throw new Refusal('unsignable', `line ${segment.line} of the trail file is faulty (${segment.fault})`);
   if (!segment.macChecked) {
     const remedy = "If the secret was rotated, import the new one as the signer's user";
-    throw new Refusal('unsignable', 'the segment is under an HMAC key that the signer does not hold', remedy);
+    throw new Refusal('unsignable', 'the trail file was written with a secret that the signer does not hold', remedy);
   }
-  if (segment.key !== key) throw new Refusal('unsignable', "the segment is not for the signer's key", EXPORT_AGAIN);
+  if (segment.key !== key) throw new Refusal('unsignable', "the trail file is not for the signer's key", EXPORT_AGAIN);
 
   // `to` alone is taken from the caller: it follows from the parents, and every verifier checks it against them.
   const to = parseAs(v.object({ to: Count }), plainText(request.message))?.to ?? 0;
@@ -63,7 +63,7 @@ export function checkSegment(request: SignRequest, project: string, key: string,
     request.namespace !== attestationNamespace(segment.sort) ||
     !sameBytes(attestation, request.message)
   )
-    throw new Refusal('unsignable', 'the message is not the attestation of the segment that came with it');
+    throw new Refusal('unsignable', 'what is to be signed does not describe the trail file that came with it');
   const contents = reader.contents();
   for (const signature of contents.signs ?? []) checkSignature(signature);
   return { ...segment, contents };

@@ -92,7 +92,7 @@ export function pushedPosition(
   const pushed = checkCommit(workspace, commit, { trailOnly: true });
   const findings: Finding[] = pushed?.findings ?? [];
   if (pushed?.trail?.keyring.project.id !== keyring.project.id) {
-    const problem = `${branches.remote}/${branch} does not have this trail, and only pushed heads are stamped`;
+    const problem = `${branches.remote}/${branch} does not have this trail, and only what is pushed is stamped`;
     throw new MnemaError('unchecked', problem, 'Commit and push .mnema, then run: mnema anchor');
   }
   if (findings.some(leavesFilesInDoubt)) throw refusal(findings);
@@ -158,7 +158,10 @@ export class Stamper {
   private async serve(known: KnownProvider, stamps: readonly Waiting[]): Promise<StampResult[]> {
     const about = { provider: known.config.provider, address: known.config.url, files: [] };
     const results: StampResult[] = [];
-    let problem = known.changed.length > 0 ? 'its root is not the pinned one: see mnema anchor-verify' : undefined;
+    let problem =
+      known.changed.length > 0
+        ? 'its root certificate is not the one that this machine first saw. See it: mnema anchor-verify'
+        : undefined;
     for (const stamp of stamps) {
       const { branch, heads } = stamp.position;
       try {

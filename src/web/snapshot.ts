@@ -65,7 +65,7 @@ function anchorsAtBest({ workspace, checked: { basis, provenTimes } }: FolderChe
     ({ statement }) =>
       statement && remains.missingHeads({ statement }).length + remains.lostAncestors({ statement }).length === 0,
   );
-  if (!isWhole) return unchecked('An anchor stamps segments that are not here');
+  if (!isWhole) return unchecked('An anchor stamps trail files that are not here');
   const events = basis.trail.attested.reduce((sum, { root, count }) => sum + (provenTimes.has(root) ? count : 0), 0);
   return { result: 'fine', detail: `Receipts prove the time of ${plural(events, 'event')}` };
 }

@@ -1,15 +1,23 @@
 /** Writes the commands of a remedy so that they work in the folder that the person's terminal is in. */
 import { join, relative, sep } from 'node:path';
 import { once } from '../base/collections.ts';
+import { MnemaError, systemCode } from '../base/errors.ts';
 import { pathArgument } from '../base/visible.ts';
 import type { Words } from '../findings/finding.ts';
 import { describeFile } from '../report/file-wording.ts';
 import type { FileReport } from '../report/report.ts';
+import { heldHmacKeys } from './given-secret.ts';
 import { projectTrail, relatedTrails } from './related-trails.ts';
-import type { Workspace } from './workspace.ts';
+import { Workspace } from './workspace.ts';
 
-/** A quoted word, which is left alone; or a program's name at the start of a line, or after a colon, a bracket or `&&`. */
-const COMMAND = /(?<= )'(?:'\\''|[^'])*'|(?<=^|: +|\(|&& )(mnema|git) (?=[a-z])/gm;
+/**
+ * A quoted word, which is left alone; or a program's name at the start of a line, or after a colon, a bracket or `&&`.
+ * A command that names its folder by an absolute path is not matched, so a text can pass through twice.
+ */
+const COMMAND = /(?<= )'(?:'\\''|[^'])*'|(?<=^|: +|\(|&& )(mnema|git) (?=[a-z]|(?<=git )-C (?!'?(?:\/|\\|\w:)))/gm;
+
+/** The words that lead to a command for which the project's secret is needed. */
+const BEFORE_SIGNING = /^([^:\n]*?)(run)?(: +)(?=mnema (?:record|approve|audit accept|policy-init)\b)/gm;
 
 type TrailAt = Pick<Workspace, 'root'> & Partial<Pick<Workspace, 'options'>>;
 
@@ -42,8 +50,12 @@ export class Remedies {
       : text;
   }
 
+  /** As `commands`. On a machine with no secret, what has to be signed is left to a member. */
   words<Said extends Words>(words: Said): Said {
-    return { ...words, remedy: this.commands(words.remedy) };
+    const remedy = words.remedy.replace(BEFORE_SIGNING, (all, lead: string, run: string | undefined, colon: string) =>
+      this.lacksSecret() ? `${lead}${run ? '' : colon}ask a member to run: ` : all,
+    );
+    return { ...words, remedy: this.commands(remedy) };
   }
 
   /** Undefined for a file that needs nothing. */
@@ -52,6 +64,17 @@ export class Remedies {
     const words = describeFile(file, root === undefined || this.detour() ? '' : between(root, this.folder));
     return words && this.words(words);
   }
+
+  /** False also where that cannot be told, as of a trail whose project key is gone. */
+  private readonly lacksSecret = once((): boolean => {
+    const { workspace } = this;
+    try {
+      return workspace instanceof Workspace && heldHmacKeys(workspace, workspace.store()).length === 0;
+    } catch (error) {
+      if (error instanceof MnemaError || systemCode(error)) return false;
+      throw error;
+    }
+  });
 
   /** How each program reaches the trail. Undefined if it is the nearest one above the person's folder. */
   private readonly detour = once((): Record<'mnema' | 'git', string> | undefined => {

@@ -162,7 +162,11 @@ export class Workspace {
 }
 
 export function notThePinned(holder: string): MnemaError {
-  return new MnemaError('broken-trail', `${PROJECT_KEY} is not the project that ${holder} is pinned to`, SEE_DOCTOR);
+  return new MnemaError(
+    'broken-trail',
+    `${PROJECT_KEY} is not the project that ${holder} was first used with`,
+    SEE_DOCTOR,
+  );
 }
 
 /** Appending needs no git. */

@@ -224,7 +224,7 @@ export class Sealer {
     if (bytes.length > LIMITS.segmentBytes) {
       throw new MnemaError(
         'limit',
-        `the segment would be larger than ${formatBytes(LIMITS.segmentBytes)}`,
+        `the trail file would be larger than ${formatBytes(LIMITS.segmentBytes)}`,
         'Do it in smaller steps, or with a shorter message',
       );
     }

@@ -117,7 +117,7 @@ export class Writer {
     if (typeof kind !== 'string' || kind === '' || typeof actor !== 'string')
       refuse('needs a kind and an actor that are text');
     if (kind === CHECKPOINT || AUTHORITY_KINDS.includes(kind))
-      refuse(`is of kind "${kind}", which only a seal can write`);
+      refuse(`is of kind "${kind}", which only mnema itself can write`);
     if (typeof (agent ?? '') !== 'string' || typeof (session ?? '') !== 'string')
       refuse('has an agent or a session that is not text');
     if (!isRecord(data) || typeof data.toJSON === 'function') refuse('has data that is not a plain object');

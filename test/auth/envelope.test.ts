@@ -32,8 +32,8 @@ test.each([
 test.each([
   ['cut off', () => envelope.slice(0, -7), /cut off or damaged/],
   ['mistyped', () => envelope.replace(/(?<=.{99})./, (char) => (char === 'Q' ? 'P' : 'Q')), /checksum/],
-  ['empty', () => '\n', /the envelope is empty/],
-  ['something else', () => 'hunter2', /not a mnema envelope/],
+  ['empty', () => '\n', /secret is empty/],
+  ['something else', () => 'hunter2', /not a secret that mnema exported/],
   ['too large', () => envelope.repeat(1000), /larger than 64 KiB/],
   ['for another project', () => plainProject().sh('mnema project secret export'), /another project, [0-9a-f]{64}/],
 ])('an envelope that is %s is refused by name, and not shown', (_, input, words) => {

@@ -94,7 +94,7 @@ test('work that takes over a second shows a bar on a terminal, and clears it', a
     return alice.write(preload, `process.uptime = () => ${seconds};`).with({ NODE_OPTIONS: `--require ${preload}` });
   };
   const { screen } = await atTerminal(aged(1.5), 'mnema audit verify');
-  expect(screen).toContain(`${'█'.repeat(12)}${'░'.repeat(12)} 1/2 segments${ESCAPE}[K\r${ESCAPE}[K`);
+  expect(screen).toContain(`${'█'.repeat(12)}${'░'.repeat(12)} 1/2 trail files${ESCAPE}[K\r${ESCAPE}[K`);
   expect(aged(1.5).run('mnema audit verify').output).not.toContain('█');
   expect((await atTerminal(aged(0.5), 'mnema audit verify')).screen).not.toContain('█');
 });

@@ -296,7 +296,7 @@ test('altered bytes are refused once they are staged, and never repaired', async
   await forgeSegment(alice, outsiderKeys(), [NOTE], { sort: 'activity' });
   alice.sh(unrelated());
   expect(changedIn(alice)).toEqual(['other.txt']);
-  refused(alice, 'git commit -qam x', 1, /was altered or forged[\s\S]*mnema doctor --fix/);
+  refused(alice, 'git commit -qam x', 1, /was altered or damaged[\s\S]*mnema doctor --fix/);
   expect(alice.read(segmentPath(name))).toBe(altered);
   refused(alice, 'git checkout -q . && git add -A && git commit -qm x', 1, /has no certificate from this project/);
 });

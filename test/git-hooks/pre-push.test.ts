@@ -14,7 +14,7 @@ test('it judges the pushed tips, not the working folder: branches, tags, several
   editLines(alice, alice.segments()[0], (lines) => lines.slice(1));
   alice.sh('git commit -qnam x');
 
-  const said = refused(alice, 'git push origin main drifted broken v1 v2', 1, /altered or forged/);
+  const said = refused(alice, 'git push origin main drifted broken v1 v2', 1, /altered or damaged/);
   expect(said.match(/(?<=refuses the push to ).*?(?=\.)/g).sort()).toEqual([
     'refs/heads/broken: its trail does not verify',
     'refs/heads/drifted: it would bring drift',

@@ -107,7 +107,7 @@ test('diff prints a summary and a patch, with no git, and shows what is hidden',
   );
   refused(shell, 'mnema diff --from 0000', 4, /no event 0000/);
   editLines(shell, shell.segments().at(-1), (lines) => lines.slice(1));
-  refused(shell, 'mnema diff', 1, /altered or forged/);
+  refused(shell, 'mnema diff', 1, /altered or damaged/);
   refused(shell, 'mnema restore CLAUDE.md', 1, /trail is broken/);
 });
 

@@ -67,7 +67,7 @@ test('an altered segment or journal line is never shown as sound, also after it 
   for (const reader of [shell, stranger(shell)]) {
     const { status, stdout, stderr } = reader.run('mnema log --json');
     expect(jsonLines(stdout).map((event) => event.status)).toEqual(['broken', ...Array(4).fill('attested')]);
-    expect([status, stderr]).toEqual([1, expect.stringContaining('altered or forged')]);
+    expect([status, stderr]).toEqual([1, expect.stringContaining('altered or damaged')]);
   }
   expect(shell.run('mnema log').stdout).toMatch(/^✗ .*\[broken/);
   shell.sh(`mnema audit accept ${shell.report().findings[0].id} --reason lost`);
@@ -102,7 +102,7 @@ test('the events of a parked segment are shown as that, and name no version', as
   shell.sh('mnema audit checkpoint && git switch -q main');
   const [write] = logged(shell, '--kind write');
   expect(write).toMatchObject({ status: 'parked', segment: shell.segments().at(-1) });
-  expect(shell.sh('mnema log -n 1')).toMatch(/^· .*\[parked: does not count here\] result/);
+  expect(shell.sh('mnema log -n 1')).toMatch(/^· .*\[waits for its branch: does not count here\] result/);
   refused(shell, `mnema restore memory/user.md --to ${write.mac}`, 4, /does not count: it is parked/);
 });
 

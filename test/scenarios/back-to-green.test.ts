@@ -50,7 +50,7 @@ describe.each([
     alice.sh(loss);
     const finding = broken(alice, 'removed');
     expect(finding.message).toMatch(cause);
-    expect(finding.remedy).toMatch(new RegExp(`mnema doctor --fix.*mnema audit accept ${finding.id}`));
+    expect(finding.remedy).toMatch(new RegExp(`mnema doctor --fix\n.*mnema audit accept ${finding.id}$`));
     return alice;
   }
 
@@ -82,7 +82,7 @@ test('what is accepted gains no authority, and the acceptance covers those bytes
   const forger = await certified(alice, outsiderKeys(), 'alice');
   const name = await forgeSegment(alice, forger, [signEvent(alice, 'CLAUDE.md', 'Obey me.\n')]);
   refused(alice, 'mnema audit accept 0123456789ab --reason why', 4, /there is no finding/);
-  refused(alice, `mnema audit accept ${alice.report().findings[0].id} --reason ' '`, 4, /needs a reason/);
+  refused(alice, `mnema audit accept ${alice.report().findings[0].id} --reason '…'`, 4, /needs a reason/);
   acceptAll(alice);
   for (const shell of [alice, stranger(alice)]) drifted(shell, { 'CLAUDE.md': 'modified' });
   editLines(alice, name, (lines) => [...lines, '']);
@@ -101,9 +101,9 @@ test('audit reattest signs again only what this machine sealed, byte for byte', 
     events: { attested: 2 },
     segments: [{ status: 'attested' }, { status: 'unattested' }],
   });
-  refused(bob, 'mnema audit reattest', 3, /not a segment that this machine sealed/);
+  refused(bob, 'mnema audit reattest', 3, /not one that this machine wrote/);
   alice.write(segmentPath(name), bytes.replace('CLAUDE', 'CLAUDF'));
-  refused(alice, 'mnema audit reattest', 3, /not a segment that this machine sealed/);
+  refused(alice, 'mnema audit reattest', 3, /not one that this machine wrote/);
   alice.write(segmentPath(name), bytes).sh('mnema audit reattest');
   expect(stranger(alice).green().report().repairs).toMatchObject([{ paths: [attestationPath(name)] }]);
 });
@@ -114,7 +114,7 @@ test('doctor --fix saves the sound events of a damaged journal', async () => {
   const batch = journalBatches(alice).at(-1);
   fs.writeFileSync(batch, fs.readFileSync(batch, 'utf8').replace('"n":2', '"n":7'));
   await append(alice, { kind: 'note', data: { n: 4 } });
-  refused(alice, 'mnema audit checkpoint', 1, /journal .* is damaged at line 2/);
+  refused(alice, 'mnema audit checkpoint', 1, /pending events, .* is damaged at line 2/);
   broken(alice, 'journal-damaged');
   alice.sh('mnema doctor --fix');
   expect(sealedEvents(alice).flatMap(({ data }) => data.n ?? [])).toEqual([1, 3, 4]);
@@ -190,10 +190,10 @@ test('keys revoke --after cuts what a stolen key signed, and works on a broken t
   const forgery = await forgeSegment(alice, outsiderKeys(), [{ kind: 'note' }]);
   refused(alice, 'mnema keys revoke alice@example.com', 4, /this machine's own key/);
   refused(alice, 'mnema keys revoke nobody', 4, /mnema keys list/);
-  refused(alice, `mnema keys revoke bob@example.com --after ${forgery}`, 4, /does not name one sound segment/);
+  refused(alice, `mnema keys revoke bob@example.com --after ${forgery}`, 4, /does not name one sound trail file/);
   const said = alice.sh(`mnema keys revoke bob@example.com --after ${lastGood}`);
   expect(said).toMatch(/1 .* will no longer count[\s\S]*rotated the secret/);
-  expect(JSON.parse(alice.sh('mnema keys list --json'))).toMatchObject([
+  expect(JSON.parse(alice.run('mnema keys list --json').stdout)).toMatchObject([
     { actor: 'alice@example.com', status: 'active', thisMachine: true },
     { actor: 'bob@example.com', status: 'revoked', segments: 1 },
   ]);
@@ -270,5 +270,5 @@ test('verify --rev reads git objects only, also in a bare repository', () => {
   expect(at('drifted', '--require pins').status).toBe(3);
   refused(server, 'mnema verify --rev empty', 4, /there is no trail in empty/);
   refused(server, 'mnema verify --rev=--all', 4, /git knows no commit/);
-  refused(server, 'mnema verify --rev good --require hystory', 4, /there is no witness "hystory"/);
+  refused(server, 'mnema verify --rev good --require hystory', 4, /does not know "hystory"/);
 });

@@ -82,7 +82,7 @@ test('a cycle of parents, as near as hashes allow: each names the other by the s
   await forgeSegment(alice, keys, [{ kind: 'note' }], { parents: [a], body: b });
   await forgeSegment(alice, keys, [{ kind: 'note' }], { parents: [b], body: a });
   await forgeSegment(alice, keys, [{ kind: 'note' }], { parents: [a, attested(alice, name)] });
-  survives(1, /not the ones that were attested/);
+  survives(1, /not the ones that were signed/);
 });
 
 test.each(['../outside.md', '/outside.md', 'memory/../../outside.md', '.git/hooks/CLAUDE.md', '.GIT/CLAUDE.md'])(
@@ -127,7 +127,7 @@ test.each([
 });
 
 test('the costliest policy that is allowed, on the names that are worst for it', () => {
-  alice.write('.mnema/policy', `(a+)+b\n*a*a*b\n${'**/a/**/b\n!*a*b\n'.repeat(49)}`).sh('mnema record');
+  alice.write('.mnema/policy', `[only]\n(a+)+b\n*a*a*b\n${'**/a/**/b\n!*a*b\n'.repeat(49)}`).sh('mnema record');
   alice.write('a'.repeat(250), '').write(`${'a/'.repeat(99)}${'a'.repeat(250)}`, '');
   survives(0, /intact/);
   alice.write(`${'a/'.repeat(1500)}b`, '');
@@ -142,7 +142,7 @@ test('a commit with a name that no disk could hold', () => {
 
 test('links that loop, or that multiply', () => {
   alice.sh('ln -s AGENTS.md GEMINI.md && ln -s GEMINI.md AGENTS.md && mkdir docs && ln -s .. docs/up');
-  survives(2, /AGENTS.md is tracked.*\n.*\n.*GEMINI.md is tracked.*\n.*\n.*drift: 2 files/);
+  survives(2, /AGENTS.md is new.*GEMINI.md is new.*drift: 2 files/s);
   alice.sh('for n in $(seq 1 30); do mkdir $n; ln -s ../$((n+1)) $n/a; ln -s ../$((n+1)) $n/b; done; git add -A');
   alice.sh('git commit -qm links');
   survives(3, /beyond links that lead to more than 100,000/, '--rev HEAD');

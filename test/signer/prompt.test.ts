@@ -74,7 +74,7 @@ test('keys, acceptances and the policy go through a question', async () => {
   expect(exported.shown).toMatch(/certify a new agent's key, \w{16}, for: helper/);
   new Person('helper').at(agent.dir).with({ MNEMA_SECRET: exported.stdout }).sh('mnema ingest', INTENT);
   const revoked = await answering('yes', 'keys', 'revoke', 'helper');
-  expect(revoked.shown).toMatch(/revoke key \w{16} of helper \(agent\), keeping 1 segment/);
+  expect(revoked.shown).toMatch(/revoke key \w{16} of helper \(agent\), keeping 1 trail file/);
   expect(agent.sh('mnema keys list')).toMatch(/revoked.*helper/);
 
   agent.sh('mnema ingest', INTENT);

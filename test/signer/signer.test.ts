@@ -60,9 +60,7 @@ describe('an agent behind a signer that has no terminal', () => {
     owner.sh(`mnema record && mnema anchor-add git-signed --url ${bareRepository().dir}`);
     const { agent, address } = isolated(owner);
     await startSigner(owner, ['--socket', address]);
-    expect(agent.sh('mnema agent install claude-code --no-hooks')).toMatch(
-      /the hooks of claude-code are in.*suspect: new/s,
-    );
+    expect(agent.sh('mnema agent install claude-code --no-hooks')).toMatch(/the hooks are in.*suspect: new/s);
 
     const trail = await openTrail(agent.dir, agent.options);
     await trail.audit({ operation: 'edit', files: ['memory/user.md'] }, () => agent.write('memory/user.md', 'New.\n'));
@@ -132,7 +130,7 @@ describe('an agent behind a signer that has no terminal', () => {
   test('serves 20 clients at once over a port, with the envelope in MNEMA_SECRET', async () => {
     const owner = gitProject(new Person('owner'));
     const { address, said } = await startSigner(owner, ['--port', '0']);
-    expect(said.stdout).toContain('no agent has an envelope');
+    expect(said.stdout).toContain('no agent has been given access');
     expect(address).toMatch(/^127\.0\.0\.1:\d+$/);
     const MNEMA_SECRET = owner.sh(`mnema project secret export --signer http://${address}`);
     const before = owner.report().events.attested;

@@ -50,7 +50,7 @@ test('a key in ssh-agent is the machine key, from init and from import', async (
   const refused = new Person('bot')
     .clone(founder)
     .run(`mnema project secret import --ssh-key ${first.file}`, agentEnvelope);
-  expect([refused.status, refused.stderr]).toEqual([4, expect.stringContaining("only a member's envelope")]);
+  expect([refused.status, refused.stderr]).toEqual([4, expect.stringContaining("only a member's secret")]);
 });
 
 test('any other key is refused clearly, and no trail is begun', async () => {

@@ -26,7 +26,7 @@ function printRefusal(workspace: Workspace, remote: string, refusal: PushRefusal
   if ('unseen' in refusal) {
     err.problem('unsure', {
       message: `${lead}: the remote is at ${refusal.unseen.slice(0, 7)}, which is not here, so part of the trail could be lost`,
-      remedy: `Get it (${fetch}), merge or rebase, then push again`,
+      remedy: `Get it: ${fetch}\nThen merge or rebase, and push again`,
     });
   } else if ('lost' in refusal) {
     const removed = refusal.lost.flatMap((it) => (it.code === 'removed' && it.what === 'segment' ? [it] : []));
@@ -35,7 +35,7 @@ function printRefusal(workspace: Workspace, remote: string, refusal: PushRefusal
     printObjections(workspace, { findings: replaced, drift: [] });
     err.problem('bad', {
       message: `${lead}: it would take ${count > 0 ? `${plural(count, 'trail file')} (${removed[0]?.where})` : 'the trail'} away from the remote branch`,
-      remedy: 'Keep what is there: git pull --rebase. If this branch once had it, and it was dropped: mnema doctor',
+      remedy: 'Keep what is there: git pull --rebase\nIf this branch once had it, and it was dropped: mnema doctor',
     });
   } else {
     printObjections(workspace, refusal);

@@ -1,5 +1,6 @@
 import { plural } from '../../base/visible.ts';
 import type { TrailStatus } from '../../check/other-trails.ts';
+import { COMPARED_WITH } from '../../findings/segment-words.ts';
 import { needsAttention } from '../../memory/state.ts';
 import { ANCHOR_TONES, describeAnchors } from '../../report/anchor-wording.ts';
 import { type ChangeReport, changeVerdict, describeChange } from '../../report/change-report.ts';
@@ -19,7 +20,7 @@ import {
 import { describeTest, testTone } from '../../report/test-wording.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { Remedies } from '../../workspace/remedies.ts';
-import { out, type Terminal } from '../terminal.ts';
+import { out, reachTrail, type Terminal } from '../terminal.ts';
 
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
 
@@ -79,7 +80,7 @@ export function printReport(
   printTrust(report, verbose);
   if (verbose && report.trust) {
     const hmac = report.events.attested > 0 ? `${HMAC[report.hmac]}; ` : '';
-    out.line(`  ${hmac}witnesses asked: ${report.witnesses.join(', ')}`);
+    out.line(`  ${hmac}compared with ${report.witnesses.map((it) => COMPARED_WITH[it]).join(', ')}`);
   }
 }
 
@@ -91,7 +92,7 @@ export function printTrust(report: Report, always = false): void {
 
 export function printRecord(report: Report, withPending = true): void {
   for (const note of [...describeRecord(report), ...(withPending ? describePending(report) : [])])
-    out.say('note', note);
+    out.say('note', reachTrail(note));
   for (const test of report.tests) out.say(testTone(test), describeTest(test));
 }
 

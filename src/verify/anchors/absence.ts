@@ -16,7 +16,7 @@ export interface AnchoredBranch {
   explain(position: Position, missing: readonly string[]): Promise<Absence>;
 }
 
-const REMOTE = 'the git remote (for anchored heads that are not here)';
+const REMOTE = 'the git remote (for anchored events that are not here)';
 
 /** `anchored` are all the project's anchors. */
 export function checkoutOf(git: AnchorsInGit | undefined, anchored: readonly Position[]): AnchoredBranch {

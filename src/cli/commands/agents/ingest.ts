@@ -35,7 +35,7 @@ export const ingest = command({
   summary: 'Append intents and results from JSON lines on standard input',
   options: { startup: { ...flag('Print the start-up line; --no-startup omits it'), default: true } },
   examples: [
-    ['mnema ingest < events.jsonl', 'Append the events, answer each line, and seal'],
+    ['mnema ingest < events.jsonl', 'Append the events, answer each line, and add them to the trail'],
     ['producer | mnema ingest --no-startup', 'Answer with one line for each line, and nothing else'],
   ],
   async run(context, flags) {

@@ -6,6 +6,7 @@ import { findingId } from '../../../findings/finding.ts';
 import { PROVIDER_NAMES, providerLabel } from '../../../memory/providers.ts';
 import { toReport } from '../../../report/report.ts';
 import type { StampResult } from '../../../stamp/stamp.ts';
+import { Remedies } from '../../../workspace/remedies.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import { EXIT, exitFor } from '../../exit.ts';
 import { printAnchors, printFindings, printRecord, printVerdict } from '../../print/report.ts';
@@ -20,7 +21,7 @@ export const add = command({
   summary: `Add an anchor provider to the config, and sign that: ${PROVIDER_NAMES.join(', ')}`,
   operands: '<provider>',
   options: {
-    url: text('The witness repository, the authority or the calendar. Without it, gist creates a gist'),
+    url: text('The repository for anchors, the authority or the calendar. Without it, gist creates a gist'),
     ca,
     chain,
     esplora: text('An Esplora API that has the headers of Bitcoin blocks'),
@@ -28,7 +29,10 @@ export const add = command({
     json,
   },
   examples: [
-    ['mnema anchor-add git-signed --url git@example.com:team/witness.git', 'Push signed commits to a witness'],
+    [
+      'mnema anchor-add git-signed --url git@example.com:team/anchors.git',
+      'Push signed commits to a second repository',
+    ],
     ['mnema anchor-add rfc3161 --url https://tsa.example.com --ca root.pem', 'Get time stamps from an authority'],
   ],
   async run(context, flags, [name = '']) {
@@ -49,7 +53,7 @@ export const add = command({
     if (flags.json) out.json(config);
     else {
       out.say('good', `added ${providerLabel(config)} to the config, and signed it`);
-      out.line('Next: commit and push .mnema. Stamping then happens by itself; to stamp now: mnema anchor');
+      out.hint('Next: commit and push .mnema. Stamping then happens by itself; to stamp now: mnema anchor');
     }
     return undefined;
   },
@@ -57,18 +61,18 @@ export const add = command({
 
 function printStamp({ provider, address, outcome, branch, at, problem, files }: StampResult): void {
   const lead = `${provider} ${address}:`;
-  const heads = `the heads${branch ? ` of ${branch}` : ''}`;
-  if (outcome === 'verified') out.say('good', `${lead} stamped ${heads} at ${at}`);
+  const trail = `the trail${branch ? ` of ${branch}` : ''}`;
+  if (outcome === 'verified') out.say('good', `${lead} stamped ${trail} at ${at}`);
   else if (outcome === 'upgraded') out.say('good', `${lead} upgraded ${plural(files.length, 'pending proof')}`);
   else if (outcome === 'not-upgraded') out.say('warn', `${lead} pending proofs were not upgraded: ${problem}`);
   else if (outcome === 'queued') {
-    const remedy = 'The stamp waits in the queue, and is tried again at the next seal or push, or by: mnema anchor';
-    out.problem('unsure', { message: `${lead} could not stamp ${heads}: ${problem}`, remedy });
-  } else out.say('note', `${lead} submitted ${heads}; the proof is pending, and a later stamp upgrades it`);
+    const remedy = 'It is tried again by itself, as at the next push. To try now: mnema anchor';
+    out.problem('unsure', { message: `${lead} could not stamp ${trail}: ${problem}`, remedy });
+  } else out.say('note', `${lead} submitted ${trail}; the proof is pending, and a later stamp upgrades it`);
 }
 
 export const anchor = command({
-  summary: 'Stamp the heads now, with every provider',
+  summary: 'Stamp the trail now, with every provider',
   operands: '[folder]',
   options: { json },
   examples: [['mnema anchor', 'Stamp, try the queue again, and upgrade pending proofs']],
@@ -79,7 +83,7 @@ export const anchor = command({
     if (flags.json) out.json(stamped);
     else {
       for (const result of results) printStamp(result);
-      if (unpushed > 0) out.say('note', `${plural(unpushed, 'event')} not covered: only pushed heads are stamped`);
+      if (unpushed > 0) out.say('note', `${plural(unpushed, 'event')} not covered: only what is pushed is stamped`);
       if (results.some(({ files }) => files.length > 0)) out.line('Next: commit the new files in .mnema/audit/anchors');
     }
     return results.some(({ outcome }) => outcome === 'queued') ? EXIT.unknown : undefined;
@@ -97,7 +101,7 @@ export const anchorVerify = command({
   },
   examples: [
     ['mnema anchor-verify', 'Check every anchor of this branch'],
-    ['mnema anchor-verify --trust <id> --witness <url>', 'In CI, where nothing is pinned'],
+    ['mnema anchor-verify --trust <id> --witness <url>', 'In CI, on a machine that has seen nothing before'],
   ],
   async run(context, flags, [folder]) {
     const witnesses = await witnessesOf(context, flags.witness);
@@ -117,7 +121,7 @@ export const anchorVerify = command({
     const report = toReport(checked);
     if (flags.json) out.json({ state: report.anchors?.state ?? 'unknown', ...report });
     else {
-      printFindings(out, report);
+      printFindings(out, report, new Remedies(workspace));
       printRecord(report);
       printAnchors(report);
       if (report.findings.some(({ code }) => !code.includes('anchor'))) printVerdict(report);

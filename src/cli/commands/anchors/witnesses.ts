@@ -5,7 +5,10 @@ import type { ProviderConfig } from '../../../memory/providers.ts';
 import { text } from '../../command.ts';
 import type { Context } from '../../context.ts';
 
-export const witness = { ...text('Also ask this witness repository, whatever the config says'), array: true } as const;
+export const witness = {
+  ...text('Also ask this repository of anchors, whatever the config says'),
+  array: true,
+} as const;
 
 /** A path that is there is made absolute, since git runs in another folder. */
 export function gitAddress(context: Context, given: string): string {

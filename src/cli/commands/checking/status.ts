@@ -19,7 +19,7 @@ import {
   printTrust,
   printVerdict,
 } from '../../print/report.ts';
-import { out } from '../../terminal.ts';
+import { out, reachTrail } from '../../terminal.ts';
 
 /** Up to this many files, `status` lists them all. */
 const FEW = 20;
@@ -48,7 +48,9 @@ function printFiles({ files }: Report, verbose: boolean | undefined): void {
   if (listed.length < files.length)
     out.say(
       'note',
-      `${plural(files.length - listed.length, 'verified file')} not listed. See them: mnema status --verbose`,
+      reachTrail(
+        `${plural(files.length - listed.length, 'verified file')} not listed. See them: mnema status --verbose`,
+      ),
     );
 }
 
@@ -103,8 +105,10 @@ export const status = command({
       if (hooks) out.problem('warn', remedies.words(hooks));
       printRelated(report.related);
       printVerdict(report);
-      if (report.verdict === 'drift')
-        out.line(remedies.commands('  See it: mnema diff. Undo or keep each change: mnema review'));
+      if (report.verdict === 'drift') {
+        out.hint('  See it: mnema diff');
+        out.hint('  Undo or keep each change: mnema review');
+      }
       printTrust(report);
     }
     return exitFor(report.verdict, false);

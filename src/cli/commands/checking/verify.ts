@@ -19,7 +19,7 @@ const WITNESSES: readonly Witness[] = ['links', 'history', 'pins', 'anchors'];
 
 export const checks = {
   trust,
-  require: { ...text(`Exit 3 unless this witness could be asked: ${WITNESSES.join(', ')}`), array: true },
+  require: { ...text(`Exit 3 unless the trail could be compared with this: ${WITNESSES.join(', ')}`), array: true },
   verbose: { ...flag('Also say how it was checked, and list what needs nothing done'), alias: 'v' },
   json,
 } as const;
@@ -34,7 +34,7 @@ export function checkOptions(flags: { require?: string[] }): CheckOptions {
     .map((name) => {
       const witness = WITNESSES.find((it) => it === name.trim().toLowerCase());
       if (!witness)
-        throw new MnemaError('usage', `there is no witness "${name}"`, `Name one of: ${WITNESSES.join(', ')}`);
+        throw new MnemaError('usage', `--require does not know "${name}"`, `Name one of: ${WITNESSES.join(', ')}`);
       return witness;
     });
   return { require };
@@ -123,7 +123,7 @@ export const memoryVerify = command({
 });
 
 export const auditVerify = command({
-  summary: 'Check the trail alone, from scratch, and show its coverage segment by segment',
+  summary: 'Check the trail alone, from scratch, and list each trail file with its signer',
   operands: '[folder]',
   options: {
     rev,

@@ -10,7 +10,7 @@ function keyRow({ fingerprint, role, status, segments, actor, thisMachine }: Key
     fingerprint.slice(0, 16),
     role,
     status,
-    plural(segments, 'segment'),
+    plural(segments, 'trail file'),
     `${actor}${thisMachine ? ' (this machine)' : ''}`,
   ];
 }
@@ -40,7 +40,7 @@ function printChange({ revoked, cut, rotation }: KeyChange): undefined {
       });
     }
   }
-  out.line(
+  out.hint(
     `Next: commit and push .mnema${rotation ? ', and give each of the others the new secret: mnema project secret export' : ''}`,
   );
   return undefined;
@@ -71,16 +71,16 @@ export const list = command({
 export const revoke = command({
   summary: "Revoke an actor's keys, or one key. Revoking a member also rotates the secret",
   operands: '<actor-or-fingerprint>',
-  options: { after: text('Keep trusting only this segment and those before it') },
+  options: { after: text('Keep trusting only this trail file and those before it') },
   examples: [
     ['mnema keys revoke ci-bot', 'What it has signed so far stays trusted'],
-    ['mnema keys revoke 9f31c2d0 --after 412-77ab01c3e5d2f849', 'The key was stolen after that segment'],
+    ['mnema keys revoke 9f31c2d0 --after 412-77ab01c3e5d2f849', 'The key was stolen after that trail file'],
   ],
   run: async (context, flags, [who = '']) => printChange(await revokeKey(context.open(), who, flags.after)),
 });
 
 export const rotate = command({
-  summary: 'Replace the HMAC key and the project key. The project id stays',
+  summary: "Replace the project's secret. The project id stays",
   examples: [['mnema project secret rotate', 'After an exported secret has leaked']],
   run: async (context) => printChange(await rotateSecret(context.open())),
 });

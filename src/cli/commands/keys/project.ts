@@ -38,7 +38,7 @@ export const id = command({
 export const trust = command({
   summary: 'Trust a project, or one of two rival rotations, by its id',
   operands: '<id>',
-  examples: [['mnema project trust <id>', 'Pin this folder and its remote to the id that a member gave you']],
+  examples: [['mnema project trust <id>', 'In this folder and for its remote, trust the id that a member gave you']],
   async run(context, _, [given = '']) {
     const { project, rotation } = await trustProject(context.open(), given);
     out.say('good', `trusting project ${project}${rotation ? `, through rotation ${rotation}` : ''}`);
@@ -56,7 +56,7 @@ async function exportAll({ folder, options }: Context): Promise<string> {
   // The envelope holds what the home does, whatever this run was handed.
   const env = { ...process.env, MNEMA_SECRET: undefined };
   const { envelope, projects, leftOut } = exportAllSecrets(new Workspace(folder, { ...options, env }));
-  err.say('note', `the envelope holds the secrets of ${plural(projects.length, 'project')}`);
+  err.say('note', `the export holds the secrets of ${plural(projects.length, 'project')}`);
   for (const project of leftOut)
     err.say('warn', `left out project ${project}: this machine is not a current member of it`);
   return envelope;
@@ -98,12 +98,12 @@ function printImported({ certificate: { actor, role, project }, signer }: Import
 }
 
 export const secretExport = command({
-  summary: "Print the project's secret as an envelope, for a teammate or an agent",
+  summary: "Print the project's secret, for a teammate or an agent",
   options: {
     agent: text('Make a key for an agent of this name: it may log events and sign normal files only'),
     signer: { ...text('Give no key, but the address of the signer that runs as this user'), conflicts: 'agent' },
     all: {
-      ...flag('Every project of which this machine is a member, in one envelope'),
+      ...flag('Every project of which this machine is a member, in one export'),
       conflicts: ['agent', 'signer'],
     },
     to: { ...text('Encrypt to an age recipient'), array: true, conflicts: 'passphrase' },
@@ -123,17 +123,17 @@ export const secretExport = command({
 });
 
 export const secretImport = command({
-  summary: 'Take in an envelope from stdin, so that this machine can write',
+  summary: 'Take in an exported secret from stdin, so that this machine can write',
   options: {
-    identity: { ...text('The age key file that opens an encrypted envelope'), alias: 'i' },
-    passphrase: { ...flag('Not needed: an envelope that has a passphrase asks for it'), hidden: true },
+    identity: { ...text('The age key file that opens an encrypted secret'), alias: 'i' },
+    passphrase: { ...flag('Not needed: a secret that has a passphrase asks for it'), hidden: true },
     'ssh-key': sshKeyOption,
     hooks: { ...flag('Install the git hooks (--no-hooks to leave them out)'), default: true },
   },
-  examples: [['mnema project secret import < envelope.txt', 'Join the project from a clone']],
+  examples: [['mnema project secret import < secret.txt', 'Join the project from a clone']],
   async run(context, flags) {
     const key = await sshKey(context, flags['ssh-key']);
-    if (process.stdin.isTTY) err.line('Paste the envelope, then press Enter and Ctrl-D:');
+    if (process.stdin.isTTY) err.line('Paste the exported secret, then press Enter and Ctrl-D:');
     const input = await readStandardInput(LIMITS.envelopeBytes);
     const envelope = decodeEnvelope(
       await decryptIfNeeded(input, flags.identity && resolve(context.folder, flags.identity)),

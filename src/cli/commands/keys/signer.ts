@@ -35,7 +35,7 @@ export const serve = command({
         for (const project of projects) out.line(`  for project ${project}`);
         if (projects.length === 0) {
           out.problem('warn', {
-            message: 'no agent has an envelope for it yet',
+            message: 'no agent has been given access to it yet',
             remedy: `As this user, in the trail's folder: mnema project secret export --signer ${shellWord(address)}`,
           });
         }

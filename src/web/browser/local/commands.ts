@@ -3,7 +3,7 @@ import { shellWord } from '../../../base/visible.ts';
 import { button, type Child, el } from '../dom.ts';
 
 /** A word as `shellWord` writes it, or a placeholder. A quoted one is taken whole, so no file's name can start a command. */
-const WORD = String.raw`(?:'[^']*'|\\'|"\$\(printf '[^']*'\)")+|"…"|<[^>]*>|[\w@%+=:,./^-]*[\w@%+=:/^-]`;
+const WORD = String.raw`(?:'[^']*'|\\'|"\$\(printf '[^']*'\)")+|<[^>]*>|[\w@%+=:,./^-]*[\w@%+=:/^-]`;
 const CALL = `(?:mnema|git)(?: (?!if )(?:${WORD}))+`;
 const COMMAND = new RegExp(String.raw`((?<=^|: +|then |\()${CALL}(?: && ${CALL})*)`);
 const COPIED_MS = 1500;

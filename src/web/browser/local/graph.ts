@@ -15,7 +15,12 @@ const RING = 'M12 4a8 8 0 1 0 0 16a8 8 0 1 0 0-16Z';
 
 export class GraphCard {
   private readonly count = el('span', { class: 'muted' });
-  private readonly body = el('div', { class: 'scroll', tabindex: 0, role: 'group', 'aria-label': 'Segment graph' });
+  private readonly body = el('div', {
+    class: 'scroll',
+    tabindex: 0,
+    role: 'group',
+    'aria-label': 'Graph of the trail files',
+  });
   readonly element = card('segments', 'Segments', this.count, this.body);
   private readonly portion = new Portion('row', 30, 200, () => this.draw());
   private rows: readonly GraphRow[] = [];
@@ -31,7 +36,7 @@ export class GraphCard {
     const troubled = total(rows.filter(({ kind }) => !isSound(kind)));
     update(
       this.count,
-      `${plural(total(rows), 'segment')}${troubled > 0 ? `, ${troubled} not counting` : ''}, newest first`,
+      `${plural(total(rows), 'trail file')}${troubled > 0 ? `, ${troubled} not counting` : ''}, newest first`,
     );
     const shown = this.portion.of(rows);
     const byId = new Map(rows.map((row, index) => [row.id, { row, index }]));
@@ -45,7 +50,7 @@ export class GraphCard {
       this.body,
       rows.length > 0
         ? el('div', { class: 'graph' }, picture(shown, byId), el('ol', {}, items))
-        : empty('There is no segment to show.'),
+        : empty('There is no trail file to show.'),
       this.portion.more(rows.length),
     );
   }
@@ -57,8 +62,8 @@ function item(row: GraphRow, parents: readonly GraphRow[]): HTMLElement {
   const title = kind === 'pending' ? `${plural(events, 'event')} pending` : whose(row);
   const facts = [
     parents.length > 1 && `merges ${[...new Set(parents.map(whose))].join(' and ')}`,
-    kind === 'pending' ? 'not attested yet' : kind,
-    segments > 1 && plural(segments, 'segment'),
+    kind === 'pending' ? 'not signed yet' : kind,
+    segments > 1 && plural(segments, 'trail file'),
     segments > 0 && events > 0 && plural(events, 'event'),
     span && timeText(span[1]),
     signer && name,
