@@ -26,7 +26,7 @@ try {
     const began = performance.now();
     await start();
     const found = ([css, wanted]) => document.querySelector(css)?.textContent.includes(wanted);
-    await page.waitForFunction(found, [selector, text], { polling: 10, timeout: 200_000 });
+    await page.waitForFunction(found, [selector, text], { polling: 10, timeout: 60_000 });
     return performance.now() - began;
   };
   const [verdicts, events] = [[], []];
