@@ -1,5 +1,5 @@
 // What is timed on every sample. A job's `setUp` may return more arguments, and its `tearDown` leaves the sample green.
-// One with `grows: false` costs what another job here does, and is timed on the small sample only.
+// Every job is timed on the small sample. One with `on` is timed on those others only that the pattern matches.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
@@ -66,7 +66,8 @@ export function jobs(where) {
     },
     before: () => fs.rmSync(stranger, { recursive: true, force: true }),
   });
-  const alike = { grows: false };
+  // These cost what another job does, or grow with only some kinds of sample.
+  const [alike, byEvents, byTrail, byFiles] = [/^$/, /events/, /events|segments/, /files|large/].map((on) => ({ on }));
 
   return [
     command('verify --strict'),
@@ -74,25 +75,26 @@ export function jobs(where) {
     command('status', alike),
     command('status --all', alike),
     command('memory verify', alike),
-    command('verify --rev HEAD'),
-    command('audit verify'),
-    asStranger(FRESH_CLONE),
-    asStranger('the same with `--base`', '--base', 'HEAD'),
-    command('coverage'),
-    command('log --actor user-7 --limit 100'),
-    command('log --limit 0 --json'),
-    command('log --orphans'),
-    command('skill-stats'),
-    command('session'),
-    { name: '`session <id>`', argv: ['mnema', 'session', 'session-0'] },
-    command('keys list'),
+    command('verify --rev HEAD', byFiles),
+    command('audit verify', byTrail),
+    { ...asStranger(FRESH_CLONE), on: /segments|large/ },
+    { ...asStranger('the same with `--base`', '--base', 'HEAD'), on: /segments|large/ },
+    command('coverage', byFiles),
+    command('log --actor user-7 --limit 100', byTrail),
+    command('log --limit 0 --json', byEvents),
+    command('log --orphans', byEvents),
+    command('skill-stats', byEvents),
+    command('session', byEvents),
+    { name: '`session <id>`', argv: ['mnema', 'session', 'session-0'], ...byEvents },
+    command('keys list', alike),
     command('project id', alike),
     command('project secret export', alike),
-    command('forget --dry-run --all'),
+    command('forget --dry-run --all', byEvents),
     command(`blame ${NOTE}`),
-    { name: '`audit export`', argv: ['mnema', 'audit', 'export', '--force', bundle] },
+    { name: '`audit export`', argv: ['mnema', 'audit', 'export', '--force', bundle], ...byTrail },
     {
       name: '`audit verify --bundle`',
+      on: /segments/,
       argv: ['mnema', 'audit', 'verify', '--bundle', bundle],
       setUp: () => {
         mnema('audit', 'export', '--force', bundle);
@@ -101,12 +103,13 @@ export function jobs(where) {
     },
     command('run -- true', alike),
     command('test -- true', { ...alike, tearDown: settle }),
-    command('diff', { setUp: edit, tearDown: settle }),
+    command('diff', { ...alike, setUp: edit, tearDown: settle }),
     command(`restore ${NOTE}`, { before: edit, tearDown: settle }),
     { name: '`record`, one changed file', argv: ['mnema', 'record'], before: edit, tearDown: settle },
     { name: '`ingest`, two events', argv: ['mnema', 'ingest'], stdin: eventLines(2), tearDown: settle },
     {
       name: '`hook`, before a file tool',
+      ...alike,
       argv: HOOK,
       input: hook('PreToolUse', 'Write'),
       before: () => send('PostToolUse', 'Write'),
@@ -130,13 +133,13 @@ export function jobs(where) {
     { name: '`hook`, before a read', argv: HOOK, input: hook('PreToolUse', 'Read'), ...alike },
     { name: PROMPT, argv: HOOK, input: hook('UserPromptSubmit') },
     { name: '`hook`, at the end of a turn', argv: HOOK, input: hook('Stop'), ...alike },
-    { name: '`hook`, at the start of a session', argv: HOOK, input: hook('SessionStart'), tearDown: settle },
+    { name: '`hook`, at the start of a session', ...alike, argv: HOOK, input: hook('SessionStart'), tearDown: settle },
     {
       name: BARE_COMMIT,
       argv: ['git', '-c', 'core.hooksPath=/dev/null', 'commit', '-qm', 'work'],
       before: source,
     },
-    { name: 'a commit of other files', argv: ['git', 'commit', '-qm', 'work'], before: source },
+    { name: 'a commit of other files', ...alike, argv: ['git', 'commit', '-qm', 'work'], before: source },
     { name: 'a commit of a signed file', argv: ['git', 'commit', '-qam', 'work'], before: sign },
     {
       name: 'a push',

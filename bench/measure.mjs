@@ -82,11 +82,11 @@ export function job(where, argv, { before, ...options } = {}) {
  */
 export function time(where, argv, { baseline, closely, ...options } = {}) {
   const once = job(where, argv, options);
-  const [most, budgetMs] = closely ? [21, 2000] : [5, 300];
+  const [most, budgetMs] = closely ? [21, 1500] : [5, 300];
   const peakFile = join(SCRATCH, 'peak');
   fs.writeFileSync(peakFile, '0\n');
   const first = once({ ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile });
-  const least = first > (closely ? 4000 : 1000) ? 1 : 3;
+  const least = first > (closely ? 1500 : 700) ? 1 : 3;
   const megabytes = Math.max(...fs.readFileSync(peakFile, 'utf8').trim().split('\n').map(Number)) / 1024;
   const [times, baseTimes] = [[], []];
   const began = performance.now();

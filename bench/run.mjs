@@ -10,7 +10,7 @@ import { RARE_SET_UPS } from './rare-commands.mjs';
 import { attempt, printTables, row, select, wanted } from './results.mjs';
 import { largeRepository, pageSample, smallTrail, withEvents, withFiles, withSegments } from './samples.mjs';
 import { SET_UPS } from './set-ups.mjs';
-import { BARE_COMMIT, LARGE, MANY_SEGMENTS, SMALL, targetOf } from './targets.mjs';
+import { BARE_COMMIT, FRESH_CLONE, LARGE, MANY_SEGMENTS, SMALL, targetOf } from './targets.mjs';
 
 /** The least that one thread can do and still look at every event. It is no part of this project. */
 const FLOOR = process.env.MNEMA_BENCH_FLOOR ?? here('../../shared/bench/floor.mjs');
@@ -36,7 +36,7 @@ const { values, positionals } = parseArgs({
 });
 const nodes = [process.execPath, ...(values.node ?? [])];
 select(positionals.join('|'));
-/** Unless rows are asked for by name, a further Node runs only the small jobs and those with a target. */
+/** Unless rows are asked for by name, a further Node runs only the small jobs, and the quick ones that have a target. */
 const isThorough = () => runtime.path === nodes[0] || positionals.length > 0;
 
 const empty = site('empty');
@@ -61,10 +61,13 @@ async function baselineOf(base, where, name) {
 }
 
 async function timeJobs(sample) {
-  const everyJob = sample === SMALL || (isThorough() && (positionals.length > 0 || !TARGETS_ONLY.includes(sample)));
-  const isChosen = ({ name, grows }) =>
-    wanted(sample, name) &&
-    (targetOf(sample, name, runtime.major) || (everyJob && (grows !== false || sample === SMALL)));
+  const isUsual = ({ name, on }) => {
+    if (sample === SMALL) return true;
+    if (!isThorough())
+      return sample !== '1,000,000 events' && name !== FRESH_CLONE && targetOf(sample, name, runtime.major);
+    return targetOf(sample, name, runtime.major) || (!TARGETS_ONLY.includes(sample) && (on?.test(sample) ?? true));
+  };
+  const isChosen = (it) => wanted(sample, it.name) && (positionals.length > 0 || isUsual(it));
   const peers = PEERS.filter((it) => it.sample === sample && wanted(sample, it.name) && isThorough());
   if (!jobs(empty).some(isChosen) && peers.length === 0) return;
   const where = await SAMPLES[sample]();
@@ -114,7 +117,7 @@ async function timeAll() {
   const isFirst = runtime.path === nodes[0];
   if (isFirst) await ifWanted(MANY_SEGMENTS, 'on disk', async () => diskUse(await SAMPLES[MANY_SEGMENTS]()));
   for (const sample of Object.keys(SAMPLES)) await attempt(sample, () => timeJobs(sample));
-  for (const sample of [SMALL, '1,000,000 events'])
+  for (const sample of isThorough() ? [SMALL, '1,000,000 events'] : [SMALL])
     await ifWanted(sample, 'library', () => timeLibrary(sample, SAMPLES[sample]('library')));
   if (isFirst) {
     await ifWanted(PAGE_SAMPLE, 'page', () => timePages(PAGE_SAMPLE, pageSample(), 1000));
@@ -134,6 +137,7 @@ try {
   }
   const git = run(empty, ['git', '--version'], { capture: true }).stdout.trim();
   console.log(`Node ${versions.join(' and ')}, ${git}, ${availableParallelism()} cores of ${cpus()[0]?.model}\n`);
+  console.error(`The run took ${Math.round(performance.now() / 60_000)} minutes.`);
   process.exitCode = printTables(Object.keys(SAMPLES)) ? 0 : 1;
 } finally {
   if (!process.env.MNEMA_BENCH_DIR) fs.rmSync(SCRATCH, { recursive: true, force: true, maxRetries: 3 });

@@ -12,7 +12,12 @@ import { emptyTrail, eventLines, largeRepository, project, write } from './sampl
 const ANCHORS = '.mnema/audit/anchors';
 
 function ingest({ floorOf, thorough }) {
-  for (const [count, withPayload] of [[100_000, false], [100_000, true], ...(thorough ? [[1_000_000, true]] : [])]) {
+  if (!thorough) return;
+  for (const [count, withPayload] of [
+    [100_000, false],
+    [100_000, true],
+    [1_000_000, true],
+  ]) {
     const where = emptyTrail('ingest');
     const baseline = floorOf(where);
     const taken = time(where, ['mnema', 'ingest'], {
