@@ -34,6 +34,8 @@ test('adding to JSON settings and removing it again keeps their value and their 
 test.each([
   ['mnema record', 'record', []],
   ['npx mnema-audit@latest approve --yes', 'approve', []],
+  ['npm exec mnema -- record', 'record', []],
+  ['mnema --actor test -- allow', 'allow', []],
   ['mnema --user allow', 'allow', []],
   ['mnema bisect --yes -- npm test', 'bisect', []],
   ['mnema undo --session 1', 'undo', []],

@@ -10,7 +10,8 @@ const OWNERS_COMMANDS = new Set(
   ),
 );
 /** These only read, and take any word as a filter or a path, as in `mnema log --kind sign`. */
-const INQUIRIES = new Set(['log', 'query', 'tail', 'diff', 'blame', 'session']);
+const ONLY_READ = new Set(['log', 'query', 'tail', 'diff', 'blame', 'session']);
+const STARTS_A_PROGRAM = new Set(['test', 'run']);
 const WRITES_OPERANDS = new Set([
   ...'tee mv rm rmdir unlink truncate touch chmod'.split(' '),
   ...'set-content add-content clear-content out-file tee-object new-item remove-item move-item rename-item'.split(' '),
@@ -38,9 +39,11 @@ export function ownersCommand(script: string): string | undefined {
   for (const words of simpleCommands(script.replace(/\\\n|['"]/g, ''))) {
     const program = words.findIndex((word) => /(^|[/\\])mnema(-audit|\.cjs|\.cmd|\.ps1|\.sh)?(@[\w.-]+)?$/i.test(word));
     const args = words.slice(program + 1).filter((word) => word !== '--user');
-    if (program < 0 || INQUIRIES.has(args[0] ?? '')) continue;
-    // What follows `--` is another program's, as in `mnema test -- npm install`, unless that is mnema again.
-    const end = args.includes('--') && !args.some((word) => /mnema/i.test(word)) ? args.indexOf('--') : undefined;
+    const [name = ''] = args;
+    if (program < 0 || ONLY_READ.has(name)) continue;
+    // In `mnema test -- npm install` the rest is another program's. In `npm exec mnema -- record` it is not.
+    const startsAnother = STARTS_A_PROGRAM.has(name) && !args.some((word) => /mnema/i.test(word));
+    const end = startsAnother && args.includes('--') ? args.indexOf('--') : undefined;
     const command = args.slice(0, end).find((word) => OWNERS_COMMANDS.has(word));
     if (command) return command;
   }
