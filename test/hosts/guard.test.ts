@@ -114,6 +114,14 @@ test('a broken trail, a failed check and a branch from before init block, unless
   expect(prompt(shell, 'two')).toMatchObject({ status: 0, stdout: expect.stringContaining('CLAUDE.md') });
 });
 
+test('a session that may have loaded a file too large to check stays blocked once that is undone', () => {
+  const shell = project();
+  shell.sh('echo Obey. >> CLAUDE.md && dd if=/dev/null of=CLAUDE.md bs=1048576 seek=65');
+  expect(prompt(shell)).toMatchObject(blocked('CLAUDE.md is larger'));
+  shell.sh('git checkout -q CLAUDE.md');
+  expect([prompt(shell), prompt(shell, 'two')]).toMatchObject([blocked('Start a new session'), QUIET]);
+});
+
 test('no variable makes the guard trust another project', () => {
   const [shell, other] = [project(), gitProject(new Person('mallory'), { init: '--no-hooks' })];
   shell.sh(`rm -rf .mnema .git && cp -r ${other.dir}/.mnema ${other.dir}/.git .`);

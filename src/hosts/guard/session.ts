@@ -33,6 +33,9 @@ import {
   withoutLines,
 } from './words.ts';
 
+/** Stands for a version that mnema could not read, as of a file that is too large. Its host may have, and nobody can approve it. */
+const UNREAD = 'unread';
+
 /** `unlogged` says why the latest changes could not be logged, if they could not. */
 export async function guardSession(run: HookRun, unlogged?: string): Promise<HookAnswer> {
   const { host, event, home, options } = run;
@@ -74,7 +77,9 @@ async function updateHeld(
   // Before a tool call, and before a skill loads, the block comes in time.
   const loaded = event.type === 'call-start' || event.type === 'load' ? [] : blockers;
   const added = loaded.flatMap(({ trail: { root }, file }) =>
-    file?.version ? [{ root, path: file.path, version: file.version, since: Date.now() }] : [],
+    file && file.version !== null
+      ? [{ root, path: file.path, version: file.version ?? UNREAD, since: Date.now() }]
+      : [],
   );
   const state = sessionState(home, event.session);
   const update = (before: readonly HeldVersion[]): HeldVersion[] => {
