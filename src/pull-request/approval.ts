@@ -7,6 +7,8 @@ import type { Checked, CheckedTrail } from '../check/check.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import type { NamedBranch } from '../git/find-branch.ts';
 import { refusal } from '../report/refusal.ts';
+import type { Settings } from '../verify/signed.ts';
+import { Redactor } from '../write/redact.ts';
 
 /** What an approval does before any file is signed. */
 export interface Mended {
@@ -60,4 +62,9 @@ export function commitMessage(signed: readonly { path: string }[], why: string |
   const subject = signed.length > 0 ? `Approve ${plural(signed.length, 'agent file')}` : 'Mend the mnema trail';
   const listed = signed.slice(0, MOST_LISTED).map(({ path }) => `- ${JSON.stringify(path).slice(1, -1)}\n`);
   return [`${why?.trim() || subject}\n`, listed.join('')].filter(Boolean).join('\n');
+}
+
+/** A commit's message goes into the repository as the trail's events do, so it loses the same secrets. */
+export function withoutSecrets(message: string, { config }: Settings): string {
+  return new Redactor(config.redact).redact(message);
 }

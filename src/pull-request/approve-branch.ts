@@ -13,7 +13,7 @@ import { requireRepository } from '../workspace/clone.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
-import { type Approval, type Approved, type Mended, mendedBy, requireMendable } from './approval.ts';
+import { type Approval, type Approved, type Mended, mendedBy, requireMendable, withoutSecrets } from './approval.ts';
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class BranchApproval implements Approval {
@@ -72,7 +72,8 @@ export class BranchApproval implements Approval {
   }
 
   async commit(message: string, push: boolean): Promise<Approved> {
-    const commit = this.draft.finish(message);
+    const { settings } = requireMendable(await this.check());
+    const commit = this.draft.finish(withoutSecrets(message, settings));
     const checked = await this.check(commit ?? this.branch.tip);
     requireMendable(checked);
     return { commit, checked, onBranch: commit && this.keep(commit, push) };

@@ -1,7 +1,9 @@
 /** Approves the branch that is checked out, with the files in the working folder. */
+
 import { mendingOf } from '../approve/mend.ts';
 import { Review } from '../approve/review.ts';
 import { type CheckedTrail, checkCommit, checkFolder } from '../check/check.ts';
+import { settingsInForce } from '../check/settings-in-force.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import { CommitDraft, moveRef, requireCommitter } from '../git/add-commit.ts';
 import { currentBranch, type NamedBranch } from '../git/find-branch.ts';
@@ -13,7 +15,7 @@ import { identityFor, requireMember } from '../identity/credentials.ts';
 import { isDrift } from '../memory/state.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
-import { type Approval, type Approved, type Mended, mendedBy, requireMendable } from './approval.ts';
+import { type Approval, type Approved, type Mended, mendedBy, requireMendable, withoutSecrets } from './approval.ts';
 import { renewedKeyFiles } from './renewed-key.ts';
 
 export class FolderApproval implements Approval {
@@ -82,7 +84,7 @@ export class FolderApproval implements Approval {
     try {
       const { outcome } = await preCommit(this.workspace, draft.indexFile);
       if (!('add' in outcome)) return { uncommitted: 'refused' };
-      const commit = draft.finish(message);
+      const commit = draft.finish(withoutSecrets(message, await settingsInForce(this.workspace)));
       if (!commit) return {};
       changeIndex(repository, undefined, outcome);
       moveRef(repository, 'HEAD', commit, head);

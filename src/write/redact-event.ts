@@ -12,7 +12,7 @@ import { WriteDetails } from '../chain/write-details.ts';
 import { REDACTED, Redactor } from './redact.ts';
 import { idRedactor } from './redacted-ids.ts';
 
-/** The members of `data` that hold ids, by which events are grouped or paired. */
+/** The members of `data` that hold ids, by which events are grouped or paired. A test's `name` is one too. */
 const IDS = new Set(['call_id', 'other_calls', 'operation', 'tenant', 'actor', 'parent', 'others']);
 
 /** What a person types into an authority event. The rest of one is paths and digests, which must stay exact. */
@@ -66,7 +66,7 @@ export class EventRedactor {
     const data: Draft['data'] = {};
     for (const name of Object.keys(given)) {
       const value = given[name];
-      if (IDS.has(name)) data[name] = redactValue(value, id);
+      if (IDS.has(name) || (kind === 'test' && name === 'name')) data[name] = redactValue(value, id);
       else if (exact && Object.hasOwn(exact, name)) data[name] = value;
       else
         data[name === '__proto__' ? '[__proto__]' : text(name)] = isSecretMember(name, value)

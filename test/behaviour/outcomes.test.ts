@@ -26,6 +26,7 @@ test("an outcome says whose it is and which files have changed since, in a stran
   const stranger = new Person('stranger').clone(alice);
   expect(outcomes(stranger).evals).toMatchObject({ attestedBy: 'alice@example.com', role: 'member', current: true });
   expect(stranger.sh('mnema status')).toMatch(/test "evals" passed on today's files .*alice@example.com/);
+  expect(stranger.sh('mnema verify --format markdown')).toMatch(/### Tests.*test "evals" passed on today's files/s);
 
   alice.write('CLAUDE.md', 'Use spaces.\n').write('memory/new.md', 'New.\n');
   alice.sh('rm memory/user.md && mnema record && git add -A && git commit -qm later');
@@ -62,4 +63,17 @@ test("after a merge, one branch's pass does not hide the other's failure on the 
   expect(outcomes(shell).default).toMatchObject({ outcome: 'failed', current: true });
   shell.sh('mnema test -- true && mnema audit checkpoint');
   expect(outcomes(shell).default.outcome).toBe('passed');
+});
+
+test("a token in a test's name or in an approval's message reaches neither the trail nor the commit", () => {
+  const token = `ghp_${'aB3dE5gH7j'.repeat(3)}abcdef`;
+  const shell = gitProject(undefined, { init: '--no-hooks' });
+  shell.sh(`mnema test --name ${token} -- true
+    git switch -qc other && echo Other. > CLAUDE.md && git commit -qam other && git switch -q main
+    echo Here. > CLAUDE.md && git commit -qam here
+    mnema approve --yes -m 'Use ${token}' && mnema approve other --yes -m 'Use ${token}'`);
+  expect(shell.sh('git log -p --all')).not.toContain(token);
+  expect(shell.sh('git show -s --format=%s main other')).toBe('Use [redacted]\nUse [redacted]');
+  expect(Object.keys(outcomes(shell))).toEqual([expect.stringMatching(/^redacted:/)]);
+  shell.sh(`mnema bisect --name ${token} -- grep -q tabs CLAUDE.md`);
 });

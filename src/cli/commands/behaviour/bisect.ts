@@ -13,6 +13,7 @@ import type { TimelineChange } from '../../../behaviour/timeline.ts';
 import { diffVersions } from '../../../query/diff.ts';
 import { Sources } from '../../../query/sources.ts';
 import { describeAuthor, describeEvent, describeSources, toSecond } from '../../../report/event-wording.ts';
+import { loggedId } from '../../../write/redacted-ids.ts';
 import { usageError } from '../../arguments.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import { confirm, hasTerminal } from '../../confirm.ts';
@@ -108,8 +109,9 @@ export const bisect = command({
   ],
   async run(context, flags, words) {
     if (!/^[1-9]\d?$/.test(flags.runs.trim())) throw usageError('--runs is not a number from 1 to 99', 'bisect');
-    const name = flags.name === undefined ? undefined : testName(flags.name);
-    const plan = await planBisect(context.open(), { good: flags.good, name });
+    const workspace = context.open();
+    const name = flags.name === undefined ? undefined : await loggedId(workspace, testName(flags.name));
+    const plan = await planBisect(workspace, { good: flags.good, name });
     if (!flags.yes) await requireConsent(plan);
     const { length } = plan.timeline.changes;
     err.say(
