@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { evaluate, parse as parseJson5 } from '@humanwhocodes/momoa';
 import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
-import { gitProject, Person } from '../support/world.ts';
+import { gitProject, Person, plainProject } from '../support/world.ts';
 import { autoMemoryOf } from './events.ts';
 import { sendTo } from './installed.ts';
 
@@ -174,4 +174,14 @@ test("with no host named it sets up those that it finds, and this machine's path
   shell.sh(
     'mnema agent uninstall codex && test ! -e ~/.codex/hooks.json && test ! -e .agents && mnema --user verify --strict',
   );
+});
+
+test('installing leaves a trail green whose policy tracks only Markdown files', () => {
+  const shell = plainProject();
+  shell.sh('mnema agent install claude-code');
+  expect(['.claude/settings.local.json', 'CLAUDE.md'].map((path) => shell.green().state(path))).toEqual([
+    'verified',
+    'verified',
+  ]);
+  expect(shell.write('notes.md', 'New.\n').state('notes.md')).toBe('suspect: new');
 });

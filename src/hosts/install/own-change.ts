@@ -1,13 +1,17 @@
 /** Changes a file on mnema's own behalf, without making that look like tampering, and without hiding any. */
 
 import fs from 'node:fs';
-import { dirname } from 'node:path';
-import { record } from '../../approve/record.ts';
+import { dirname, join } from 'node:path';
+import { readyToChangeConfig } from '../../approve/change-config.ts';
+import { type Recorded, record } from '../../approve/record.ts';
 import { MnemaError, systemCode } from '../../base/errors.ts';
+import { POLICY } from '../../base/layout.ts';
 import { checkFolder } from '../../check/check.ts';
 import { removeFile } from '../../disk/atomic-file.ts';
 import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { appendKey } from '../../identity/credentials.ts';
+import { literalPattern } from '../../memory/patterns.ts';
+import { EVERY_MARKDOWN_FILE, parseRules } from '../../memory/policy.ts';
 import type { FileState } from '../../memory/state.ts';
 import { duringCall } from '../../observe/tool-calls.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
@@ -52,28 +56,49 @@ export async function changeOwnFile(
 }
 
 async function statesOf(workspace: Workspace, paths: readonly string[]): Promise<FileState[]> {
-  return (await checkFolder(workspace.fresh(), { paths })).files.filter(({ path }) => paths.includes(path));
+  return (await checkFolder(workspace, { paths })).files.filter(({ path }) => paths.includes(path));
 }
 
 /** Where the machine cannot sign, or the file had only been allowed, the guard lets the new version through. */
 async function vouchFor({ workspace, paths, before }: TrackingTrail, isAsWritten: () => boolean): Promise<void> {
   const { home, root } = workspace;
-  const after = (await statesOf(workspace, paths)).filter(
-    ({ state, reason }) => state === 'suspect' && reason !== 'uncovered',
-  );
+  let states = await statesOf(workspace, paths);
+  const untracked = states.filter(({ reason }) => reason === 'uncovered');
+  if (before.length === 0 && untracked.length > 0) {
+    await unlessBarredFromSigning(() => addToPolicy(workspace, untracked));
+    states = await statesOf(workspace, paths);
+  }
+  const after = states.filter(({ state, reason }) => state === 'suspect' && reason !== 'uncovered');
   if (after.length === 0 || !isAsWritten()) return;
   const allowed = allowedVersions(home, root);
   const keyOf = ({ path, version }: FileState): string => versionKey(root, path, version);
   const unsigned = before.filter(({ state }) => state !== 'verified');
   if (!unsigned.every((file) => allowed.read().includes(keyOf(file)))) return;
-  try {
-    const exactly = new Map(after.map(({ path, version = null }) => [path, version]));
-    if (unsigned.length === 0)
-      return void (await record(workspace.fresh(), { exactly, message: 'mnema agent install' }));
-  } catch (error) {
-    if (!(error instanceof MnemaError) || !CANNOT_SIGN.includes(error.code)) throw error;
-  }
+  const exactly = new Map(after.map(({ path, version = null }) => [path, version]));
+  const sign = (): Promise<Recorded> => record(workspace, { exactly, message: 'mnema agent install' });
+  if (unsigned.length === 0 && (await unlessBarredFromSigning(sign))) return;
   await allowed.change((keys) => withKeys(keys, after.map(keyOf)));
+}
+
+/** A file that mnema itself has made must not be drift for want of a pattern. A policy with an unsigned change is left alone. */
+async function addToPolicy(workspace: Workspace, files: readonly FileState[]): Promise<void> {
+  const { settings } = await readyToChangeConfig(workspace, 'change the policy');
+  const [text = ''] = settings.texts.policy;
+  if ((await statesOf(workspace, [POLICY]))[0]?.state !== 'verified') return;
+  const { critical, normal } = parseRules(text);
+  const implied = critical.length + normal.length === 0 ? [EVERY_MARKDOWN_FILE] : [];
+  const lines = ['[critical]', ...implied, ...files.map(({ path }) => literalPattern(path))];
+  const { root, options } = workspace;
+  await changeOwnFile(join(root, POLICY), `${text.trimEnd()}\n\n${lines.join('\n')}\n`, root, options);
+}
+
+async function unlessBarredFromSigning<Value>(sign: () => Promise<Value>): Promise<Value | undefined> {
+  try {
+    return await sign();
+  } catch (error) {
+    if (error instanceof MnemaError && CANNOT_SIGN.includes(error.code)) return undefined;
+    throw error;
+  }
 }
 
 /** Whether this machine holds the secret with which writes are logged. */
