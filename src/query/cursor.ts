@@ -1,13 +1,17 @@
 /** How far a reader of the log has got. It goes by what was read and not by time, so an event that is merged late still comes. */
+
 import * as v from 'valibot';
 import { LINE_FEED } from '../base/bytes.ts';
 import { MnemaError } from '../base/errors.ts';
 import { parseAs } from '../base/json.ts';
 import { readText, writeFile } from '../disk/atomic-file.ts';
+import { statOf } from '../disk/change-stamp.ts';
 import { firstOf } from '../verify/repeats.ts';
 import { counts, type EventLog, type LoggedEvent, type OpenRun } from './event-log.ts';
 import type { EventFilter } from './filter.ts';
 import type { Run } from './runs.ts';
+
+const ANOTHER_FILE = 'Name another file. One that does not exist yet starts from the first event';
 
 const Saved = v.object({
   mnemaCursor: v.literal(1),
@@ -28,15 +32,12 @@ export class Cursor {
 
   /** A file that is not there, or is empty, stands at the start. Any other that is not this trail's cursor is refused. */
   static load(path: string, log: EventLog): Cursor {
+    if (statOf(path)?.isDirectory()) throw new MnemaError('bad-input', `${path} is a folder`, ANOTHER_FILE);
     const text = readText(path)?.trim();
     const saved = text ? parseAs(Saved, text) : undefined;
     if (text && saved?.project !== log.loaded.store.project) {
       const problem = saved ? 'is the cursor of another project' : 'is not a cursor that mnema wrote';
-      throw new MnemaError(
-        'bad-input',
-        `${path} ${problem}`,
-        'Name another file. One that does not exist yet starts from the first event',
-      );
+      throw new MnemaError('bad-input', `${path} ${problem}`, ANOTHER_FILE);
     }
     return new Cursor(saved);
   }

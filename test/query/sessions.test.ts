@@ -168,4 +168,5 @@ test('a cursor gives each event once: across a seal, and when it was signed befo
   );
   expect(poll()).toEqual([]);
   refused(alice, 'mnema log --cursor CLAUDE.md', 4, /not a cursor/);
+  refused(alice, 'mnema log --cursor memory', 4, /memory is a folder/);
 });
