@@ -14,6 +14,7 @@ import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
 import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { describeFile } from '../report/file-wording.ts';
+import { missingOrUntracked } from '../report/not-tracked.ts';
 import { refusal, requireSound } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor, whileSealing } from '../write/seal.ts';
@@ -169,10 +170,7 @@ function requireTracked(paths: readonly string[], { states, uncovered, evidence:
   if (paths.length === 0) return;
   const covered = withFolders([...states.flatMap(({ path, aliases = [] }) => [path, ...aliases]), ...uncovered]);
   const stray = paths.find((path) => path !== '' && !covered.has(path));
-  if (stray === undefined) return;
-  throw policy.classOf(stray)
-    ? new MnemaError('usage', `there is no tracked file at ${stray}`, 'See what is tracked: mnema status')
-    : new MnemaError('usage', `${stray} is not tracked`, `Add a pattern for it to ${POLICY}, then run: mnema record`);
+  if (stray !== undefined) throw missingOrUntracked(policy, stray);
 }
 
 function requireSignable(file: FileState): void {

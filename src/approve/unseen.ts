@@ -1,6 +1,8 @@
 /** The changes that `record` signs only where a person names them. */
+
 import { isSettings } from '../base/layout.ts';
 import type { CheckedTrail } from '../check/check.ts';
+import { selection } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
 import { type FileReport, fileReport } from '../report/report.ts';
 import { publishedSkills } from '../skills/published.ts';
@@ -20,7 +22,7 @@ export async function unseenChanges(
   due: readonly FileState[],
   { paths, all }: { paths?: readonly string[]; all?: boolean },
 ): Promise<UnseenChange[]> {
-  const isNamed = (folder: string): boolean => paths?.some((path) => `${path}/`.startsWith(`${folder}/`)) ?? false;
+  const isNamed = (folder: string): boolean => paths?.some(selection([folder], false)) ?? false;
   const failing = (await publishedSkills(basis.tree, basis.settings.config.publishers, due))
     .filter(({ fails, folder }) => fails && !isNamed(folder))
     .map(

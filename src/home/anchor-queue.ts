@@ -31,16 +31,16 @@ export class StampQueue {
   /** A branch's newer heads take the place of its older ones, which they cover. */
   put(stamp: Waiting): Promise<void> {
     return this.file.change((queue) => {
-      const since = queue.find((other) => isSameTurn(other, stamp))?.since ?? stamp.since;
-      return [...queue.filter((other) => !isSameTurn(other, stamp)), { ...stamp, since }];
+      const since = queue.find((other) => isSameTarget(other, stamp))?.since ?? stamp.since;
+      return [...queue.filter((other) => !isSameTarget(other, stamp)), { ...stamp, since }];
     });
   }
 
   remove(stamp: Waiting): Promise<void> {
-    return this.file.change((queue) => queue.filter((other) => !isSameTurn(other, stamp)));
+    return this.file.change((queue) => queue.filter((other) => !isSameTarget(other, stamp)));
   }
 }
 
-function isSameTurn(a: Waiting, b: Waiting): boolean {
+function isSameTarget(a: Waiting, b: Waiting): boolean {
   return a.provider === b.provider && a.position.branch === b.position.branch;
 }

@@ -72,7 +72,7 @@ export async function handleHook(installedFor: Host, event: HookEvent, options: 
 
 type TrailWork = (workspace: Workspace, paths: string[] | undefined) => Promise<unknown>;
 
-/** Logs what has changed since the last hook, then checks. That nothing could be logged must not cost the check. */
+/** Logs what has changed since the last hook, then checks. The check runs even if the logging fails. */
 async function guard(run: HookRun, log: TrailWork = (workspace) => observe(workspace)): Promise<HookAnswer> {
   const unlogged = await failureOf(inEachTrail(run, undefined, log));
   return (await import('./guard/session.ts')).guardSession(run, unlogged);
@@ -98,7 +98,7 @@ async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
   await inEachTrail(run, call.paths, async (workspace, paths) => {
     const likely = consent.targets.flatMap((target) => pathInside(workspace.root, target) ?? []);
     const opened = { id, operation, paths, agent, session, parent, transcript };
-    const options = { onlyIfTracked: !inFolders, likely, gated: consent.isNeeded };
+    const options = { onlyIfTracked: !inFolders, likely, needsConsent: consent.isNeeded };
     try {
       consent.add(workspace, await openCall(workspace, opened, options));
     } catch (error) {

@@ -44,7 +44,7 @@ export interface Forgotten {
 }
 
 /** What an event says of a file's versions. */
-interface Mention extends PayloadLabel {
+interface VersionsInEvent extends PayloadLabel {
   at: string;
   made?: string;
   replaced?: string;
@@ -123,7 +123,7 @@ async function logErasure(
 }
 
 interface Candidates {
-  mentions: Mention[];
+  mentions: VersionsInEvent[];
   shared: number;
   /** Whether something meets the conditions other than its age. */
   isNamed(label: PayloadLabel): boolean;
@@ -131,7 +131,7 @@ interface Candidates {
 
 /** The home is one for all branches and working folders, so their events are read too. */
 async function readEvents(log: EventLog, selection: Selection): Promise<Candidates> {
-  const mentions: Mention[] = [];
+  const mentions: VersionsInEvent[] = [];
   const inTrail: PayloadLabel[] = [];
   const tenants = new Map<string | undefined, string | undefined>();
   const { store } = log.loaded;
@@ -139,7 +139,7 @@ async function readEvents(log: EventLog, selection: Selection): Promise<Candidat
     [store.stateFolder, ...store.otherStateFolders()].flatMap((it) => [...readLocalWrites(it)]),
   );
   const read = (bytes: Buffer): void => {
-    mentions.push(...mentionsIn(bytes, localWrites));
+    mentions.push(...versionsIn(bytes, localWrites));
     if (selection.tenant === undefined) return;
     for (const { call, tenant } of eventsIn(bytes, '"tenant":').map(labelOf))
       if (call && tenant) tenants.set(call, tenant);
@@ -171,10 +171,10 @@ async function idTest({ workspace }: EventLog, wanted: string | undefined): Prom
 }
 
 /** `localWrites` has the versions that the events of ignored files leave out, by each event's `mac`. */
-function mentionsIn(bytes: Buffer, localWrites: ReadonlyMap<unknown, object>): Mention[] {
+function versionsIn(bytes: Buffer, localWrites: ReadonlyMap<unknown, object>): VersionsInEvent[] {
   const digest = (version: string | null | undefined): string | undefined => parseVersion(version ?? '').digest;
   return ['write', STRANDED_WRITE, 'sign'].flatMap((kind) =>
-    eventsIn(bytes, `"kind":"${kind}"`).flatMap(({ mac, at, actor, ...event }): Mention[] => {
+    eventsIn(bytes, `"kind":"${kind}"`).flatMap(({ mac, at, actor, ...event }): VersionsInEvent[] => {
       if (event.kind !== kind) return [];
       const data = { ...event.data, ...localWrites.get(mac) };
       const step = fit(WriteData, data);
@@ -185,7 +185,11 @@ function mentionsIn(bytes: Buffer, localWrites: ReadonlyMap<unknown, object>): M
 }
 
 /** A version is as old as the last event that names it. */
-function oldVersions(kept: Map<string, string>, mentions: readonly Mention[], before: string | undefined): string[] {
+function oldVersions(
+  kept: Map<string, string>,
+  mentions: readonly VersionsInEvent[],
+  before: string | undefined,
+): string[] {
   if (before === undefined) return [...kept.keys()];
   const recent = new Set(mentions.flatMap(({ at, made, replaced }) => (at < before ? [] : [made, replaced])));
   return [...kept].flatMap(([digest, keptAt]) => (keptAt < before && !recent.has(digest) ? digest : []));

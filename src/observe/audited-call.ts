@@ -1,8 +1,8 @@
 /** An audited call is two events: its intent, on disk before it runs, and its result. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
-import { messageOf } from '../base/errors.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { warn } from '../write/warn.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
 import { withFileLocks } from './file-locks.ts';
 import { closeCall, openCall } from './tool-calls.ts';
@@ -133,8 +133,4 @@ async function afterwards(log: () => Promise<unknown>): Promise<void> {
   } catch (error) {
     warn('a call ran, and its result could not be logged', error);
   }
-}
-
-export function warn(problem: string, cause: unknown): void {
-  process.emitWarning(`${problem}: ${messageOf(cause)}`, 'MnemaWarning');
 }

@@ -122,7 +122,7 @@ export class Observer {
     observations.held = observations.held.filter(({ calls, ...step }) => {
       const call = calls.find((it) => it.ran && it.paths) ?? calls.find((it) => it.ran);
       if (waiting.has(step.path) || (!call && calls.some(undecided))) return waiting.add(step.path);
-      const others = calls.filter((it) => it !== call && (it.ran || (undecided(it) && !it.gated)));
+      const others = calls.filter((it) => it !== call && (it.ran || (undecided(it) && !it.needsConsent)));
       if (call) this.announce(call, step.path);
       this.events.addWrite(step, call, others);
       released.push({ ...step, call });

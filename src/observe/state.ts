@@ -34,7 +34,7 @@ const OpenCall = v.object({
   /** Git's stashes when it opened. */
   stashes: v.array(v.string()),
   /** The person is asked about it, so it may well never run. */
-  gated: Flag,
+  needsConsent: Flag,
   /** It is known to have run: it was not refused. */
   ran: Flag,
   /** Its intent is in the journal. */
@@ -78,7 +78,7 @@ const Observations = v.object({
   calls: v.array(OpenCall),
   /** Steps that wait to learn whether a call that was open did run, and those behind them. */
   held: v.array(HeldStep),
-  /** The digest of the policy under which every tracked file was last looked at. */
+  /** The digest of the policy under which every tracked file was last checked. */
   policy: Text,
   answers: v.optional(
     v.object({ key: v.string(), actor: Text, local: v.array(v.string()), shared: v.array(v.string()) }),

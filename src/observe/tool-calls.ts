@@ -44,7 +44,7 @@ export interface OpenOptions {
   /** For a call that names no paths, those that it is likely to write. They give it no claim. */
   likely?: readonly string[];
   /** The person will be asked about it, as they are if one of the `likely` is critical. */
-  gated?: boolean;
+  needsConsent?: boolean;
 }
 
 /**
@@ -67,8 +67,8 @@ export function openCall(workspace: Workspace, call: ObservedCall, options: Open
     const unread = await observer.holdChanges(call.paths);
     const tracked = observer.tracked(call.paths ?? options.likely ?? []);
     const stashes = call.paths ? [] : await stashesNow(workspace, observations);
-    const gated = options.gated || (!call.paths && tracked.some((file) => file.class === 'critical'));
-    const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, gated };
+    const needsConsent = options.needsConsent || (!call.paths && tracked.some((file) => file.class === 'critical'));
+    const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, needsConsent };
     observer.drop(({ id }) => id === call.id);
     observer.release();
     observations.calls.push(open);

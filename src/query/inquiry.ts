@@ -1,8 +1,8 @@
 /** What questions about tracked files start from: a verification, the events and the content of versions. */
 import { MnemaError } from '../base/errors.ts';
-import { POLICY } from '../base/layout.ts';
 import { type Checked, type CheckOptions, checkFolder } from '../check/check.ts';
 import type { FileState } from '../memory/state.ts';
+import { missingOrUntracked } from '../report/not-tracked.ts';
 import { refusal } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { EventLog } from './event-log.ts';
@@ -40,7 +40,5 @@ export function stateOf({ files }: Inquiry, path: string): FileState | undefined
 export function notTracked({ basis, files }: Inquiry, path: string): MnemaError {
   if (files.some((file) => file.path.startsWith(`${path}/`)))
     return new MnemaError('usage', `${path} is a folder`, 'Name one file in it: mnema status lists them');
-  return basis.settings.policy.classOf(path)
-    ? new MnemaError('usage', `there is no tracked file at ${path}`, 'See what is tracked: mnema status')
-    : new MnemaError('usage', `${path} is not tracked`, `Add a pattern for it to ${POLICY}, then run: mnema record`);
+  return missingOrUntracked(basis.settings.policy, path);
 }

@@ -1,4 +1,5 @@
 /** Agents' sessions: what each read and wrote, across the trails that it worked in. */
+
 import { compareText } from '../base/collections.ts';
 import { isRecord } from '../base/json.ts';
 import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write-details.ts';
@@ -29,19 +30,19 @@ export interface SessionSummary {
   flags: string[];
 }
 
-interface Step {
+interface SessionEntry {
   event: string;
   at: string;
   /** The folder of the trail that has the event. */
   root: string;
 }
 
-export interface SessionRead extends Step {
+export interface SessionRead extends SessionEntry {
   kind: 'read';
   source: ReadSource;
 }
 
-export interface SessionWrite extends Step {
+export interface SessionWrite extends SessionEntry {
   kind: 'write';
   path: string;
   change: 'new' | 'changed' | 'deleted';
@@ -112,7 +113,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
 function describeWrite(
   log: EventLog,
   event: LoggedEvent,
-): Omit<SessionWrite, keyof Step | 'kind' | 'sources' | 'remaining'> {
+): Omit<SessionWrite, keyof SessionEntry | 'kind' | 'sources' | 'remaining'> {
   const { data, candidates } = event;
   const { lines, added_flags: flags = [] } = detailsOf(log.writeData(event));
   return {

@@ -1,6 +1,8 @@
 /** The skills among a trail's tracked files. */
+
 import { posix } from 'node:path';
 import { addTo, compareText } from '../base/collections.ts';
+import type { FileChange } from '../chain/write-data.ts';
 import { withFolders } from '../memory/selection.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
 import { fileTone, type Tone } from '../report/summary.ts';
@@ -27,12 +29,12 @@ export interface ListedSkill extends Pick<FileState, 'state' | 'reason'> {
 const WORST_FIRST: readonly Tone[] = ['bad', 'unsure', 'warn', 'note', 'good'];
 
 /** The writes and signatures of tracked files, oldest first. */
-type Changes = Iterable<{ path: string; after: string | null; event: { at: string } }>;
+type DatedChanges = Iterable<FileChange & { event: { at: string } }>;
 
 export async function listSkills(
   basis: SignedTrail,
   rows: readonly FileState[],
-  changes: Changes,
+  changes: DatedChanges,
 ): Promise<ListedSkill[]> {
   const files = rows.flatMap((file) => [file, ...(file.twins ?? [])]);
   const folders = new Set(
@@ -72,7 +74,7 @@ export async function listSkills(
 }
 
 /** Signing a version that a logged write had left is no further change. */
-function lastChanges(changes: Changes, skillOf: (path: string) => string | undefined): Map<string, string> {
+function lastChanges(changes: DatedChanges, skillOf: (path: string) => string | undefined): Map<string, string> {
   const versions = new Map<string, string | null>();
   const changed = new Map<string, string>();
   for (const { path, after, event } of changes) {

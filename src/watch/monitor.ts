@@ -75,7 +75,7 @@ export class Monitor {
     if (!this.busy) this.checkIn(0);
     return () => {
       this.listeners.delete(listener);
-      if (this.listeners.size === 0) this.rest();
+      if (this.listeners.size === 0) this.stop();
     };
   }
 
@@ -88,7 +88,7 @@ export class Monitor {
     if (!this.busy) this.checkIn(Math.max(due, this.notBefore) - now);
   }
 
-  private rest(): void {
+  private stop(): void {
     clearTimeout(this.timer);
     this.watcher?.close();
     this.watcher = undefined;

@@ -6,22 +6,22 @@ import { strandedJournals } from '../home/stranded-journals.ts';
 import type { Workspace } from './workspace.ts';
 
 /**
- * Runs one look at the trail under the folder's lock. What was acknowledged and then left behind is
+ * Reads the trail under the folder's lock. What was acknowledged and then left behind is
  * taken in first: a seal that was cut short, the journal of a folder that is gone, a container's spool.
  */
-export async function withFolderLock<Value>(workspace: Workspace, look: () => Value): Promise<Value> {
+export async function withFolderLock<Value>(workspace: Workspace, read: () => Value): Promise<Value> {
   workspace.beginLook();
   const project = workspace.place.pin?.project ?? workspace.claimedProject()?.id;
   const store = project === undefined ? undefined : workspace.storeOf(project);
   const lock = store && ifWritable(() => store.folderLock());
-  if (!store) return look();
+  if (!store) return read();
   const takeInSpools = async (): Promise<void> => {
     const spools = othersSpools(workspace.root, store);
     if (spools.length > 0) (await import('./take-in-spools.ts')).takeInSpools(workspace, store, spools);
   };
   if (!lock) {
     await ifHomeWritable(takeInSpools);
-    return look();
+    return read();
   }
   return lock.hold(async () => {
     if (hasDelivery(store)) finishDelivery(store, workspace.root);
@@ -30,6 +30,6 @@ export async function withFolderLock<Value>(workspace: Workspace, look: () => Va
       const stranded = strandedJournals(store);
       if (stranded.length > 0) await (await import('./adopt-journals.ts')).adoptJournals(workspace, store, stranded);
     });
-    return look();
+    return read();
   });
 }

@@ -1,10 +1,12 @@
 /** Lets versions through the guard on this machine. It needs no key, and changes no verdict. */
+
 import { resolve } from 'node:path';
 import { MnemaError } from '../../base/errors.ts';
 import { realPath } from '../../disk/disk-tree.ts';
 import { workTreeTop } from '../../git/repository.ts';
 import { selection } from '../../memory/selection.ts';
 import { describeFile } from '../../report/file-wording.ts';
+import { noTrackedFile } from '../../report/not-tracked.ts';
 import { homeOf, noTrail, openWorkspace } from '../../workspace/find-trail.ts';
 import { projectTrail } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
@@ -35,8 +37,7 @@ export async function allowVersions({ root, home, options }: Workspace, paths?: 
   if (failure) throw new MnemaError('unchecked', `nothing was allowed: ${failure.message}`, failure.remedy);
   if (!checked) throw noTrail(root);
   const stray = paths?.find((path) => !checked.files.some((file) => selection([path], false)(file.path)));
-  if (stray !== undefined)
-    throw new MnemaError('usage', `there is no tracked file at ${stray}`, 'See what is tracked: mnema status');
+  if (stray !== undefined) throw noTrackedFile(stray);
 
   const isChosen = selection(paths, false);
   const chosen = concerns.filter(({ file, level }) => (file ? isChosen(file.path) : !paths && level !== 'notice'));

@@ -92,5 +92,5 @@ async function addPatterns(workspace: Workspace, missingFrom: (lines: string[]) 
   }
   const tracked = new Set(checked.files.map(({ path }) => path));
   await changeOwnFile(join(workspace.root, POLICY), `${text.trimEnd()}\n\n${added}`, workspace.root, workspace.options);
-  return logAsFound(workspace.fresh(), tracked);
+  return logAsFound(workspace, tracked);
 }
