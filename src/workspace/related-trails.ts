@@ -44,6 +44,11 @@ export function relatedTrails(
   ];
 }
 
+/** The trail whose folder this is: the user's, or else a project's. */
+export function trailAt(root: string, options: WorkspaceOptions): RelatedTrail {
+  return relatedTrails(root, options).find((trail) => trail.root === root) ?? projectTrail(root);
+}
+
 export function projectTrail(root: string): RelatedTrail {
   return { root, kind: 'project', command: `mnema -C ${pathArgument(root)}` };
 }

@@ -191,3 +191,18 @@ test("a host's folder outside the home, and the folders in which Hermes keeps sk
     blocked('made/a/SKILL.md'),
   );
 });
+
+test("the remedies for the user's deleted trail reach it, and allowing goes by its last sound policy", () => {
+  const shell = project();
+  const home = shell
+    .in(shell.person.base)
+    .write('.claude/settings.json', '{"apiKeyHelper": "mine"}')
+    .write('notes/a.md', 'A.\n');
+  shell.sh('mnema agent install claude-code --no-hooks');
+  home.sh('rm -r .mnema/audit');
+  expect(prompt(shell).status).toBe(2);
+  expect(shell.sh('mnema --user allow')).not.toContain('notes/a.md');
+  expect(prompt(shell).status).toBe(0);
+  home.sh('rm -r .mnema');
+  expect(shell.run('mnema agent install claude-code --no-hooks').stderr).toContain('mnema --user doctor --fix');
+});

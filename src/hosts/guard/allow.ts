@@ -8,7 +8,7 @@ import { selection } from '../../memory/selection.ts';
 import { describeFile } from '../../report/file-wording.ts';
 import { noTrackedFile } from '../../report/not-tracked.ts';
 import { homeOf, noTrail, openWorkspace } from '../../workspace/find-trail.ts';
-import { projectTrail } from '../../workspace/related-trails.ts';
+import { trailAt } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { guardTrail } from './concerns.ts';
 import { addPermits, allowedVersions, withKeys } from './state.ts';
@@ -32,7 +32,7 @@ export function workspaceToAllowIn(folder: string, options: WorkspaceOptions): W
 
 /** Allows the present versions of the files at or under `paths`. With no paths, of all files, and the trail's findings. */
 export async function allowVersions({ root, home, options }: Workspace, paths?: readonly string[]): Promise<Allowed> {
-  const { concerns, checked } = await guardTrail(projectTrail(root), {}, options);
+  const { concerns, checked } = await guardTrail(trailAt(root, options), {}, options);
   const failure = checked ? undefined : concerns[0]?.words;
   if (failure) throw new MnemaError('unchecked', `nothing was allowed: ${failure.message}`, failure.remedy);
   if (!checked) throw noTrail(root);

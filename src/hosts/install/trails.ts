@@ -13,6 +13,7 @@ import { requireSound } from '../../report/refusal.ts';
 import { companions } from '../../workspace/companions.ts';
 import { homeOf, realFolder } from '../../workspace/find-trail.ts';
 import { userHome } from '../../workspace/related-trails.ts';
+import { Remedies } from '../../workspace/remedies.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import type { Site, UserFiles } from '../host.ts';
 import { hasTrail } from '../trails.ts';
@@ -36,7 +37,11 @@ export async function ensureTrail(
   fs.mkdirSync(folder, { recursive: true });
   const workspace = new Workspace(realFolder(folder), options);
   if (hasTrail(workspace.root)) return { workspace, started: false, found: 0 };
-  await init(workspace, { policy: fittingPolicy(workspace, patterns ?? AGENT_FILES) });
+  await init(workspace, { policy: fittingPolicy(workspace, patterns ?? AGENT_FILES) }).catch((error: unknown) => {
+    if (!(error instanceof MnemaError)) throw error;
+    // The person is in their project's folder, and this may be another trail.
+    throw new MnemaError(error.code, error.message, new Remedies(workspace).commands(error.remedy), error);
+  });
   return { workspace, started: true, found: patterns === undefined ? 0 : await logAsFound(workspace) };
 }
 
