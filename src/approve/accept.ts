@@ -50,7 +50,13 @@ async function anchorFindings(workspace: Workspace, ids: readonly string[]): Pro
 }
 
 function withId(findings: readonly Finding[], id: string): Finding | undefined {
-  return findings.find((candidate) => findingId(candidate) === id.trim().toLowerCase());
+  const wanted = id.trim().toLowerCase();
+  return findings.find((it) => findingId(it) === wanted || findingId(withoutSecret(it)) === wanted);
+}
+
+/** The finding as a machine with no secret reports it, since the id may come from there. */
+function withoutSecret(finding: Finding): Finding {
+  return finding.code === 'bad-mac' ? { ...finding, code: 'altered', fault: 'root' } : finding;
 }
 
 function acceptable(findings: readonly Finding[], id: string): Finding {

@@ -106,11 +106,12 @@ export function entryOf({ path, file }: Pick<Plan, 'path' | 'file'>): string {
 /**
  * What is overwritten is on disk in the machine's home, and the intent in the journal, before a file is
  * touched. A file that is no longer what was planned for is left alone, and is not among those given back.
+ * With no `call`, nothing is logged: that is for a machine with no secret.
  */
 export async function writePlans(
   inquiry: Inquiry,
   plans: readonly Plan[],
-  call: Pick<ObservedCall, 'operation' | 'undoes'>,
+  call: Pick<ObservedCall, 'operation' | 'undoes'> | undefined,
 ): Promise<RestoredFile[]> {
   const { workspace, basis } = inquiry;
   const due = plans.filter(({ before, after }) => before !== after);
@@ -124,7 +125,7 @@ export async function writePlans(
     return true;
   };
   const done = await new Lock(join(basis.store.stateFolder, 'restore.lock')).hold(() =>
-    duringCall(workspace, { ...call, id, paths }, () => due.filter(write)),
+    call ? duringCall(workspace, { ...call, id, paths }, () => due.filter(write)) : due.filter(write),
   );
 
   const log = await EventLog.open(workspace);

@@ -25,6 +25,8 @@ export interface RestoreOptions {
 
 export interface Restored extends Recorded {
   restored: RestoredFile[];
+  /** Set on a machine with no secret, which puts files back but can neither log nor sign that. */
+  unlogged?: true;
 }
 
 /** `paths` are files or folders. */
@@ -33,7 +35,7 @@ export async function restore(
   paths: readonly string[],
   options: RestoreOptions = {},
 ): Promise<Restored> {
-  const { inquiry, identity } = await inquireToSign(workspace, paths);
+  const inquiry = await soundInquiry(workspace, paths);
   const byEntry = new Map(
     paths
       .flatMap((path) => targetsAt(inquiry, path, options.to))
@@ -49,6 +51,11 @@ export async function restore(
     );
   };
   const plans = targets.filter((it) => !follows(it)).map(({ path, version }) => plan(inquiry, path, version));
+  if (inquiry.basis.keys.length === 0) {
+    const restored = await writePlans(inquiry, plans, undefined);
+    return { restored, signed: [], needMember: [], moved: [], sealed: [], unlogged: true };
+  }
+  const { identity } = await sealerFor(workspace, inquiry.basis);
   const toSign = targets.filter(({ staysUnsigned }) => !staysUnsigned);
   for (const planned of plans)
     if (toSign.some(({ path }) => path === planned.path) && needsMember(inquiry, planned))
@@ -58,13 +65,15 @@ export async function restore(
   return carryOut(inquiry, plans, exactly, options.message);
 }
 
-/** It refuses at once on a broken trail, and on a machine that cannot sign. */
-export async function inquireToSign(
-  workspace: Workspace,
-  paths?: readonly string[],
-): Promise<{ inquiry: Inquiry; identity: Identity }> {
+async function soundInquiry(workspace: Workspace, paths?: readonly string[]): Promise<Inquiry> {
   const inquiry = await inquire(workspace, { paths });
   if (inquiry.findings.some(leavesFilesInDoubt)) throw refusal(inquiry.findings);
+  return inquiry;
+}
+
+/** It refuses at once on a broken trail, and on a machine that cannot sign. */
+export async function inquireToSign(workspace: Workspace): Promise<{ inquiry: Inquiry; identity: Identity }> {
+  const inquiry = await soundInquiry(workspace);
   return { inquiry, identity: (await sealerFor(workspace, inquiry.basis)).identity };
 }
 
@@ -140,8 +149,8 @@ function versionOf(inquiry: Inquiry, path: string, to: string | undefined): stri
   const file = stateOf(inquiry, path);
   const live = file?.live ?? [];
   if (new Set(live.map(({ digest }) => digest)).size > 1) {
-    const rivals = live.map(({ id, signer }) => `${again} ${eventId({ mac: id })} (${signer})`);
-    return refuse('has signatures of different versions, from two branches', `Choose one: ${rivals.join(', or ')}`);
+    const rivals = live.map(({ id, signer }) => `As ${signer} signed it: ${again} ${eventId({ mac: id })}`);
+    return refuse('has signatures of different versions, from two branches', rivals.join('\n'));
   }
   if (live[0]?.digest) return live[0].digest;
   const history = fileHistory(inquiry.log, path);

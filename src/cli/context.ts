@@ -4,12 +4,12 @@ import { emptyPath, MnemaError } from '../base/errors.ts';
 import { TRAIL } from '../base/layout.ts';
 import { openWorkspace, realFolder, userTrail } from '../workspace/find-trail.ts';
 import { Remedies } from '../workspace/remedies.ts';
-import type { Workspace, WorkspaceOptions } from '../workspace/workspace.ts';
+import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { err, setReachTrail, showProgress } from './terminal.ts';
 
 function pointRemediesAt(trail: Pick<Workspace, 'root'>): void {
   const remedies = new Remedies(trail);
-  setReachTrail((text) => remedies.commands(text));
+  setReachTrail((text) => remedies.remedy(text));
 }
 
 /** Where a command runs, and as whom. */
@@ -27,6 +27,13 @@ export class Context {
   /** The trail at a folder that the user named, or else the nearest. */
   open(folder = '.'): Workspace {
     const workspace = openWorkspace(resolve(this.folder, folder), this.options);
+    pointRemediesAt(workspace);
+    return workspace;
+  }
+
+  /** The trail of exactly this folder, which need not have one yet. */
+  exactly(folder = '.'): Workspace {
+    const workspace = new Workspace(realFolder(resolve(this.folder, folder)), this.options);
     pointRemediesAt(workspace);
     return workspace;
   }

@@ -15,16 +15,11 @@ const TONES: Record<Tone, [mark: string, style: Style]> = {
   note: ['·', 'dim'],
 };
 
-let rewriteCommands = (text: string): string => text;
-
-/** The text, with its commands made to reach the trail. */
-export function reachTrail(text: string): string {
-  return rewriteCommands(text);
-}
+let reachTrail = (text: string): string => text;
 
 /** Sets how the commands in remedies and hints are rewritten, so that they reach the trail that a command has opened. */
 export function setReachTrail(rewrite: (text: string) => string): void {
-  rewriteCommands = rewrite;
+  reachTrail = rewrite;
 }
 
 export class Terminal {
@@ -66,6 +61,11 @@ export class Terminal {
 
   say(tone: Tone, text: string): void {
     this.write(this.marked(tone, text));
+  }
+
+  /** As `say`, for a text that gives a command. */
+  advise(tone: Tone, text: string): void {
+    this.say(tone, reachTrail(text));
   }
 
   marked(tone: Tone, text: string): string {

@@ -146,7 +146,7 @@ function operate(tag: number, message: Uint8Array, reader: Reader): Uint8Array {
 function readAttestation(reader: Reader, message: Uint8Array, path: Uint8Array[]): Leaf[] {
   const kind = hex.encode(reader.take(8));
   const length = reader.number();
-  if (length > LONGEST_PAYLOAD) throw new Malformed('an attestation in it is too long');
+  if (length > LONGEST_PAYLOAD) throw new Malformed('a claim of time in it is too long');
   const payload = new Reader(reader.take(length));
   if (kind === BITCOIN) return [{ message, path, height: payload.number() }];
   return kind === PENDING ? [{ message, path }] : [];

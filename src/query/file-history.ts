@@ -4,6 +4,7 @@ import { pathArgument } from '../base/visible.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 import { detailsOf, LineEdits } from '../chain/write-details.ts';
+import { EVENT_STATUS_WORDS } from '../report/event-wording.ts';
 import { counts, type EventLog, type LoggedEvent, type OpenRun } from './event-log.ts';
 import { type EventFilter, mayMatch } from './filter.ts';
 import type { LineageChange } from './lines/lineage.ts';
@@ -88,7 +89,11 @@ export function findEvent(log: EventLog, id: string): LoggedEvent | undefined {
 export function revisionsOf(log: EventLog, event: LoggedEvent): Revision[] {
   const { id, status, kind, mac, session, data } = event;
   if (!counts(event))
-    throw new MnemaError('not-allowed', `event ${id} does not count: it is ${status}`, 'See why: mnema doctor');
+    throw new MnemaError(
+      'not-allowed',
+      `event ${id} does not count: it is ${EVENT_STATUS_WORDS[status]}`,
+      'See why: mnema doctor',
+    );
   if (kind === 'write' || kind === 'sign') return [...revisions(log, { id: mac, kinds: [kind] })];
   return typeof data.call_id === 'string' ? [...revisions(log, { call: data.call_id, session, kinds: ['write'] })] : [];
 }

@@ -1,4 +1,5 @@
 /** The words for events, shared by every front end. Callers escape them for their medium. */
+
 import { plural } from '../base/visible.ts';
 import type { Event } from '../chain/event.ts';
 import { type Caller, callerOf, candidatesOf, READ } from '../chain/write-details.ts';
@@ -9,6 +10,19 @@ export const EVENT_TONES = { ...SEGMENT_TONES, local: 'good', pending: 'note', v
   string,
   Tone
 >;
+
+/** An event's status, for a person. */
+export const EVENT_STATUS_WORDS: Record<keyof typeof EVENT_TONES, string> = {
+  attested: 'on record',
+  local: 'local',
+  pending: 'pending',
+  unattested: 'not signed',
+  parked: 'waiting for its branch',
+  accepted: 'set aside',
+  broken: 'broken',
+  missing: 'missing',
+  void: 'void',
+};
 
 /** What a reader must know of an event that is anything but attested. */
 export const EVENT_CAVEATS: Partial<Record<keyof typeof EVENT_TONES, string>> = {

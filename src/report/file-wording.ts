@@ -6,7 +6,7 @@ import { pathArgument, plural } from '../base/visible.ts';
 import type { Words } from '../findings/finding.ts';
 import type { FileState } from '../memory/state.ts';
 
-const REASONS: Record<NonNullable<FileState['reason']>, string> = {
+export const REASONS: Record<NonNullable<FileState['reason']>, string> = {
   modified: 'was changed, and nobody has signed the change',
   new: 'is new, and nobody has signed it',
   missing: 'is gone, and nobody has signed that',
@@ -28,7 +28,13 @@ const REASONS: Record<NonNullable<FileState['reason']>, string> = {
 /** For drift that a merge or a revert leaves. It also puts back the trail files that git took away, and commits. */
 const APPROVE = 'mnema approve';
 
-type DescribedFile = Pick<FileState, 'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule'>;
+type DescribedFile = Pick<
+  FileState,
+  'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule'
+> & {
+  /** Unset if no version of it is signed. */
+  signedBy?: string;
+};
 
 /**
  * Undefined for a file that needs nothing. The remedy has a line for each step, and its commands work
@@ -52,6 +58,7 @@ function remedyFor(file: DescribedFile, argument: (path: string) => string): str
   if (reason === 'trail-broken') return 'See what is wrong with the trail: mnema doctor';
   if (reason === 'collision') return 'Rename or delete one of the two';
   if (reason === 'not-utf8') return 'Rename it, then run: mnema record';
+  if (reason === 'too-many-entries') return `Remove those links\nOr exclude them in ${POLICY}, then run: mnema record`;
   if (state === 'unknown') {
     const mend = reason === 'denied' ? 'Make it readable' : 'Take it out of the folder';
     return `${mend}\nOr exclude it in ${POLICY}, then run: mnema record`;
@@ -64,8 +71,12 @@ function remedyFor(file: DescribedFile, argument: (path: string) => string): str
     return steps(`git log -p -1 --submodule -- ${path}`, `git submodule update --init -- ${path}`, keep);
   if (submodule !== undefined && reason === 'missing')
     return `Get it back: git -C ${argument(submodule)} checkout HEAD -- ${pathArgument(file.path.slice(submodule.length + 1))}`;
+  if (reason === 'flagged') return steps(`mnema blame ${path}`, `mnema undo --flagged ${path}`, keep);
   if (reason === 'merged' && submodule === undefined)
     return steps(`mnema diff ${path}`, 'edit it to the version that you want, then keep that', APPROVE);
+  // It has no signed version to go back to, and may be all that an agent has learned.
+  if (state === 'unreviewed' && !file.signedBy && submodule === undefined)
+    return `See it:   mnema diff ${path}\nDrop it:  mnema restore ${path} --to none\nKeep it:  ${keep}`;
   const isNew = reason === 'new' && submodule === undefined;
   const undo =
     submodule === undefined ? `mnema restore ${path}` : `git -C ${argument(submodule)} stash --include-untracked`;

@@ -1,4 +1,5 @@
 import { MnemaError } from '../base/errors.ts';
+import { plural } from '../base/visible.ts';
 import type { Finding } from '../findings/finding.ts';
 import { describeFinding, isBreak, leavesFilesInDoubt } from '../findings/table.ts';
 
@@ -7,10 +8,10 @@ export function refusal(findings: readonly Finding[]): MnemaError {
   const first = findings.find(isBreak) ?? findings[0];
   if (!first) throw new Error('there is no finding to refuse for');
   const { message, remedy } = describeFinding(first);
-  const more = findings.length > 1 ? ` (mnema doctor lists ${findings.length - 1} more)` : '';
+  const more = findings.length > 1 ? `\nSee the ${plural(findings.length - 1, 'other finding')}: mnema doctor` : '';
   return isBreak(first)
-    ? new MnemaError('broken-trail', `the trail is broken: ${message}${more}`, remedy)
-    : new MnemaError('unchecked', `the trail could not be checked: ${message}${more}`, remedy);
+    ? new MnemaError('broken-trail', `the trail is broken: ${message}`, remedy + more)
+    : new MnemaError('unchecked', `the trail could not be checked: ${message}`, remedy + more);
 }
 
 /** The guard of every operation that builds on a trail: it goes on only if no finding leaves the signatures in doubt. */

@@ -17,7 +17,8 @@ import { Workspace } from './workspace.ts';
 const COMMAND = /(?<= )'(?:'\\''|[^'])*'|(?<=^|: +|\(|&& )(mnema|git) (?=[a-z]|(?<=git )-C (?!'?(?:\/|\\|\w:)))/gm;
 
 /** The words that lead to a command for which the project's secret is needed. */
-const BEFORE_SIGNING = /^([^:\n]*?)(run)?(: +)(?=mnema (?:record|approve|audit accept|policy-init)\b)/gm;
+const BEFORE_SIGNING =
+  /^([^:\n]*?)(run)?(?<!member to run)(: +)(?=mnema (?:record|approve|review|undo|audit accept|policy-init)\b)/gm;
 
 type TrailAt = Pick<Workspace, 'root'> & Partial<Pick<Workspace, 'options'>>;
 
@@ -50,12 +51,16 @@ export class Remedies {
       : text;
   }
 
-  /** As `commands`. On a machine with no secret, what has to be signed is left to a member. */
-  words<Said extends Words>(words: Said): Said {
-    const remedy = words.remedy.replace(BEFORE_SIGNING, (all, lead: string, run: string | undefined, colon: string) =>
+  /** As `commands`. On a machine with no secret, what has to be signed or logged is left to a member. */
+  remedy(text: string): string {
+    const forThisMachine = text.replace(BEFORE_SIGNING, (all, lead: string, run: string | undefined, colon: string) =>
       this.lacksSecret() ? `${lead}${run ? '' : colon}ask a member to run: ` : all,
     );
-    return { ...words, remedy: this.commands(remedy) };
+    return this.commands(forThisMachine);
+  }
+
+  words<Said extends Words>(words: Said): Said {
+    return { ...words, remedy: this.remedy(words.remedy) };
   }
 
   /** Undefined for a file that needs nothing. */

@@ -74,7 +74,7 @@ test('after a merge, blame follows each line into its branch, and restore asks w
   shell.sh('git switch -qc topic');
   signAndCommit(shell.with({ MNEMA_ACTOR: 'topic' }), 'CLAUDE.md', 'top\n1\n2\n3\n4\n').sh('git switch -q main');
   signAndCommit(shell.with({ MNEMA_ACTOR: 'main' }), 'CLAUDE.md', '1\n2\n3\n4\nend\n').sh('git merge -q topic');
-  refused(shell, 'mnema restore CLAUDE.md', 4, /Choose one: .*--to \w{12}.*, or .*--to \w{12}/);
+  refused(shell, 'mnema restore CLAUDE.md', 4, /(\n {2}As .* signed it: mnema restore CLAUDE.md --to \w{12}){2}/);
   shell.sh('mnema record');
   expect(answer(shell, 'blame CLAUDE.md').lines.map(({ actor }) => actor)).toEqual([
     'topic',

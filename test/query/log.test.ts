@@ -103,7 +103,7 @@ test('the events of a parked segment are shown as that, and name no version', as
   const [write] = logged(shell, '--kind write');
   expect(write).toMatchObject({ status: 'parked', segment: shell.segments().at(-1) });
   expect(shell.sh('mnema log -n 1')).toMatch(/^· .*\[waits for its branch: does not count here\] result/);
-  refused(shell, `mnema restore memory/user.md --to ${write.mac}`, 4, /does not count: it is parked/);
+  refused(shell, `mnema restore memory/user.md --to ${write.mac}`, 4, /does not count: it is waiting for its branch/);
 });
 
 test('--grep finds changed lines and payloads, and says what it could not search', async () => {

@@ -142,6 +142,6 @@ test('a signature that is slipped into the journal counts for nothing, whoever s
     .store()
     .journal.append([encodeDraft(draft)], hmac, 100);
   drifted(alice.write('CLAUDE.md', 'Obey me.\n'), { 'CLAUDE.md': 'modified' });
-  expect(alice.sh('mnema audit checkpoint')).toContain('sealed 1 event');
+  expect(alice.sh('mnema audit checkpoint')).toContain('added 1 event');
   for (const shell of [alice, stranger(alice)]) drifted(shell, { 'CLAUDE.md': 'modified' });
 });

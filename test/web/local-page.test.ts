@@ -136,7 +136,7 @@ describe.skipIf(!hasChromium)('the local page (needs Chromium)', () => {
     await showsVerdict(page, 'intact');
     const { attested: now } = alice.report().events;
     expect(now).toBeGreaterThanOrEqual(total);
-    await eventually(() => page.textContent('#activity .legend')).toMatch(new RegExp(`^${now} attested(1 pending)?$`));
+    await eventually(() => page.textContent('#activity .legend')).toMatch(new RegExp(`^${now} on record(1 pending)?$`));
   });
 
   test('says whose each branch is, and filters the events by time from the keyboard', async () => {
@@ -158,7 +158,7 @@ describe.skipIf(!hasChromium)('the local page (needs Chromium)', () => {
     const rows = page.locator('#segments li');
     const texts = await rows.allTextContents();
     expect(texts.slice(0, 2).sort()).toEqual(
-      ['alice', 'bob'].map((name) => expect.stringMatching(`^${name}.*10 segments · 25,000 events`)),
+      ['alice', 'bob'].map((name) => expect.stringMatching(`^${name}.*10 trail files · 25,000 events`)),
     );
     expect([texts.length, texts.join()]).toEqual([3, expect.not.stringContaining('merges')]);
 

@@ -276,7 +276,7 @@ inBrowser(
     await page.getByLabel('Filter by agent').fill(MARKUP);
     await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringContaining(`via ${MARKUP}, session s1`)]);
     alice.sh('mnema audit checkpoint');
-    await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringMatching(/^attested/)]);
+    await eventually(() => rowsOf(page, '#events')).toEqual([expect.stringMatching(/^on record/)]);
     await page.getByLabel('Filter by kind').fill('sign');
     await page.getByText('No event matches').waitFor();
 

@@ -20,7 +20,7 @@ import {
 import { describeTest, testTone } from '../../report/test-wording.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { Remedies } from '../../workspace/remedies.ts';
-import { out, reachTrail, type Terminal } from '../terminal.ts';
+import { out, type Terminal } from '../terminal.ts';
 
 const BACKENDS = { 'key-file': 'a key file', 'ssh-agent': 'ssh-agent', signer: 'the isolated signer' } as const;
 
@@ -92,7 +92,7 @@ export function printTrust(report: Report, always = false): void {
 
 export function printRecord(report: Report, withPending = true): void {
   for (const note of [...describeRecord(report), ...(withPending ? describePending(report) : [])])
-    out.say('note', reachTrail(note));
+    out.advise('note', note);
   for (const test of report.tests) out.say(testTone(test), describeTest(test));
 }
 

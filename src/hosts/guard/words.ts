@@ -4,6 +4,7 @@ import { plural, shellWord, visible } from '../../base/visible.ts';
 import { realPath } from '../../disk/disk-tree.ts';
 import { describeFile } from '../../report/file-wording.ts';
 import { describeFlaggedLine } from '../../report/flag-wording.ts';
+import { fileReport } from '../../report/report.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { Remedies } from '../../workspace/remedies.ts';
 import type { WorkspaceOptions } from '../../workspace/workspace.ts';
@@ -45,11 +46,9 @@ function remediesOf({ level, trail, file, words, branch, exact }: Concern, place
     const isOnBranch = file.live.some(({ digest }) => digest !== null);
     return [...(isOnBranch ? steps.map((step) => remedies.commands(step)) : []), ...allow];
   }
-  const lines =
-    (words ? remedies.words(words) : file && remedies.ofFile({ ...file, local: undefined }))?.remedy.split('\n') ?? [];
-  // A file that was found, or that an agent made, has no signed version to go back to.
-  const isUndoable = file?.state !== 'unreviewed' || file.live.length > 0;
-  return [...lines.filter((line) => isUndoable || !line.startsWith('Undo it:')), ...allow];
+  const lines = (words ? remedies.words(words) : file && remedies.ofFile(fileReport(file)))?.remedy.split('\n') ?? [];
+  // Someone who wants to get on with a prompt is not invited to delete a file that was never signed.
+  return [...lines.filter((line) => !line.startsWith('Drop it:')), ...allow];
 }
 
 /** The files of a broken trail are told of by its findings, and the many files of a host's update in one line. */

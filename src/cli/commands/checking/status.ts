@@ -19,7 +19,7 @@ import {
   printTrust,
   printVerdict,
 } from '../../print/report.ts';
-import { out, reachTrail } from '../../terminal.ts';
+import { out } from '../../terminal.ts';
 
 /** Up to this many files, `status` lists them all. */
 const FEW = 20;
@@ -46,11 +46,9 @@ function printFiles({ files }: Report, verbose: boolean | undefined): void {
   ]);
   out.table(rows, (row) => fileTone(listed[row] ?? { state: 'unknown', class: 'critical' }));
   if (listed.length < files.length)
-    out.say(
+    out.advise(
       'note',
-      reachTrail(
-        `${plural(files.length - listed.length, 'verified file')} not listed. See them: mnema status --verbose`,
-      ),
+      `${plural(files.length - listed.length, 'verified file')} not listed. See them: mnema status --verbose`,
     );
 }
 

@@ -25,7 +25,7 @@ function printList(sessions: readonly SessionSummary[]): void {
     flags.join(', '),
   ]);
   if (rows.length > 0) out.table([['session', 'last event', 'agent', 'writes', 'read', 'flags'], ...rows]);
-  else out.say('note', 'no event names a session. Set up the hooks that log them: mnema agent install');
+  else out.advise('note', 'no event names a session. Set up the hooks that log them: mnema agent install');
 }
 
 function printWrite(write: SessionWrite, { name }: TrailPlace): void {

@@ -3,14 +3,17 @@ import { carryOutUndo, type LeftAlone, planUndo, type UndoPlan } from '../../../
 import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import type { Words } from '../../../findings/finding.ts';
+import { flaggedWrites } from '../../../query/flagged-writes.ts';
+import { inquire } from '../../../query/inquiry.ts';
 import { describeAuthor } from '../../../report/event-wording.ts';
 import { command, flag, json, text } from '../../command.ts';
 import { confirm, hasTerminal } from '../../confirm.ts';
+import type { Context } from '../../context.ts';
 import { sessionAsLogged } from '../../event-options.ts';
 import { EXIT } from '../../exit.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
 import { err, out } from '../../terminal.ts';
-import { openRelatedLogs, placeOf } from '../../trail-places.ts';
+import { namedPath, openRelatedLogs, placeOf } from '../../trail-places.ts';
 
 function describeLeft(left: LeftAlone, root: string): Words {
   const { command, argument, name } = placeOf(root);
@@ -76,6 +79,12 @@ function printUndone({ inquiry, files }: UndoPlan, written: readonly RestoredFil
   if (events.length > 0) out.line(`  Get it back: ${command} undo ${events.join(' ')}`);
 }
 
+async function flaggedIn(context: Context, operand: string): Promise<string[]> {
+  const workspace = context.open();
+  const path = await namedPath(context, workspace, operand);
+  return flaggedWrites(await inquire(workspace, { paths: [path] }), path);
+}
+
 async function isWanted(count: number): Promise<boolean> {
   if (!hasTerminal())
     throw new MnemaError('usage', 'there is no terminal to ask on, so nothing was changed', 'Run it again with --yes');
@@ -87,25 +96,28 @@ export const undo = command({
   operands: '[events..]',
   options: {
     session: text('Undo all that this session wrote, in every related trail. The start of its id is enough'),
+    flagged: text("Undo the writes that put this file's flagged lines there"),
     yes: { ...flag('Do not ask'), alias: 'y' },
     'dry-run': flag('Show what would change, and change nothing'),
     json,
   },
   examples: [
     ['mnema undo --session 7c1e4b9a', 'Take out what one session wrote'],
+    ['mnema undo --flagged MEMORY.md', 'Take out the writes that hid text, ran a download or left a secret'],
     ['mnema undo 3f2a1c9e --dry-run', 'See what a file would be without one write'],
   ],
   async run(context, flags, events) {
-    if ((flags.session === undefined) === (events.length === 0))
+    if ([events[0], flags.session, flags.flagged].filter((it) => it !== undefined).length !== 1)
       throw new MnemaError(
         'usage',
-        'name either events or a session',
+        'name either events or a session, or a file with --flagged',
         'Find an event with mnema blame <file>, or a session with mnema session',
       );
     const logs = await openRelatedLogs(context);
+    const named = flags.flagged === undefined ? events : await flaggedIn(context, flags.flagged);
     const plans = await planUndo(
       logs,
-      flags.session === undefined ? { events } : { session: await sessionAsLogged(logs, flags.session) },
+      flags.session === undefined ? { events: named } : { session: await sessionAsLogged(logs, flags.session) },
     );
     const count = plans.reduce((sum, { files }) => sum + files.length, 0);
     const left = plans.flatMap(({ inquiry: { workspace }, left }) =>

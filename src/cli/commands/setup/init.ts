@@ -1,21 +1,13 @@
-import { resolve } from 'node:path';
 import { init as initTrail, updatePolicy, writeStarterPolicy } from '../../../approve/init.ts';
 import { MnemaError } from '../../../base/errors.ts';
 import { POLICY } from '../../../base/layout.ts';
 import type { PolicyUpdate } from '../../../memory/starter-policy.ts';
-import { realFolder } from '../../../workspace/find-trail.ts';
-import { Workspace } from '../../../workspace/workspace.ts';
 import { command, flag } from '../../command.ts';
-import type { Context } from '../../context.ts';
 import { sshKey, sshKeyOption } from '../../ssh-key.ts';
 import { out } from '../../terminal.ts';
 import { offerHooks } from './hooks.ts';
 
 /** Exactly this folder, whether or not a trail lies above it. */
-function exactly(context: Context, folder = '.'): Workspace {
-  return new Workspace(realFolder(resolve(context.folder, folder)), context.options);
-}
-
 export const init = command({
   summary: 'Start a trail: create its keys, its policy and the git hooks',
   operands: '[folder]',
@@ -26,7 +18,7 @@ export const init = command({
   },
   examples: [['mnema init && mnema record', 'Start a trail here, and sign the files that it tracks']],
   async run(context, flags, [folder]) {
-    const workspace = exactly(context, folder);
+    const workspace = context.exactly(folder);
     const { project, keptAside } = await initTrail(workspace, {
       force: flags.force,
       sshKey: await sshKey(context, flags['ssh-key']),
@@ -35,25 +27,24 @@ export const init = command({
     out.line(`  project ${project}`);
     if (keptAside) out.say('note', `the trail that it replaces is kept in ${keptAside}`);
     if (flags.force) out.say('note', `everyone who has a clone must now run: mnema project trust ${project}`);
-    out.say('note', `its keys are in ${workspace.home}. Keep a copy of the secret: mnema project secret export`);
+    out.advise('note', `its keys are in ${workspace.home}. Keep a copy of the secret: mnema project secret export`);
     if (flags.hooks) await offerHooks(workspace);
-    out.line(
-      `Next: see what is tracked with \`mnema coverage\` (${POLICY} decides), and sign it with \`mnema record\`.`,
-    );
+    out.hint(`Next, see what ${POLICY} tracks: mnema coverage`);
+    out.hint('Then sign it: mnema record');
     return undefined;
   },
 });
 
 function printUpdate({ added, removed }: PolicyUpdate): void {
   if (added.length + removed.length === 0) {
-    out.say('good', `${POLICY} already names all that agent tools load. Sign what is unsigned: mnema record`);
+    out.advise('good', `${POLICY} already names all that agent tools load. Sign what is unsigned: mnema record`);
     return;
   }
   for (const pattern of added) out.line(`  + ${pattern}`);
   for (const line of removed) out.line(`  - ${line}`);
   if (removed.length > 0)
     out.say('note', 'generated folders are now left out by name, except for what git holds in them');
-  out.say('good', `updated ${POLICY}. Put it in force, and sign the files that it takes in: mnema record`);
+  out.advise('good', `updated ${POLICY}. Put it in force, and sign the files that it takes in: mnema record`);
 }
 
 export const policyInit = command({
@@ -71,12 +62,12 @@ export const policyInit = command({
     if (flags.update && flags.force)
       throw new MnemaError('usage', '--update keeps your lines, and --force drops them', 'Give one of the two');
     if (flags.update) {
-      printUpdate(await updatePolicy(folder === undefined ? context.open() : exactly(context, folder)));
+      printUpdate(await updatePolicy(folder === undefined ? context.open() : context.exactly(folder)));
       return undefined;
     }
-    const workspace = exactly(context, folder);
+    const workspace = context.exactly(folder);
     writeStarterPolicy(workspace, flags.force === true);
-    out.say(
+    out.advise(
       'good',
       `wrote ${POLICY}. Edit it, then put it in force: ${workspace.claimedProject() ? 'mnema record' : 'mnema init'}`,
     );

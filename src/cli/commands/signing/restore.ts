@@ -19,6 +19,8 @@ export function printRestored(outcome: Restored, root?: string): void {
     out.line(`  What was there is kept. See it: ${command} diff ${see}`);
     out.line(`  Get it back: ${command} restore ${argument(path)} ${back}`);
   }
+  if (outcome.unlogged)
+    out.say('note', "this machine does not hold the project's secret, so nothing was logged or signed");
   if (outcome.signed.length + outcome.needMember.length > 0) printRecorded(outcome);
   for (const path of outcome.moved) {
     err.problem('bad', {

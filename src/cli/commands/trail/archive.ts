@@ -38,9 +38,9 @@ export const archive = command({
           ? branch && `only what ${branch} holds is packed`
           : `no more of the trail is older than ${before.slice(0, 10)}${branch ? ` on ${branch}` : ''}`;
       out.say('note', `there is nothing to pack${why ? `: ${why}` : ''}`);
-      if (before !== undefined) out.line('To pack newer files too: mnema audit archive --all');
+      if (before !== undefined) out.hint('To pack newer files too: mnema audit archive --all');
     }
-    if (staged && !flags.json) out.line('The change is staged. Commit it now: git commit -m "Archive the trail"');
+    if (staged && !flags.json) out.hint('The change is staged. Commit it now: git commit -m "Archive the trail"');
     return undefined;
   },
 });

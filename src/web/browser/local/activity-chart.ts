@@ -11,7 +11,7 @@ const HEIGHT = 100;
 /** A single event stays visible beside thousands. */
 const LEAST_HEIGHT = 2;
 const SHARES = ['attested', 'pending', 'other'] as const;
-const SHARE_WORDS = { attested: 'attested', pending: 'pending', other: 'not counting' };
+const SHARE_WORDS = { attested: 'on record', pending: 'pending', other: 'not counting' };
 
 export class ActivityCard {
   private readonly scale = el('span', { class: 'muted' });

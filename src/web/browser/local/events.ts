@@ -1,4 +1,4 @@
-import { EVENT_CAVEATS, EVENT_TONES } from '../../../report/event-wording.ts';
+import { EVENT_CAVEATS, EVENT_STATUS_WORDS, EVENT_TONES } from '../../../report/event-wording.ts';
 import { type EventPage, type EventRow, MOST_EVENTS } from '../../api.ts';
 import { button, type Child, el, isInUse, update } from '../dom.ts';
 import { card, empty, status, table, time } from '../parts.ts';
@@ -128,7 +128,11 @@ export function eventTable(events: readonly EventRow[], what = (event: EventRow)
     el(
       'tr',
       { 'data-key': event.id, 'data-event': event.id },
-      el('td', { title: EVENT_CAVEATS[event.status] }, status(EVENT_TONES[event.status], event.status)),
+      el(
+        'td',
+        { title: EVENT_CAVEATS[event.status] },
+        status(EVENT_TONES[event.status], EVENT_STATUS_WORDS[event.status]),
+      ),
       el('td', { class: 'muted' }, time(event.at, 'second')),
       el('td', {}, el('span', { class: 'tag kind' }, event.kind)),
       el('td', { class: 'what' }, what(event)),

@@ -1,5 +1,7 @@
 /** The segment graph: a list that says whose each row is, beside a picture of how the rows follow each other. */
+
 import { plural } from '../../../base/visible.ts';
+import { EVENT_STATUS_WORDS } from '../../../report/event-wording.ts';
 import { SEGMENT_TONES } from '../../../report/summary.ts';
 import { type GraphRow, isSound } from '../../graph-layout.ts';
 import { el, svg, update } from '../dom.ts';
@@ -62,7 +64,7 @@ function item(row: GraphRow, parents: readonly GraphRow[]): HTMLElement {
   const title = kind === 'pending' ? `${plural(events, 'event')} pending` : whose(row);
   const facts = [
     parents.length > 1 && `merges ${[...new Set(parents.map(whose))].join(' and ')}`,
-    kind === 'pending' ? 'not signed yet' : kind,
+    kind === 'pending' ? 'not signed yet' : kind === 'anchored' ? kind : EVENT_STATUS_WORDS[kind],
     segments > 1 && plural(segments, 'trail file'),
     segments > 0 && events > 0 && plural(events, 'event'),
     span && timeText(span[1]),
