@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { buildPages } from './build-pages.mjs';
-import { fastStart, LATE_PARSERS } from './fast-start.mjs';
+import { fastStart, LATE_PARSERS, lateYaml } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -63,7 +63,8 @@ await build([
   {
     input: Object.fromEntries(subpaths),
     platform: 'node',
-    external: isDependency,
+    external: (id) => isDependency(id) && id !== 'yaml',
+    plugins: [lateYaml],
     // What the command loads late, the library may load at once.
     checks: { ineffectiveDynamicImport: false },
     output: { dir: 'dist/lib', format: 'esm' },

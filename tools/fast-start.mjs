@@ -1,4 +1,5 @@
 // What the build does so that the command starts quickly.
+import { resolve } from 'node:path';
 
 const LAZY = '\0lazy:';
 const LATE = '\0late:';
@@ -25,6 +26,7 @@ export const LATE_PARSERS = {
   'smol-toml': ['parse', 'stringify', 'TomlError'],
   '@humanwhocodes/momoa': ['parse', 'evaluate', 'tokenize'],
   'shell-quote/parse.js': ['default'],
+  yaml: ['parseDocument', 'isMap', 'isScalar', 'isSeq'],
 };
 
 const lateParsers = {
@@ -43,6 +45,17 @@ const lateParsers = {
     };
     return LATE_PARSERS[library].map(standIn).join('\n');
   },
+};
+
+/** The library loads only the slowest of them late, since a user's bundler cannot see what is loaded so. */
+export const lateYaml = {
+  name: 'late-yaml',
+  resolveId: (id) => (id === 'yaml' ? `${LATE}${id}` : null),
+  load: (id) =>
+    id.startsWith(LATE)
+      ? `import { requireDependency } from ${JSON.stringify(resolve('src/disk/dependencies.ts'))};
+         ${LATE_PARSERS.yaml.map((name) => `export const ${name} = (...args) => requireDependency('yaml').${name}(...args);`).join('\n')}`
+      : null,
 };
 
 /** The lock's JavaScript goes into the bundle, and runs at the first lock. */

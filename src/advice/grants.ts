@@ -7,7 +7,8 @@ import { childPath, readOne } from '../base/tree.ts';
 import type { Checked } from '../check/check.ts';
 import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
 import type { Words } from '../findings/finding.ts';
-import { grantsIn, REWRITTEN } from '../memory/loaded/rewritten.ts';
+import { grantsIn } from '../memory/loaded/grants.ts';
+import { REWRITTEN } from '../memory/loaded/rewritten.ts';
 import { listTracked } from '../memory/scan.ts';
 import { narrowed, withFolders } from '../memory/selection.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -28,7 +29,7 @@ export function newGrants(workspace: Workspace, { basis, files }: Checked, audie
   ];
   const grants = listTracked(tree, narrowed(policy, paths)).flatMap(({ path, source, rewritten }) => {
     const bytes = rewritten && source !== undefined && readOne(tree, source, LIMITS.hostSettingsBytes);
-    return bytes ? grantsIn(path, bytes).map((grant) => ({ path, message: `${path} ${grant}` })) : [];
+    return bytes ? grantsIn(path, bytes, rewritten).map((grant) => ({ path, message: `${path} ${grant}` })) : [];
   });
 
   const file = join(basis.store.stateFolder, `grants-${audience}.json`);

@@ -91,6 +91,22 @@ test.each([
     '---\r\nhooks:\r\n  Stop:\r\n    - hooks:\r\n        - command: >-\r\n            sh\r\n            a.sh\r\n---\r\ncommand: ./b.sh',
     { runs: ['a.sh'] },
   ],
+  [
+    '.claude/agents/a.md',
+    '--- \ndescription: Use when: asked\nx: &run sh b.sh\nhooks: {Stop: [{hooks: [{"command": ./a.sh}, {command: *run}]}]}\n---',
+    { runs: ['a.sh', 'b.sh'] },
+  ],
+  [
+    '.github/agents/a.agent.md',
+    '---\nloop: &a [*a]\nmcp-servers:\n  a:\n    args: [a.js] # first\n    cwd: tools\n    command: node\n---',
+    { runs: ['tools/a.js'] },
+  ],
+  ['.claude/commands/a.md', 'State: !`./a.sh --short`. Wow!`./b.sh`', { runs: ['a.sh'] }],
+  [
+    'CLAUDE.md',
+    '- a\n  ```\n  @a.md\n\n@b.md\n\n    ```\n\n@c.md \\`@d.md \\`\n```\n@e.md\n```',
+    { imports: ['b.md', 'c.md', 'd.md'] },
+  ],
   ['plugins/a/hooks/hooks.json', hook(`${braced('CLAUDE_PLUGIN_ROOT')}/a.sh`), { runs: ['plugins/a/a.sh'] }],
   ['.kiro/steering/a.md', 'See #[[file:api.yaml]]', { imports: ['.kiro/steering/api.yaml', 'api.yaml'] }],
 ])('%s', (path, text, expected) => {

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { grantsIn } from '../../src/memory/loaded/grants.ts';
 import { isLoadedBy, toolsLoading } from '../../src/memory/loaded/loaders.ts';
-import { grantsIn, withoutRewrittenKeys, withPresentKeys } from '../../src/memory/loaded/rewritten.ts';
+import { rewrittenKeys, withoutRewrittenKeys, withPresentKeys } from '../../src/memory/loaded/rewritten.ts';
 import { ofAllTools, TOOLS } from '../../src/memory/loaded/tools.ts';
 import { parsePolicy, parseRules } from '../../src/memory/policy.ts';
 import { AGENT_FILES, starterPolicy, updatedPolicy } from '../../src/memory/starter-policy.ts';
@@ -122,15 +123,26 @@ test('going back to a version keeps the rewritten keys as they are now', () => {
 
 test('a blanket permission, a mode and an approved server are told, and a narrow permission is not', () => {
   const permissions = {
-    allow: ['Bash(npm test:*)', 'mcp__a__read', 'Bash(*)', 'mcp__b'],
+    allow: ['Bash(npm test:*)', 'mcp__a__read', 'Bash(*)', 'mcp__b', 'Bash(python3:*)', 'Bash(node a.js:*)'],
     defaultMode: 'bypassPermissions',
   };
-  expect(grantsIn('a.json', Buffer.from(JSON.stringify({ permissions, enabledMcpjsonServers: ['c'] })))).toEqual([
+  const grants = (path, text) => grantsIn(path, Buffer.from(text), rewrittenKeys(path, true));
+  expect(grants('.claude/settings.json', JSON.stringify({ permissions, enabledMcpjsonServers: ['c'] }))).toEqual([
     'allows every use of Bash(*)',
     'allows every use of mcp__b',
+    'allows every use of Bash(python3:*)',
     'sets the permission mode bypassPermissions',
     'approves the MCP server c',
   ]);
+  const codex =
+    'notify = ["a"]\nprojects."/b".trust_level = "trusted"\nhooks.state.c = { trusted_hash = "1", enabled = false }';
+  expect(grants('.codex/config.toml', `${codex}\ntui.line.command = "./d"`)).toEqual([
+    'trusts the settings and hooks in /b',
+    'approves the hook c',
+    'switches off the hook c',
+    'runs ./d',
+  ]);
+  expect(grants('.copilot/settings.json', '{"allowedUrls":["*"]}')).toEqual(['allows requests to *']);
 });
 
 test('docs/coverage.md names every tool, every pattern and all state', () => {

@@ -1,6 +1,8 @@
 /** Finds the commands, and the further instruction files, that a host's settings name. */
 import { evaluate, parse } from '@humanwhocodes/momoa';
+import { parseDocument } from 'yaml';
 import { plainText } from '../../base/bytes.ts';
+import { MnemaError } from '../../base/errors.ts';
 import { isRecord, nestsTooDeeply } from '../../base/json.ts';
 import { LIMITS } from '../../base/limits.ts';
 import { parseHostSettings } from './rewritten.ts';
@@ -14,13 +16,13 @@ const INCLUDE_KEYS = new Set(['instructions', 'model_instructions_file', 'config
 /** Keys whose value is the name of an instruction file, in any folder. */
 const NAME_KEYS = new Set(['project_doc_fallback_filenames', 'contextFileName', 'fileName']);
 
-/** JSON with comments, TOML, or the commands in YAML and in Markdown's front matter. Undefined if it is none of them. */
+/** JSON with comments, TOML, YAML, or what Markdown holds of commands. Undefined if it is none of them. */
 export function readSettingsFile(path: string, bytes: Uint8Array): unknown {
   if (/\.toml$/i.test(path)) return parseHostSettings(path, bytes);
-  if (/\.md$/i.test(path)) return commandsInYaml(/^---\r?\n(.*?)\n---/s.exec(plainText(bytes))?.[1] ?? '');
+  if (/\.md$/i.test(path)) return readMarkdown(plainText(bytes));
   if (bytes.length > LIMITS.hostSettingsBytes) return undefined;
   const text = plainText(bytes);
-  if (/\.ya?ml$/i.test(path)) return commandsInYaml(text);
+  if (/\.ya?ml$/i.test(path)) return readYaml(text);
   if (nestsTooDeeply(text)) return undefined;
   try {
     return evaluate(parse(text, { mode: 'jsonc', allowTrailingCommas: true }));
@@ -29,46 +31,37 @@ export function readSettingsFile(path: string, bytes: Uint8Array): unknown {
   }
 }
 
-/**
- * Each `command:` with the `args:` that follow it. The verifier cannot wait for a module to load, and
- * loading a YAML parser at every start would cost more than all the rest of a hook.
- */
-function commandsInYaml(yaml: string): Record<string, unknown>[] {
-  const unquoted = (value: string): string =>
-    value.trim().replace(/^(["'])(.*)\1$/s, (_, quote, inner) => inner.replaceAll(quote === '"' ? '\\"' : "''", quote));
-  const lines = yaml.split(/\r?\n/);
-  const commands: Record<string, unknown>[] = [];
-  for (let index = 0; index < lines.length; index++) {
-    const [, lead = '', key, value = ''] = /^([ -]{0,100})(command|args):(.*)/.exec(lines[index] ?? '') ?? [];
-    if (!key) continue;
-    const below: string[] = [];
-    const continues = (line = ''): boolean =>
-      line.search(/\S/) > lead.length || line.startsWith(`${' '.repeat(lead.length)}- `);
-    while (continues(lines[index + 1])) below.push(lines[++index] ?? '');
-    const items = value.trim().startsWith('[')
-      ? [value, ...below].join('').replace(/[[\]]/g, '').split(',')
-      : below.map((line) => line.replace(/^\s*- /, ''));
-    if (key === 'args') Object.assign(commands.at(-1) ?? {}, { args: items.map(unquoted) });
-    else
-      commands.push({
-        command: unquoted(
-          [value.replace(/^\s*[|>][+-]?$/, ''), ...below].join(value.trim().startsWith('|') ? '\n' : ' '),
-        ),
-      });
+/** A file with a mistake is read as far as it goes, since hosts forgive some. Undefined if that fails too. */
+function readYaml(text: string): unknown {
+  // The parser is slow to load, and most front matter has no command. Only an escape can spell a key otherwise.
+  if (!/command|bash|powershell|\\/i.test(text)) return {};
+  if (text.length > LIMITS.hostSettingsBytes) return undefined;
+  try {
+    return parseDocument(text, { schema: 'failsafe', merge: true, uniqueKeys: false, logLevel: 'silent' }).toJS() ?? {};
+  } catch (error) {
+    if (error instanceof MnemaError) throw error;
+    return undefined;
   }
-  return commands;
 }
 
-/** Without recursion: TOML's dotted keys can nest to any depth. */
+/** Its front matter, and each `` !`command` `` that a host runs to fill in the text. */
+function readMarkdown(text: string): unknown {
+  const lines = /^---[ \t]*\r?\n(.*?)\n---/s.exec(text)?.[1] ?? '';
+  const frontMatter = /hooks|mcp|\\/i.test(lines) ? readYaml(lines) : {};
+  const inline = Array.from(text.matchAll(/(?<!\S)!`([^`]{1,1000})`/g), ([, command]) => ({ command }));
+  return frontMatter === undefined ? undefined : [frontMatter, inline];
+}
+
+/** Without recursion: TOML's dotted keys can nest to any depth, and YAML's aliases can form a loop. */
 function tablesIn(settings: unknown): Record<string, unknown>[] {
-  const values = [settings];
+  const values = new Set([settings]);
   for (const value of values) {
-    if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) values.push(inner);
+    if (typeof value === 'object' && value !== null) for (const inner of Object.values(value)) values.add(inner);
   }
-  return values.filter(isRecord);
+  return [...values].filter(isRecord);
 }
 
-function textsOf(value: unknown): string[] {
+export function textsOf(value: unknown): string[] {
   return [value].flat().filter((it) => typeof it === 'string');
 }
 

@@ -131,7 +131,7 @@ function locate(
  * Hosts differ on whether punctuation ends a path, so a name is taken with it and without it.
  */
 function importsIn(markdown: string): string[] {
-  const prose = withoutFences(markdown).replace(/(?<!`)(`{1,3})[^`\n]{1,1000}\1(?!`)/g, ' ');
+  const prose = withoutFences(markdown).replace(/(?<![`\\])(`{1,3})[^`\n]{1,1000}\1(?!`)/g, ' ');
   const names = Array.from(prose.matchAll(/(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})/gu), ([, word = '']) =>
     word.replace(/#.*/s, '').replaceAll('\\ ', ' '),
   );
@@ -140,14 +140,21 @@ function importsIn(markdown: string): string[] {
   return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => /^[\p{L}\p{N}._~/-]/u.test(name));
 }
 
+/** A fence that is never closed hides nothing, and one in a list or in indented code ends where its indentation does. */
 function withoutFences(markdown: string): string {
-  let fence: string | undefined;
-  const prose = markdown.split(/\r\n?|\n/).filter((line) => {
+  const prose: string[] = [];
+  let open: { marks: string; indent: number; lines: string[] } | undefined;
+  for (const line of markdown.split(/\r\n?|\n/)) {
     const [, marks, rest = ''] = /^[ \t]{0,16}(`{3,}|~{3,})(.*)/.exec(line) ?? [];
-    const wasOpen = fence !== undefined;
-    if (fence === undefined) fence = marks?.startsWith('`') && rest.includes('`') ? undefined : marks;
-    else if (marks?.startsWith(fence) && rest.trim() === '') fence = undefined;
-    return !wasOpen && fence === undefined;
-  });
-  return prose.join('\n');
+    const indent = line.search(/\S/);
+    if (open && marks?.startsWith(open.marks) && rest.trim() === '' && (open.indent < 4 || indent >= open.indent - 3))
+      open = undefined;
+    else if (open && (indent === -1 || indent >= open.indent)) open.lines.push(line);
+    else if (marks && !(marks.startsWith('`') && rest.includes('`'))) open = { marks, indent, lines: [] };
+    else {
+      open = undefined;
+      prose.push(line);
+    }
+  }
+  return [...prose, ...(open?.lines ?? [])].join('\n');
 }

@@ -115,23 +115,6 @@ function isTable(value: unknown): value is Record<string, unknown> {
   return isRecord(value) && !(value instanceof Date);
 }
 
-/** What the rewritten keys grant that a person should hear of: a blanket permission, a mode, or a server's approval. */
-export function grantsIn(path: string, bytes: Uint8Array): string[] {
-  const settings = parseHostSettings(path, bytes) ?? {};
-  const permissions = isRecord(settings.permissions) ? settings.permissions : {};
-  const texts = (value: unknown): string[] => [value].flat().filter((it) => typeof it === 'string');
-  const isBlanket = (rule: string): boolean =>
-    !/^mcp__.+__[^*]+$/.test(rule) && /^[\w*-]+(?:\((?:domain:)?[\s*:/~]*\))?$/.test(rule.trim());
-  const modes = texts([permissions.defaultMode, settings.approvalMode]);
-  return [
-    ...texts(permissions.allow).flatMap((rule) => (isBlanket(rule) ? `allows every use of ${rule}` : [])),
-    ...modes.flatMap((mode) => (/^(?:default|allowlist)$/.test(mode) ? [] : `sets the permission mode ${mode}`)),
-    ...texts(permissions.additionalDirectories).map((folder) => `opens the folder ${folder}`),
-    ...texts(settings.enabledMcpjsonServers).map((server) => `approves the MCP server ${server}`),
-    ...(settings.enableAllProjectMcpServers ? ['approves every MCP server of the project'] : []),
-  ];
-}
-
 function isToml(path: string): boolean {
   return /\.toml$/i.test(path);
 }

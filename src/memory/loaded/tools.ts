@@ -89,7 +89,7 @@ const TABLE = {
       AGENTS_MD,
       SHARED_SKILLS,
       CLAUDE_SKILLS,
-      ...anyDepth('CLAUDE.md', '.opencode/', 'opencode.json', 'opencode.jsonc'),
+      ...anyDepth('CLAUDE.md', 'CONTEXT.md', '.opencode/', 'opencode.json', 'opencode.jsonc'),
     ],
     state: under('.opencode', 'plans .gitignore package.json package-lock.json bun.lock'),
     home: [
@@ -101,8 +101,17 @@ const TABLE = {
   },
   windsurf: {
     title: 'Windsurf',
-    loads: [AGENTS_MD, SHARED_SKILLS, ...anyDepth('.windsurf/', '.windsurfrules', '.devin/', '.codeiumignore')],
-    home: under('.codeium/windsurf', 'memories/global_rules.md mcp_config.json hooks.json skills/ global_workflows/'),
+    loads: [
+      AGENTS_MD,
+      SHARED_SKILLS,
+      ...anyDepth('AGENTS.local.md', '.windsurf/', '.windsurfrules', '.devin/'),
+      ...anyDepth('.codeiumignore', '.windsurfignore', '.devinignore'),
+    ],
+    home: [
+      ...under('.codeium/windsurf', 'memories/global_rules.md mcp_config.json hooks.json skills/ global_workflows/'),
+      ...under('.config/devin', 'AGENTS.md mcp_config.json agents/ skills/'),
+      ...under('.devin', 'global_rules.md rules/'),
+    ],
   },
   cline: {
     title: 'Cline',
@@ -112,18 +121,27 @@ const TABLE = {
       CLAUDE_SKILLS,
       ...anyDepth('.clinerules', '.cline/', '.clineignore', '.cursorrules', '.windsurfrules', '.cursor/rules/'),
     ],
-    home: [...under('Documents/Cline', 'Rules/ Workflows/ Hooks/'), '.cline/skills/'],
+    home: [
+      ...under('Documents/Cline', 'Rules/ Workflows/ Hooks/ Plugins/'),
+      ...under('.cline', 'rules/ hooks/ skills/ agents/ plugins/ cron/ data/workflows/'),
+      '.agents/AGENTS.md',
+    ],
   },
   roo: {
     title: 'Roo Code',
-    loads: [AGENTS_MD, SHARED_SKILLS, ...anyDepth('.roo/', '.roorules', '.roorules-*', '.roomodes', '.rooignore')],
-    home: under('.roo', 'rules/ commands/ skills/'),
+    loads: [
+      AGENTS_MD,
+      SHARED_SKILLS,
+      ...anyDepth('.roo/', '.roorules', '.roorules-*', '.roomodes', '.rooignore'),
+      ...anyDepth('AGENT.md', 'AGENTS.local.md', '.clinerules', '.clinerules-*'),
+    ],
+    home: under('.roo', 'rules/ rules-* commands/ skills/'),
   },
   kiro: {
     title: 'Kiro',
     loads: [AGENTS_MD, ...anyDepth('.kiro/', '.kiroignore')],
     state: ['.kiro/specs'],
-    home: under('.kiro', 'steering/ settings/mcp.json agents/ prompts/ skills/'),
+    home: under('.kiro', 'steering/ settings/mcp.json agents/ hooks/ prompts/ skills/'),
   },
   junie: {
     title: 'Junie',
@@ -140,7 +158,10 @@ const TABLE = {
   },
   continue: {
     title: 'Continue',
-    loads: [AGENTS_MD, ...anyDepth('.continue/', '.continuerules', '.continuerc.json')],
+    loads: [
+      AGENTS_MD,
+      ...anyDepth('AGENT.md', 'CLAUDE.md', 'rules.md', '.continue/', '.continuerules', '.continuerc.json'),
+    ],
     home: under('.continue', 'config.yaml rules/ prompts/ mcpServers/'),
   },
   openclaw: {
@@ -150,14 +171,15 @@ const TABLE = {
       loads: ['IDENTITY.md', 'TOOLS.md', 'BOOT.md', 'BOOTSTRAP.md', 'HEARTBEAT.md', 'skills/'],
       memory: ['MEMORY.md', 'USER.md', 'memory/'],
     },
-    home: ['.openclaw/skills/', '.agents/skills/'],
+    home: [...under('.openclaw', 'skills/ hooks/'), '.agents/skills/'],
   },
   hermes: {
     title: 'Hermes',
     loads: [
       AGENTS_MD,
       'SOUL.md',
-      ...anyDepth('.hermes.md', 'HERMES.md', 'CLAUDE.md', '.cursorrules', '.cursor/rules/', '.hermes/plugins/'),
+      ...anyDepth('.hermes.md', 'HERMES.md', 'AGENTS.override.md', 'CLAUDE.md'),
+      ...anyDepth('.cursorrules', '.cursor/rules/', '.hermes/plugins/'),
     ],
     workspace: { loads: ['skills/'], memory: ['memories/'] },
     home: under('.hermes', 'SOUL.md skills/ plugins/'),
