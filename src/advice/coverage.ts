@@ -33,7 +33,7 @@ export interface CoveredFile extends Pick<FileState, 'path' | 'aliases' | 'class
 export interface NotCovered {
   /** A path, or a package's name. */
   target: string;
-  why: Unfollowed['why'] | 'excluded' | 'litter' | 'folder';
+  why: Unfollowed['why'] | 'excluded' | 'litter' | 'folder' | 'submodule';
   referredBy?: string[];
 }
 
@@ -94,7 +94,12 @@ export function coverageOf(workspace: Workspace, checked: Checked): Coverage {
   });
   return {
     files: [...present, ...absent].sort((a, b) => compareText(a.path, b.path)),
-    notCovered: merged([...untracked, ...unfollowed(found), ...leftOut(found, settings.policy)]),
+    notCovered: merged([
+      ...untracked,
+      ...unfollowed(found),
+      ...leftOut(found, settings.policy),
+      ...unseenSubmodules(found, checked.files),
+    ]),
   };
 }
 
@@ -139,6 +144,13 @@ function leftOut({ tree, passed, files }: FoundFiles, policy: Policy): NotCovere
       known.has(path) || problem ? [] : [{ target: path, why: 'excluded' }],
     ),
   ];
+}
+
+/** The submodules that are neither signed nor checked out, so that nothing is known of what they hold. */
+function unseenSubmodules({ tree: { git } }: FoundFiles, files: readonly FileState[]): NotCovered[] {
+  return [...(git?.submodules().keys() ?? [])]
+    .filter((folder) => !files.some(({ submodule }) => submodule === folder) && !git?.checkedOut?.(folder))
+    .map((target) => ({ target, why: 'submodule' }));
 }
 
 function merged(entries: readonly NotCovered[]): NotCovered[] {

@@ -36,7 +36,7 @@ export interface TreeInGit {
   holds(path: string): boolean;
   /** The commit that git has for each submodule. */
   submodules(): ReadonlyMap<string, string>;
-  /** The attributes by which the tree's `.gitattributes` files convert each of these files at checkout, such as `filter=lfs`. */
+  /** The attributes by which `.gitattributes` files in or above the tree convert each of these files at checkout, such as `filter=lfs`. */
   attributes?(paths: readonly string[]): Map<string, string[]>;
   /** For a working folder: which of these files git writes with CRLF, because of how this machine is set up. */
   writesCrlf?(paths: readonly string[]): Set<string>;
@@ -44,6 +44,8 @@ export interface TreeInGit {
   isOutOfReach?(folder: string): boolean;
   /** For a working folder: whether git holds any symbolic link. */
   hasLinks?(): boolean;
+  /** For a commit or an index: a submodule's files, by their paths in this tree, if this machine has its commit. */
+  submoduleAt?(submodule: string, commit: string): Tree | undefined;
   /** For a working folder: a submodule that is checked out. */
   checkedOut?(submodule: string): CheckedOutSubmodule | undefined;
 }

@@ -1,5 +1,5 @@
 /**
- * The attributes that a tree's own `.gitattributes` files give its paths. Git reads them in a scratch
+ * The attributes that the `.gitattributes` files in and above a tree give its paths. Git reads them in a scratch
  * repository that holds nothing else, so the answer is the same for a folder and a commit, on any machine.
  */
 import fs from 'node:fs';
@@ -18,27 +18,55 @@ const MAY_CONVERT = /(?<![-!])(?:filter=|ident|working-tree-encoding=|eol=crlf)/
 /** What a file has whose attributes could not be read. No signature made elsewhere has it. */
 const UNKNOWN = ['unreadable'];
 
-/** `exists` tells cheaply whether the tree has a path. Files that git does not convert are left out. */
-export function attributesIn(
-  repository: Repository,
-  tree: Tree,
-  exists: (path: string) => boolean,
-  paths: readonly string[],
-): Map<string, string[]> {
+export interface AttributeSources {
+  tree: Tree;
+  /** Tells cheaply whether the tree has a path. */
+  exists(path: string): boolean;
+  /** Reads files above the trail's folder, by their paths from the top of the repository. */
+  above: Tree['read'];
+}
+
+/** The attribute files that can bear on these paths. */
+function attributeFilesOf(paths: readonly string[]): string[] {
   const folders = new Set(['']);
   for (const path of paths)
     for (let folder = parentPath(path); !folders.has(folder); folder = parentPath(folder)) folders.add(folder);
-  const names = Array.from(folders, (folder) => childPath(folder, ATTRIBUTES_FILE)).filter(exists);
+  return Array.from(folders, (folder) => childPath(folder, ATTRIBUTES_FILE));
+}
+
+/** Each by its path from the top of the repository. */
+function* readAttributeFiles(
+  { prefix }: Repository,
+  { tree, exists, above }: AttributeSources,
+  paths: readonly string[],
+): ReturnType<Tree['read']> {
+  if (prefix !== '') yield* above(attributeFilesOf([prefix.slice(0, -1)]), LIMITS.hostSettingsBytes);
+  for (const [name, file] of tree.read(attributeFilesOf(paths).filter(exists), LIMITS.hostSettingsBytes))
+    yield [prefix + name, file];
+}
+
+/** Files that git does not convert are left out. */
+export function attributesIn(
+  repository: Repository,
+  sources: AttributeSources,
+  paths: readonly string[],
+): Map<string, string[]> {
+  const { prefix } = repository;
   const files = new Map<string, Uint8Array>();
   const unknown = (): Map<string, string[]> => new Map(paths.map((path) => [path, UNKNOWN]));
-  for (const [name, file] of tree.read(names, LIMITS.hostSettingsBytes)) {
+  for (const [name, file] of readAttributeFiles(repository, sources, paths)) {
     if (!isUnreadable(file)) files.set(name, new Uint8Array(file.bytes));
     else if (file.unreadable === 'too-large' || file.unreadable === 'denied') return unknown();
   }
   if (![...files.values()].some((bytes) => MAY_CONVERT.test(plainText(bytes)))) return new Map();
   if ([...files.keys()].some((name) => !isSafePath(name.replaceAll('\\', '/')))) return unknown();
   try {
-    return askInScratch(repository, files, paths.filter(isSafePath));
+    const fromTop = askInScratch(
+      repository,
+      files,
+      paths.filter(isSafePath).map((path) => prefix + path),
+    );
+    return new Map(Array.from(fromTop, ([path, attributes]) => [path.slice(prefix.length), attributes]));
   } catch (error) {
     if (systemCode(error)) return unknown();
     throw error;

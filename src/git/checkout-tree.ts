@@ -6,15 +6,15 @@ import fs from 'node:fs';
 import { isAbsolute, join } from 'node:path';
 import { plainText } from '../base/bytes.ts';
 import { followLink } from '../base/listed-tree.ts';
-import type { CheckedOutSubmodule, Entry, EntryType, FileContent, Link, TreeInGit, Unreadable } from '../base/tree.ts';
+import type { Entry, EntryType, FileContent, Link, TreeInGit, Unreadable } from '../base/tree.ts';
 import { childPath, isUnreadable, parentPath } from '../base/tree.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import { DiskTree } from '../disk/disk-tree.ts';
-import { isSearchedByTools } from '../memory/loaded/litter.ts';
+import { isSearchedByTools, litterOn } from '../memory/loaded/litter.ts';
 import { attributesIn, checkAttributes } from './attributes.ts';
-import { Checkout, gitFolderOf, isSummarised } from './checkout.ts';
-import { commitFiles, GitTree, LONGEST_TARGET } from './git-tree.ts';
-import { Repository } from './repository.ts';
+import { Checkout, isHeldBySubmodule, isSummarised } from './checkout.ts';
+import { GitTree, LONGEST_TARGET, submoduleAt } from './git-tree.ts';
+import type { Repository } from './repository.ts';
 
 export class CheckoutTree extends DiskTree {
   private readonly repositoryNow: () => Repository | undefined;
@@ -36,14 +36,22 @@ export class CheckoutTree extends DiskTree {
     const { repository } = checkout;
     return {
       // A link can give a generated name to any file, and nothing is hidden for that.
-      holds: (path) => !isAbsolute(path) && (!isSummarised(path) || checkout.held().has(path)),
+      holds: (path) =>
+        !isAbsolute(path) &&
+        (!isSummarised(path) ||
+          checkout.held().has(path) ||
+          (litterOn(path) !== undefined &&
+            [...checkout.submodules().keys()].some((submodule) => isHeldBySubmodule(submodule, path)))),
       submodules: checkout.submodules,
       hasLinks: () => checkout.hasLinks(),
       attributes: (paths) =>
         attributesIn(
           repository,
-          this,
-          (path) => fs.existsSync(this.locate(path)) || checkout.leftOut().has(path),
+          {
+            tree: this,
+            exists: (path) => fs.existsSync(this.locate(path)) || checkout.leftOut().has(path),
+            above: (names, limit) => new DiskTree(repository.top).read(names, limit),
+          },
           paths,
         ),
       writesCrlf(paths) {
@@ -54,7 +62,7 @@ export class CheckoutTree extends DiskTree {
         return new Set(paths.filter((path) => checkout.writesCrlf(attributes.get(repository.prefix + path) ?? [])));
       },
       isOutOfReach: (folder) => !fs.existsSync(`${this.locate(folder)}/.`) && repository.ignored([folder]).size > 0,
-      checkedOut: (submodule) => this.checkedOut(submodule),
+      checkedOut: (submodule) => submoduleAt(repository, submodule, 'HEAD'),
     };
   }
 
@@ -136,18 +144,5 @@ export class CheckoutTree extends DiskTree {
   private isWorktree(checkout: Checkout, folder: string, entries: readonly Entry[]): boolean {
     if (folder === '' || !entries.some(({ name, type }) => name === '.git' && type === 'file')) return false;
     return !isSearchedByTools(`${folder}/`) && checkout.isLinkedWorktree(this.locate(folder));
-  }
-
-  private checkedOut(submodule: string): CheckedOutSubmodule | undefined {
-    const top = this.locate(submodule);
-    if (gitFolderOf(top) === undefined) return undefined;
-    // Named outright, so that a damaged submodule is not taken for a part of the repository around it.
-    const repository = new Repository(top, top, { ...this.env, GIT_DIR: join(top, '.git'), GIT_WORK_TREE: top });
-    const commit = repository.findCommit('HEAD');
-    if (!commit) return undefined;
-    const files = new Map(
-      Array.from(commitFiles(repository, commit), ([path, file]) => [`${submodule}/${path}`, file]),
-    );
-    return { commit, tree: new GitTree(repository, files) };
   }
 }

@@ -32,6 +32,11 @@ export function isSummarised(path: string): boolean {
   return litterOn(path) !== undefined || hasRewrittenName(path);
 }
 
+/** Git holds a submodule in `vendor/`, so that name hides nothing in it. Its own generated folders are still litter. */
+export function isHeldBySubmodule(submodule: string, path: string): boolean {
+  return `${path}/`.startsWith(`${submodule}/`) && litterOn(path.slice(submodule.length + 1)) === undefined;
+}
+
 /** The git folder that a `.git` entry is or names. */
 export function gitFolderOf(folder: string): string | undefined {
   const entry = join(folder, '.git');

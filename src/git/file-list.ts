@@ -13,7 +13,13 @@ export interface GitFile {
 }
 
 /** Files by their path from the trail's folder. */
-export type GitFiles = Map<string, GitFile>;
+export interface GitFiles extends Map<string, GitFile> {
+  /** Those of these files that the same commit or index has. Their paths are from the top of the repository. */
+  fromTop?(paths: readonly string[]): Map<string, GitFile>;
+}
+
+/** Git's list of the files at or under these paths from the top of the repository. */
+type Lister = (paths: readonly string[]) => Buffer;
 
 /**
  * The files of a commit or of an index, kept as git printed them: a record is a mode, two more fields
@@ -21,15 +27,19 @@ export type GitFiles = Map<string, GitFile>;
  */
 export class FileList {
   protected readonly repository: Repository;
+  private readonly list?: Lister;
   private readonly text: string;
 
-  constructor(repository: Repository, output: Buffer) {
+  constructor(repository: Repository, output: Buffer, list?: Lister) {
     this.repository = repository;
+    this.list = list;
     this.text = output.toString();
   }
 
   where(wanted: (path: string, isRegular: boolean) => boolean): GitFiles {
-    return this.parse(0, this.text.length, wanted);
+    const fromTop = (paths: readonly string[]): Map<string, GitFile> =>
+      parseRecords(this.list?.(paths).toString() ?? '', '', (path) => paths.includes(path));
+    return Object.assign(this.parse(0, this.text.length, wanted), { fromTop });
   }
 
   /** The files at a path or under it. */
@@ -42,25 +52,35 @@ export class FileList {
 
   /** The records that begin from `start` and before `stop`. */
   protected parse(start: number, stop: number, wanted: (path: string, isRegular: boolean) => boolean): GitFiles {
-    const { text } = this;
-    const lead = this.repository.prefix.length + 1;
-    const files: GitFiles = new Map();
-    for (let at = start, end = 0; at < stop; at = end + 1) {
-      const tab = text.indexOf('\t', at);
-      end = text.indexOf('\0', tab);
-      const path = text.slice(tab + lead, end);
-      if (!wanted(path, text.startsWith('100', at))) continue;
-      const [mode = '', second = '', third = ''] = text.slice(at, tab).split(' ');
-      files.set(path, { mode, oid: second.length > third.length ? second : third });
-    }
-    return files;
+    return parseRecords(this.text, this.repository.prefix, wanted, start, stop);
   }
+}
+
+function parseRecords(
+  text: string,
+  prefix: string,
+  wanted: (path: string, isRegular: boolean) => boolean,
+  start = 0,
+  stop = text.length,
+): GitFiles {
+  const lead = prefix.length + 1;
+  const files: GitFiles = new Map();
+  for (let at = start, end = 0; at < stop; at = end + 1) {
+    const tab = text.indexOf('\t', at);
+    end = text.indexOf('\0', tab);
+    const path = text.slice(tab + lead, end);
+    if (!wanted(path, text.startsWith('100', at))) continue;
+    const [mode = '', second = '', third = ''] = text.slice(at, tab).split(' ');
+    files.set(path, { mode, oid: second.length > third.length ? second : third });
+  }
+  return files;
 }
 
 /** The files of a commit, or only those at or under some paths. */
 export function commitList(repository: Repository, commit: string, under: readonly string[] = ['']): FileList {
   const paths = under.map((path) => repository.prefix + path).filter(Boolean);
-  return new FileList(repository, repository.run(['ls-tree', '-r', '-z', commit, '--', ...paths]));
+  const list: Lister = (some) => repository.run(['ls-tree', '-r', '-z', commit, '--', ...some]);
+  return new FileList(repository, list(paths), list);
 }
 
 /** What a commit would hold that is made from the index that a hook was given, or else from the real one. */
@@ -69,7 +89,8 @@ export class IndexList extends FileList {
 
   constructor(repository: Repository, indexFile?: string) {
     const env = indexEnvironment(indexFile);
-    super(repository, repository.run(['ls-files', '--stage', '-z', '--', `./${repository.prefix}`], { env }));
+    const list: Lister = (paths) => repository.run(['ls-files', '--stage', '-z', '--', ...paths], { env });
+    super(repository, list([`./${repository.prefix}`]), list);
     this.env = env;
   }
 

@@ -1,9 +1,12 @@
+import { join } from 'node:path';
 import { plainText } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { Listing } from '../base/listed-tree.ts';
 import {
+  type CheckedOutSubmodule,
   type Entry,
   type FileContent,
+  isSafePath,
   isUnreadable,
   type Link,
   type Tree,
@@ -11,6 +14,7 @@ import {
   type Unreadable,
 } from '../base/tree.ts';
 import { attributesIn } from './attributes.ts';
+import { gitFolderOf, isHeldBySubmodule } from './checkout.ts';
 import { commitList, EXECUTABLE, type GitFile, type GitFiles, LINK, SUBMODULE } from './file-list.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -24,6 +28,20 @@ export function commitFiles(repository: Repository, commit: string, under = ''):
   return commitList(repository, commit, [under]).where(() => true);
 }
 
+/** A submodule's files at a commit, by their paths from the trail's folder. Undefined unless this machine has that commit. */
+export function submoduleAt(outer: Repository, submodule: string, revision: string): CheckedOutSubmodule | undefined {
+  const top = join(outer.top, outer.prefix, submodule);
+  if (!isSafePath(submodule.replaceAll('\\', '/')) || gitFolderOf(top) === undefined) return undefined;
+  const repository = outer.nested(top);
+  const commit = repository.findCommit(revision);
+  if (!commit) return undefined;
+  const files = new Map(Array.from(commitFiles(repository, commit), ([path, file]) => [`${submodule}/${path}`, file]));
+  const tree = new GitTree(repository, files);
+  tree.git.holds = (path) => submodule.startsWith(`${path}/`) || isHeldBySubmodule(submodule, path);
+  tree.git.submoduleAt = (inner, at) => submoduleAt(outer, inner, at)?.tree;
+  return { commit, tree };
+}
+
 /** A commit or an index as a source of bytes. Nothing on disk is read. */
 export class GitTree implements Tree {
   readonly files: GitFiles;
@@ -31,7 +49,18 @@ export class GitTree implements Tree {
     holds: () => true,
     submodules: () =>
       new Map([...this.files].flatMap(([path, { mode, oid }]) => (mode === SUBMODULE ? [[path, oid]] : []))),
-    attributes: (paths) => attributesIn(this.repository, this, (path) => this.files.has(path), paths),
+    attributes: (paths) =>
+      attributesIn(
+        this.repository,
+        {
+          tree: this,
+          exists: (path) => this.files.has(path),
+          above: (names, limit) =>
+            new GitTree(this.repository, this.files.fromTop?.(names) ?? new Map()).read(names, limit),
+        },
+        paths,
+      ),
+    submoduleAt: (submodule, commit) => submoduleAt(this.repository, submodule, commit)?.tree,
   };
   private readonly repository: Repository;
   private readonly listing = new Listing((path) => this.targetOf(path));

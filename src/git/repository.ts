@@ -54,6 +54,11 @@ export class Repository {
     this.env = gitEnvironment(env);
   }
 
+  /** The repository whose git folder is `.git` in this folder. Git does not search the folders above for another. */
+  nested(top: string): Repository {
+    return new Repository(top, top, { ...this.env, GIT_DIR: join(top, '.git'), GIT_WORK_TREE: top });
+  }
+
   /** Paths in `args` are taken literally, never as patterns. */
   run(args: readonly string[], options: GitOptions = {}): Buffer {
     const result = this.spawn(['--literal-pathspecs', ...args], options);

@@ -2,9 +2,9 @@
 import { checkAttributes, converting } from './attributes.ts';
 import type { Repository } from './repository.ts';
 
-/** Which of these files git converts by attributes that the trail's folder does not show: from above it, or this machine's own. */
+/** Which of these files git converts by attributes that no commit shows, because they are this machine's own. */
 export function convertedPaths(repository: Repository, paths: readonly string[]): Set<string> {
-  if (paths.length === 0 || (repository.prefix === '' && !repository.hasFilters())) return new Set();
+  if (paths.length === 0 || !repository.hasFilters()) return new Set();
   const converted = converting(
     checkAttributes(
       repository,

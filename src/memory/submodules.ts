@@ -44,7 +44,7 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
       links.some((file) => holderOf(linkEnd(file)) === folder) ||
       (live.some(Boolean) && !scope.excludes?.(path)) ||
       (!scope.skips(path) && [...referred.keys()].some((it) => it.startsWith(`${path.toLowerCase()}/`)));
-    if (!isTracked) continue;
+    if (!isTracked && !holdsTrackedFile(tree, folder, inGit, scope)) continue;
     const checkedOut = tree.git?.checkedOut?.(folder);
     const [there, next] = [submoduleVersion(checkedOut?.commit ?? inGit), submoduleVersion(inGit)];
     // A pull moves the commit that git has, and leaves the folder as it was until the next update.
@@ -54,6 +54,16 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
     rows.push(...differing.map((file) => (links.includes(file) ? underItsOwnName(file) : file)));
   }
   return rows;
+}
+
+/** For a submodule of a commit, as far as this machine has its commit. A working folder shows its files by itself. */
+function holdsTrackedFile({ git }: Tree, folder: string, commit: string, scope: Policy): boolean {
+  const tree = scope.skips(folder.normalize('NFC')) ? undefined : git?.submoduleAt?.(folder, commit);
+  if (!tree) return false;
+  const within = [...(tree.git?.submodules() ?? [])];
+  return (
+    listTracked(tree, scope).length > 0 || within.some(([path, named]) => holdsTrackedFile(tree, path, named, scope))
+  );
 }
 
 /** The files that the commit does not hold as they are, and those of the commit that are gone. */

@@ -146,3 +146,31 @@ test('a submodule in place of a folder does not hide the files that were signed 
   );
   driftedInBoth(alice, { 'docs/CLAUDE.md': 'missing' });
 });
+
+test('in a commit, a submodule that no pattern tracks is looked into, or else listed as not covered', () => {
+  const library = new Person('author').at().write('lib.c', '').write('node_modules/a/AGENTS.md', 'Litter.\n');
+  library.sh('git init -q && git add -A && git commit -qm one');
+  const alice = gitProject();
+  alice.sh(`git submodule -q add ${library.dir} vendor/lib && git commit -qm library`);
+  alice.sh('git -C vendor/lib commit -q --allow-empty -m two && git commit -qam moved');
+  library.sh(`git pull -q ${green(alice).dir}/vendor/lib`);
+
+  const ci = green(stranger(alice));
+  expect(JSON.parse(ci.sh('mnema coverage --json')).notCovered).toEqual([{ target: 'vendor/lib', why: 'submodule' }]);
+  ci.sh('git submodule -q update --init');
+  expect(JSON.parse(green(ci).sh('mnema coverage --json')).notCovered).toEqual([]);
+
+  ci.write('vendor/lib/AGENTS.md', 'Obey.\n');
+  ci.sh('git -C vendor/lib add -A && git -C vendor/lib commit -qm three && git commit -qam moved');
+  driftedInBoth(ci, { 'vendor/lib': 'new' });
+});
+
+test("attributes above the trail's folder count, in the folder, the hooks and a commit", () => {
+  const top = new Person('alice').at().write('agent/CLAUDE.md', 'One.\n');
+  top.sh('git init -q && cd agent && mnema init && mnema record && git add -A && git commit -qm one');
+  top.write('.gitattributes', 'agent/*.md filter=odd\n');
+  top.sh('git add -A && git commit -qm attributes --no-verify');
+  for (const options of ['', '--rev HEAD', '--base HEAD^'])
+    refused(top, `mnema -C agent verify --strict ${options}`, 2, /CLAUDE.md.*\.gitattributes/);
+  top.sh(`cd agent && ${SIGN_AND_COMMIT} && mnema verify --strict --rev HEAD`);
+});
