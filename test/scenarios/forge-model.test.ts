@@ -161,14 +161,17 @@ const ACTS = {
   },
   async revert(forge) {
     const change = forge.someChange();
-    if (change && forge.onServer('main', `git revert --no-edit ${change}`)) await forge.approve('main');
+    if (!change || !forge.onServer('main', `git revert --no-edit ${change}`)) return;
+    forge.hasReverted = true;
+    await forge.approve('main');
   },
   async backport(forge) {
     const change = forge.someChange();
     if (!change || !forge.onServer('release', `git cherry-pick ${change}`)) return;
     await forge.approve('release');
-    if (forge.next() % 2 === 0 && forge.onServer('main', 'git merge -q --no-edit origin/release'))
-      await forge.expectGreen('main');
+    if (forge.next() % 2 !== 0 || !forge.onServer('main', 'git merge -q --no-edit origin/release')) return;
+    // Git's merge brings a picked change back even if main has reverted it, and that is a true rollback.
+    await (forge.hasReverted ? forge.approve('main') : forge.expectGreen('main'));
   },
   async stash(forge, member) {
     const branch = forge.startBranch(member);
