@@ -25,13 +25,16 @@ test("the README's commands sign a repository, and a plain folder", () => {
   }
 });
 
-test("the README's story is what npm start prints", () => {
-  const masked = (text) => text.replace(/^[0-9a-f]{12} \S+Z /gm, 'EVENT ');
-  const [, story] = /^```console\n(.*?)^```$/ms.exec(read('README.md'));
-  let rest = masked(new Person('reader').at(ROOT).sh('node tools/demo.mjs 2>&1'));
-  for (const part of masked(story).split(/^…\n|^(?=\$ )/m)) {
-    expect(rest).toContain(part);
-    rest = rest.slice(rest.indexOf(part) + part.length);
+test('the poisoned-memory story is what npm start prints', () => {
+  const masked = (text) => text.replace(/\b[0-9a-f]{12}\b|\S+T\S+Z/g, '*');
+  const demo = masked(new Person('reader').at(ROOT).sh('node tools/demo.mjs 2>&1'));
+  for (const page of ['README.md', 'docs/investigating.md']) {
+    const [, story] = /^```console\n(.*?)^```$/ms.exec(read(page));
+    let rest = demo;
+    for (const part of masked(story).split(/^…\n|^(?=\$ )/m)) {
+      expect(rest).toContain(part);
+      rest = rest.slice(rest.indexOf(part) + part.length);
+    }
   }
 });
 
