@@ -1,4 +1,5 @@
 import { isSettings, TRAIL } from '../base/layout.ts';
+import { spellingOnDisk } from '../disk/spelling.ts';
 import { unstagedPaths } from '../git/staging.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { SignedFile } from './record.ts';
@@ -10,7 +11,7 @@ const MOST_PATHS = 8;
  * their tools' folders. Undefined if git is to hold none of them.
  */
 export function toStage(
-  { repository }: Workspace,
+  { root, repository }: Workspace,
   files: readonly Pick<SignedFile, 'path' | 'local'>[],
 ): string[] | undefined {
   const shared = files.flatMap(({ path, local }) => (local ? [] : path));
@@ -18,7 +19,7 @@ export function toStage(
   const paths = unstagedPaths(
     repository,
     shared.filter((path) => !isSettings(path)),
-  );
+  ).map((path) => spellingOnDisk(root, path));
   const folderOf = (path: string): string => /^(.*?\/)??(\.[^/]+|skills|memory)(?=\/)/.exec(path)?.[0] ?? path;
   return [...new Set(paths.length <= MOST_PATHS ? paths : paths.map(folderOf)), TRAIL];
 }
