@@ -121,7 +121,9 @@ export class Gate {
 
   /** A tree that lists only what a scan for the wanted paths can come to, and reads a blob only the first time that it is met. */
   private partOf(list: FileList, extra: GitFiles, wanted: (path: string) => boolean): Tree {
-    const tree = withinReach(list, wanted, (files) => this.tree(new Map([...files, ...extra])));
+    const tree = withinReach(list, wanted, (files) =>
+      this.tree(Object.assign(new Map([...files, ...extra]), { fromTop: files.fromTop })),
+    );
     const cache = this.digests();
     const keyOf = (path: string, script: boolean): string => `${tree.contentId(path)}${script ? '-script' : ''}`;
     const digests: KnownDigests = {
