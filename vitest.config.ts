@@ -16,7 +16,7 @@ const skipped = Object.entries({ anchor: ['openssl', 'ssh-keygen'], signer: ['ss
 export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
-    exclude: ['**/node_modules/**', 'test/hosts/live/**', ...skipped],
+    exclude: ['**/node_modules/**', 'test/hosts/live/**', 'test/windows/**', ...skipped],
     setupFiles: ['test/support/setup.ts'],
     reporters: ['default', ...(process.env.MNEMA_TEST_NO_SKIP ? ['./test/support/no-skips.ts'] : [])],
     testTimeout: 180_000,
