@@ -1,5 +1,5 @@
 # mnema's part of the pre-commit, post-commit and pre-push hooks. `mnema hooks install` copies it to
-# .git/mnema/, and one line near the top of each hook sources it.
+# .git/mnema/, below safe-path.sh, and one line near the top of each hook sources it.
 #
 # It first runs that hook again, in a subshell where this file does nothing. So the rest of the hook
 # can refuse, read stdin, `exit` or `exec` as it always did, and mnema judges what it leaves staged.
@@ -14,7 +14,7 @@ pre-commit)
   (. "$0")
   ;;
 pre-push)
-  mnema_refs=$(cat && echo .)
+  mnema_refs=$(mnema_safe_path && cat && echo .)
   mnema_refs=${mnema_refs%.}
   # The rest of the hook need not read them.
   (trap '' PIPE && printf %s "$mnema_refs" 2>/dev/null || :) | (. "$0")
@@ -23,8 +23,11 @@ post-commit)
   # `git commit <path>` commits from an index of its own, so the real one lacks what pre-commit staged.
   mnema_staged=${GIT_DIR:-.git}/mnema-staged
   if [ -f "$mnema_staged" ]; then
-    git --literal-pathspecs reset --quiet --pathspec-from-file="$mnema_staged" --pathspec-file-nul HEAD &&
-      rm -f "$mnema_staged"
+    (
+      mnema_safe_path
+      git --literal-pathspecs reset --quiet --pathspec-from-file="$mnema_staged" --pathspec-file-nul HEAD &&
+        rm -f "$mnema_staged"
+    )
   fi
   return 0
   ;;
@@ -33,6 +36,7 @@ esac
 mnema_status=$?
 [ $mnema_status = 0 ] || exit $mnema_status
 
+mnema_safe_path
 # A graphical client has neither the shell's PATH nor its MNEMA_HOME, so both were noted at installation.
 . "$mnema_dir/paths.sh"
 if [ -z "${MNEMA_HOME-}" ] && [ -w "$mnema_home" ]; then export MNEMA_HOME="$mnema_home"; fi

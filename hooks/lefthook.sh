@@ -5,5 +5,5 @@ mnema_dir=$(git rev-parse --git-common-dir)/mnema
 for mnema_config in lefthook-local.* .lefthook-local.* .config/lefthook-local.* ''; do
   [ ! -e "$mnema_config" ] || break
 done
-[ -n "$mnema_config" ] || cp "$mnema_dir/lefthook-local.yml" .
+[ -n "$mnema_config" ] || command -p cp "$mnema_dir/lefthook-local.yml" .
 . "$mnema_dir/hook.sh"

@@ -2,6 +2,7 @@ import * as v from 'valibot';
 import { createGist } from '../anchor/gist.ts';
 import { tryAddress } from '../anchor/try-address.ts';
 import { MnemaError } from '../base/errors.ts';
+import { withSafePath } from '../disk/programs.ts';
 import { isOutage } from '../git/network.ts';
 import { AnchorPins } from '../home/anchor-pins.ts';
 import { ProviderConfig, providerId } from '../memory/providers.ts';
@@ -50,9 +51,9 @@ export async function addProvider(
 }
 
 /** Every machine that sees a provider goes on asking it, so a mistyped address must not get into the config. */
-async function requireAnswer({ home, env }: Workspace, config: ProviderConfig): Promise<void> {
+async function requireAnswer({ root, home, env }: Workspace, config: ProviderConfig): Promise<void> {
   try {
-    await tryAddress(config, home, env);
+    await tryAddress(config, home, withSafePath(env, [root]));
   } catch (error) {
     if (!isOutage(error)) throw error;
     const remedy = 'Check the address and the network. To add it without trying it, give --offline';

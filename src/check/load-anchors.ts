@@ -5,6 +5,7 @@ import { openProvider } from '../anchor/open.ts';
 import type { Provider } from '../anchor/provider.ts';
 import { once } from '../base/collections.ts';
 import type { Tree } from '../base/tree.ts';
+import { withSafePath } from '../disk/programs.ts';
 import { ifHomeWritable } from '../disk/state-file.ts';
 import { anchorFolder, ReceiptCache } from '../home/anchor-files.ts';
 import { AnchorPins } from '../home/anchor-pins.ts';
@@ -66,7 +67,7 @@ export class Providers {
         statement?.provider === id && statement.project === store.project ? { statement, paths } : [],
       );
     return openProvider(config, {
-      env: this.workspace.env,
+      env: withSafePath(this.workspace.env, [this.workspace.root]),
       folder: join(anchorFolder(store), id),
       keyring: trail.keyring,
       tree: this.tree,

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
 import { ifPresent, listFolder, removeFile } from '../disk/atomic-file.ts';
+import { findProgram, withSafePath } from '../disk/programs.ts';
 import { gitEnvironment } from './run.ts';
 
 const OUTPUT_BYTES = 8 * 1024 * 1024;
@@ -49,7 +50,10 @@ export function oversized(limit: number): MnemaError {
 /** Gives its output. It has a process group of its own, so it cannot prompt, and its helpers end with it. */
 export function runLimited(program: string, args: readonly string[], run: NetworkRun): Promise<string> {
   const seconds = networkSeconds(run.env);
-  const child = spawn(program, args, { cwd: run.cwd, env: run.env, detached: true, windowsHide: true });
+  const env = withSafePath(run.env, [run.cwd]);
+  const path = findProgram(program, env);
+  if (!path) return Promise.reject(outage(`${program} could not be run: the PATH has none outside this project`));
+  const child = spawn(path, args, { cwd: run.cwd, env, detached: true, windowsHide: true });
   const forward = (signal: NodeJS.Signals): void => {
     endGroup(child);
     if (process.listenerCount(signal) === 0) process.kill(process.pid, signal);

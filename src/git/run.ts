@@ -1,4 +1,5 @@
 import { MnemaError, systemCode } from '../base/errors.ts';
+import { findProgram, withSafePath } from '../disk/programs.ts';
 
 export interface GitOptions {
   input?: string | Uint8Array;
@@ -31,19 +32,20 @@ export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   };
 }
 
-export function spawnGit(cwd: string, args: readonly string[], { input, env }: GitOptions): GitResult {
+export function spawnGit(cwd: string, args: readonly string[], { input, env: given }: GitOptions): GitResult {
+  const env = withSafePath(given ?? process.env, [cwd]);
+  const git = findProgram('git', env);
+  if (!git) throw noGit('the PATH has none outside this project');
   // Loaded here, since most of an agent's hooks never run git.
   const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const result = spawnSync('git', args, { cwd, env, input, maxBuffer: 2 ** 30, windowsHide: true });
-  if (result.error && systemCode(result.error) !== 'EPIPE') {
-    throw new MnemaError(
-      'git',
-      `git could not be run: ${result.error.message}`,
-      'Install git 2.31 or later, and put it on the PATH',
-      result.error,
-    );
-  }
+  const result = spawnSync(git, args, { cwd, env, input, maxBuffer: 2 ** 30, windowsHide: true });
+  if (result.error && systemCode(result.error) !== 'EPIPE') throw noGit(result.error.message, result.error);
   return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString() };
+}
+
+function noGit(reason: string, cause?: unknown): MnemaError {
+  const remedy = 'Install git 2.31 or later, and put it on the PATH';
+  return new MnemaError('git', `git could not be run: ${reason}`, remedy, cause);
 }
 
 export function gitFailure(args: readonly string[], { stderr }: GitResult): MnemaError {

@@ -8,7 +8,7 @@ import { ifPresent } from '../disk/atomic-file.ts';
 import { pathInside } from '../disk/disk-tree.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
 import { everHadTrail } from '../git/history.ts';
-import { isBareRepository, isWorkTreeTop, workTreeTop } from '../git/repository.ts';
+import { isBareRepository, isWorkTreeTop, Repository, workTreeTop } from '../git/repository.ts';
 import { knownPlace } from '../home/known-folders.ts';
 import { companions } from './companions.ts';
 import { defaultHome } from './default-home.ts';
@@ -71,10 +71,21 @@ export function hadTrail({ repository }: Workspace): boolean {
   return !!repository && !!head && everHadTrail(repository, head);
 }
 
+/** A clone can hold the files of a bare repository, whose config would name programs for git to run. */
+function isInClone(folder: string, { env = process.env }: WorkspaceOptions): boolean {
+  const top = workTreeTop(folder);
+  return (
+    top !== undefined &&
+    (top === folder ||
+      new Repository(top, folder, env).ask(['ls-files', '--error-unmatch', '--', folder]) !== undefined)
+  );
+}
+
 /** For reading git objects only. In a bare repository, `inner` is the trail's folder within it. */
 export function openRepository(from: string, inner: string, options: WorkspaceOptions = {}): Workspace {
   const start = realFolder(from);
-  if (isBareRepository(start) && !isWorkTreeTop(start)) return new Workspace(resolve(start, inner), options, start);
+  if (isBareRepository(start) && !isInClone(start, options))
+    return new Workspace(resolve(start, inner), options, start);
   const folder = resolve(start, inner);
   const top = workTreeTop(folder);
   if (!top) throw new MnemaError('usage', `${folder} is in no git repository`, 'Leave out --rev');

@@ -21,6 +21,11 @@ export function packageFile(path: string): string {
   return join(packageRoot(), path);
 }
 
+/** A shell script from `hooks/`, below the function with which it keeps a checkout's programs off its PATH. */
+export function hookScript(name: string): string {
+  return ['safe-path.sh', name].map((file) => fs.readFileSync(packageFile(`hooks/${file}`), 'utf8')).join('');
+}
+
 export function packageVersion(): string {
   const { version }: { version: string } = JSON.parse(fs.readFileSync(packageFile('package.json'), 'utf8'));
   return version;

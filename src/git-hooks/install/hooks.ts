@@ -10,7 +10,7 @@ import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import type { Words } from '../../findings/finding.ts';
 import type { Repository } from '../../git/repository.ts';
 import { records } from '../../git/run.ts';
-import { packageFile } from '../../workspace/package-files.ts';
+import { hookScript, packageFile, packageVersion } from '../../workspace/package-files.ts';
 import { guardedTrails, saveGuardedTrails } from './guarded.ts';
 import {
   addLine,
@@ -72,7 +72,7 @@ export async function installHooks(repository: Repository, home: string): Promis
   fs.mkdirSync(own, { recursive: true });
   saveGuardedTrails(own, [...(guardedTrails(own) ?? []), repository.prefix]);
   writeFile(join(own, 'paths.sh'), assignments.join(''), { durable: false, mode: 0o666 });
-  writeFile(join(own, 'hook.sh'), fs.readFileSync(packageFile('hooks/hook.sh')), { durable: false, mode: 0o666 });
+  writeFile(join(own, 'hook.sh'), hookScript('hook.sh'), { durable: false, mode: 0o666 });
 
   const folder = hooksFolder(repository);
   if (folder.kind === 'shared') return [];
@@ -137,14 +137,12 @@ export function hooksProblem(repository: Repository): Words | undefined {
   const own = ownFolder(repository);
   if (!guardedTrails(own)?.includes(repository.prefix))
     return { message: 'the git hooks are not installed for this trail', remedy: INSTALL };
-  const noted = [...(readText(join(own, 'paths.sh')) ?? '').matchAll(/^mnema_(?:node|program)='?(.*?)'?$/gm)];
-  const needed = [
-    join(own, 'hook.sh'),
-    join(own, 'paths.sh'),
-    ...noted.map(([, it = '']) => it.replaceAll("'\\''", "'")),
-  ];
+  const [node, program] = ['node', 'program'].map((name) => notedPath(own, name));
+  const needed = [join(own, 'hook.sh'), join(own, 'paths.sh'), ...[node, program].filter((it) => it !== undefined)];
   const gone = needed.find((path) => !fs.existsSync(path));
   if (gone !== undefined) return { message: `the git hooks need ${gone}, which is gone`, remedy: INSTALL };
+  const older = program && program !== packageFile('dist/cli/mnema.cjs') && olderVersion(program);
+  if (older) return { message: `the git hooks run an older mnema, ${older} at ${program}`, remedy: INSTALL };
 
   const folder = hooksFolder(repository);
   const runs = (hook: string): boolean => {
@@ -164,4 +162,16 @@ export function hooksProblem(repository: Repository): Words | undefined {
   if (folder.kind === 'husky' && !fs.existsSync(folder.path))
     return { message: `${message}: husky is not set up in this worktree`, remedy: 'Set it up: npm install' };
   return { message: `${message}: missing, replaced or not executable`, remedy: INSTALL };
+}
+
+function notedPath(own: string, name: string): string | undefined {
+  const assignment = new RegExp(`^mnema_${name}='?(.*?)'?$`, 'm');
+  return assignment.exec(readText(join(own, 'paths.sh')) ?? '')?.[1]?.replaceAll("'\\''", "'");
+}
+
+/** The version of another installation's command, if it is below this one's. */
+function olderVersion(program: string): string | undefined {
+  const manifest = readText(join(program, '../../../package.json')) ?? '';
+  const version = /"version": *"([\d.]+)/.exec(manifest)?.[1];
+  return version && version.localeCompare(packageVersion(), 'en', { numeric: true }) < 0 ? version : undefined;
 }

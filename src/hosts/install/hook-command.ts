@@ -5,7 +5,7 @@ import { shellWord } from '../../base/visible.ts';
 import { readText, writeFile } from '../../disk/atomic-file.ts';
 import { realPath } from '../../disk/disk-tree.ts';
 import { homeOf } from '../../workspace/find-trail.ts';
-import { packageFile } from '../../workspace/package-files.ts';
+import { hookScript, packageFile } from '../../workspace/package-files.ts';
 import type { Host, Setup, Site } from '../host.ts';
 import { foldersOutsideHome } from './places.ts';
 
@@ -40,7 +40,7 @@ export function hookOf(host: Host, setup: Setup, { env, options }: Site): string
 
 export function writeLauncher(home: string): void {
   const [node, script] = thisProgram().map(shellWord);
-  const text = `node=${node}\nprogram=${script}\n${readText(packageFile('hooks/host.sh'))}`;
+  const text = `node=${node}\nprogram=${script}\n${hookScript('host.sh')}`;
   if (!ON_WINDOWS && readText(launcherPath(home)) !== text) writeFile(launcherPath(home), text);
 }
 
