@@ -40,6 +40,7 @@ export class Lock {
   private readonly addon = requireLocks();
   private readonly fd: number;
   private readonly path: string;
+  private isTaken = false;
 
   constructor(path: string) {
     const open = (): number => fs.openSync(path, OPEN_FLAGS, PRIVATE_FILE);
@@ -65,7 +66,7 @@ export class Lock {
 
   /** Does the work only if nobody else holds the lock. */
   async holdIfFree<Value>(work: () => Value | Promise<Value>): Promise<Value | undefined> {
-    if (this.addon.tryLock(this.fd)) return this.hold(work);
+    if (this.tryToTake()) return this.hold(work);
     fs.closeSync(this.fd);
     return undefined;
   }
@@ -76,6 +77,7 @@ export class Lock {
     if (!lock) throw new Error(`${path} is not held`);
     held.delete(path);
     lock.addon.unlock(lock.fd);
+    lock.isTaken = false;
     try {
       return await wait();
     } finally {
@@ -83,9 +85,14 @@ export class Lock {
     }
   }
 
+  /** Windows refuses a lock even to the handle that has it. */
+  private tryToTake(): boolean {
+    this.isTaken ||= this.addon.tryLock(this.fd);
+    return this.isTaken;
+  }
+
   private async take(): Promise<void> {
-    const { tryLock } = this.addon;
-    for (let waited = 0, pause = 1; !tryLock(this.fd); waited += pause, pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
+    for (let waited = 0, pause = 1; !this.tryToTake(); waited += pause, pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       if (waited > PATIENCE_MS) {
         throw new MnemaError(
           'busy',
