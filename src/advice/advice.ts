@@ -62,7 +62,10 @@ async function secret(workspace: Workspace, basis: CheckedTrail, { pending }: Ch
   } catch (error) {
     const { code, remedy } = error instanceof MnemaError ? error : unwritableHome(error);
     const waiting = pending > 0 ? ` (${plural(pending, 'pending event')} will wait)` : '';
-    return [...advice, { code, message: `this machine cannot seal: ${messageOf(error)}${waiting}`, remedy }];
+    return [
+      ...advice,
+      { code, message: `this machine cannot add to the trail: ${messageOf(error)}${waiting}`, remedy },
+    ];
   }
 }
 
