@@ -34,7 +34,7 @@ test.each([
   ['mistyped', () => envelope.replace(/(?<=.{99})./, (char) => (char === 'Q' ? 'P' : 'Q')), /checksum/],
   ['empty', () => '\n', /secret is empty/],
   ['something else', () => 'hunter2', /not a secret that mnema exported/],
-  ['too large', () => envelope.repeat(1000), /larger than 64 KiB/],
+  ['too large', () => envelope.repeat(10_000), /larger than 1 MiB/],
   ['for another project', () => plainProject().sh('mnema project secret export'), /another project, [0-9a-f]{64}/],
 ])('an envelope that is %s is refused by name, and not shown', (_, input, words) => {
   const bob = stranger(alice);
@@ -91,7 +91,7 @@ describe('with age', () => {
     }
     refused(stranger(alice), IMPORT, 4, /--identity/, encrypted);
     refused(stranger(alice), `${IMPORT} -i ${key}2`, 4, /could not be opened/, encrypted);
-    refused(stranger(alice), `${IMPORT} -i ${key}`, 4, /whole envelope was copied/, encrypted.slice(0, -90));
+    refused(stranger(alice), `${IMPORT} -i ${key}`, 4, /whole text was copied/, encrypted.slice(0, -90));
     refused(alice, 'mnema project secret export --to age1nonsense', 4, /not an age recipient/);
   });
 
