@@ -1,4 +1,5 @@
 /** Takes tracked files to other versions, as a logged call. It signs nothing: see restore.ts. */
+
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { MnemaError } from '../base/errors.ts';
@@ -10,6 +11,7 @@ import type { FileChange } from '../chain/write-data.ts';
 import { Lock } from '../disk/lock.ts';
 import { type Replacement, replaceFile, requireReplaceable } from '../disk/replace-file.ts';
 import { existsInFolder } from '../disk/safe-write.ts';
+import { respell, spellingOnDisk } from '../disk/spelling.ts';
 import { readBlobs } from '../git/objects.ts';
 import { withPresentKeys } from '../memory/loaded/rewritten.ts';
 import { readTracked } from '../memory/scan.ts';
@@ -98,6 +100,10 @@ function contentFor({ versions }: Inquiry, { path, before, after }: Plan): Repla
   );
 }
 
+export function canLog({ basis }: Inquiry): boolean {
+  return basis.keys.length > 0;
+}
+
 /** Where a file is on disk. One that a link to a folder leads to is written in the folder where it really is. */
 export function entryOf({ path, file }: Pick<Plan, 'path' | 'file'>): string {
   return file?.found?.entry ?? file?.realPath ?? path;
@@ -106,26 +112,38 @@ export function entryOf({ path, file }: Pick<Plan, 'path' | 'file'>): string {
 /**
  * What is overwritten is on disk in the machine's home, and the intent in the journal, before a file is
  * touched. A file that is no longer what was planned for is left alone, and is not among those given back.
- * With no `call`, nothing is logged: that is for a machine with no secret.
+ * A machine with no secret logs nothing.
  */
 export async function writePlans(
   inquiry: Inquiry,
   plans: readonly Plan[],
-  call: Pick<ObservedCall, 'operation' | 'undoes'> | undefined,
+  call: Pick<ObservedCall, 'operation' | 'undoes'>,
 ): Promise<RestoredFile[]> {
   const { workspace, basis } = inquiry;
-  const due = plans.filter(({ before, after }) => before !== after);
+  // Removals come first: where case is ignored, a file that goes can have the name of one that comes.
+  const due = plans
+    .filter(({ before, after }) => before !== after)
+    .sort((a, b) => Number(a.after !== null) - Number(b.after !== null));
   if (due.length === 0) return [];
   const id = randomUUID();
-  const paths = [...new Set(due.flatMap((planned) => [planned.path, entryOf(planned).normalize('NFC')]))];
+  const namesOf = (planned: Plan): string[] => [
+    planned.path,
+    entryOf(planned),
+    spellingOnDisk(workspace.root, entryOf(planned)),
+  ];
+  const paths = [...new Set(due.flatMap(namesOf).map((name) => name.normalize('NFC')))];
   const write = (planned: Plan): boolean => {
-    requireReplaceable(workspace.root, entryOf(planned));
-    if (!keepIfAsPlanned(inquiry, planned)) return false;
-    replaceFile(workspace.root, entryOf(planned), replacementFor(inquiry, planned));
+    const entry = entryOf(planned);
+    requireReplaceable(workspace.root, entry);
+    const spelled = spellingOnDisk(workspace.root, entry);
+    if (!(spelled === entry ? keepIfAsPlanned(inquiry, planned) : keepOtherCase(inquiry, planned, spelled)))
+      return false;
+    respell(workspace.root, entry);
+    replaceFile(workspace.root, entry, replacementFor(inquiry, planned));
     return true;
   };
   const done = await new Lock(join(basis.store.stateFolder, 'restore.lock')).hold(() =>
-    call ? duringCall(workspace, { ...call, id, paths }, () => due.filter(write)) : due.filter(write),
+    canLog(inquiry) ? duringCall(workspace, { ...call, id, paths }, () => due.filter(write)) : due.filter(write),
   );
 
   const log = await EventLog.open(workspace);
@@ -145,8 +163,17 @@ export async function writePlans(
   }));
 }
 
+/** A missing file takes the place of the one that has its name in another case. A file that has changed case since the plan stays. */
+function keepOtherCase(inquiry: Inquiry, { before }: Plan, spelled: string): boolean {
+  if (before !== null) return false;
+  const path = spelled.normalize('NFC');
+  return (
+    !existsInFolder(inquiry.workspace.root, spelled) || keepIfAsPlanned(inquiry, { path, file: stateOf(inquiry, path) })
+  );
+}
+
 /** It keeps the content whatever `capture` says: it is about to be the only copy. A link's is its target's, and stays. */
-function keepIfAsPlanned({ workspace: { root, tree }, basis }: Inquiry, planned: Plan): boolean {
+function keepIfAsPlanned({ workspace: { root, tree }, basis }: Inquiry, planned: Pick<Plan, 'path' | 'file'>): boolean {
   const { path, file } = planned;
   const found = file?.found;
   if (!found?.entry) return !existsInFolder(root, entryOf(planned));

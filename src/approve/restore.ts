@@ -14,7 +14,7 @@ import { refusal } from '../report/refusal.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealerFor } from '../write/seal.ts';
 import { type Recorded, record } from './record.ts';
-import { entryOf, type Plan, plan, type RestoredFile, writePlans } from './restore-file.ts';
+import { canLog, entryOf, type Plan, plan, type RestoredFile, writePlans } from './restore-file.ts';
 
 export interface RestoreOptions {
   /** A version as version-names.ts names it. The default is the last signed one that has content. */
@@ -51,8 +51,8 @@ export async function restore(
     );
   };
   const plans = targets.filter((it) => !follows(it)).map(({ path, version }) => plan(inquiry, path, version));
-  if (inquiry.basis.keys.length === 0) {
-    const restored = await writePlans(inquiry, plans, undefined);
+  if (!canLog(inquiry)) {
+    const restored = await writePlans(inquiry, plans, { operation: RESTORE });
     return { restored, signed: [], needMember: [], moved: [], sealed: [], unlogged: true };
   }
   const { identity } = await sealerFor(workspace, inquiry.basis);

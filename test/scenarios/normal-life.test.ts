@@ -31,7 +31,7 @@ test('a fresh clone', () => {
   expect(teammate('bob', alice).report()).toMatchObject({ status: 0, hmac: 'checked' });
 
   const shallow = outsider.clone(alice, '--depth 1');
-  expect(shallow.report()).toMatchObject({ status: 0, trust: 'remote', witnesses: ['links', 'pins'] });
+  expect(shallow.report()).toMatchObject({ status: 0, trust: 'first-use', witnesses: ['links', 'pins'] });
   refused(shallow, 'mnema verify --require history', 3, /shallow clone/);
   shallow.sh('git fetch -q --unshallow && mnema verify --strict --require history');
   outsider.clone(alice, '--filter=blob:none').sh('mnema verify --strict --require history');
@@ -327,7 +327,7 @@ describe('odd file names', () => {
 
   test('the remedy for a file with an odd name can be pasted', () => {
     const alice = plainProject().write(`-it's $HOME.md`, 'x\n');
-    alice.sh(/Sign it: (.*)/.exec(alice.run('mnema doctor').stdout)[1]);
+    alice.sh(/Keep it: +(.*)/.exec(alice.run('mnema doctor').stdout)[1]);
     alice.green();
   });
 

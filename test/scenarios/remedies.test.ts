@@ -410,6 +410,14 @@ test('undoing flagged lines keeps the other unsigned lines, and those that a mem
   expect(alice.green().read(MEMORY)).toBe(`Likes rum.\n${POISON}`);
 });
 
+test('someone with no secret can take flagged lines out of a clone, which logs nothing', async () => {
+  await toolCall(alice, { [MEMORY]: POISON });
+  alice.sh('mnema audit checkpoint');
+  const clone = new Person('contributor').clone(commit(alice));
+  expect(clone.sh(`mnema undo --flagged ${MEMORY} --yes`)).toContain('nothing was logged');
+  expect([clone.read(MEMORY), clone.sh('git status --porcelain .mnema')]).toEqual(['Likes tea.\n', '']);
+});
+
 test('help needs no glossary', async () => {
   const texts = Object.values(GROUPS);
   for (const load of Object.values(COMMANDS)) {

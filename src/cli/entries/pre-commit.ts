@@ -22,7 +22,11 @@ export async function mayCommit(workspaces: readonly Workspace[]): Promise<boole
     }
     const { outcome, mendedByAdding } = check;
     printNotes(check, workspace.repository?.prefix ?? '');
-    if ('add' in outcome) continue;
+    if ('add' in outcome) {
+      if (outcome.waitingFor.length > 0)
+        (await import('../print/objections.ts')).printCaseRenames(workspace, outcome.waitingFor);
+      continue;
+    }
     passed = false;
     const { printObjections, remediesInHook } = await import('../print/objections.ts');
     const remedies = remediesInHook(workspace);

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { plural } from '../../base/visible.ts';
 import type { Objections } from '../../git-hooks/added-drift.ts';
 import { toReport } from '../../report/report.ts';
+import { hasChangedCase, stageCaseRenames } from '../../workspace/case-renames.ts';
 import { Remedies } from '../../workspace/remedies.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { err } from '../terminal.ts';
@@ -15,6 +16,16 @@ export function remediesInHook(workspace: Workspace): Remedies {
   return new Remedies(workspace, resolve(workspace.env.GIT_PREFIX ?? ''));
 }
 
+export function printCaseRenames(workspace: Workspace, files: readonly { path: string }[]): void {
+  const remedies = remediesInHook(workspace);
+  const commands = stageCaseRenames(workspace, files, remedies);
+  if (commands.length === 0) return;
+  err.problem('warn', {
+    message: 'git has not noticed a rename that changes only upper and lower case',
+    remedy: remedies.commands(`Stage it: ${commands.join(' && ')}`),
+  });
+}
+
 /** `mendedByAdding` are files that need only be staged. */
 export function printObjections(
   workspace: Workspace,
@@ -26,9 +37,13 @@ export function printObjections(
   const prefix = workspace.repository?.prefix;
   if (prefix) err.say('note', `in the trail of ${prefix}:`);
   printFindings(err, report, remedies);
+  printCaseRenames(
+    workspace,
+    drift.filter(({ path }) => mendedByAdding.has(path)),
+  );
   for (const file of report.files) {
     if (!mendedByAdding.has(file.path)) printFileProblems(err, [file], remedies);
-    else {
+    else if (!hasChangedCase(workspace, file.path)) {
       err.problem('bad', {
         message: `${file.path} is not staged as it was signed or logged`,
         remedy: remedies.commands(`Stage it as it is in the working folder: git add ${remedies.path(file.path)}`),

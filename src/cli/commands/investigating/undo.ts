@@ -1,4 +1,4 @@
-import type { RestoredFile } from '../../../approve/restore-file.ts';
+import { canLog, type RestoredFile } from '../../../approve/restore-file.ts';
 import { carryOutUndo, type LeftAlone, planUndo, type UndoPlan } from '../../../approve/undo.ts';
 import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
@@ -14,6 +14,7 @@ import { EXIT } from '../../exit.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
 import { err, out } from '../../terminal.ts';
 import { namedPath, openRelatedLogs, placeOf } from '../../trail-places.ts';
+import { NOT_LOGGED } from '../signing/restore.ts';
 
 function describeLeft(left: LeftAlone, root: string): Words {
   const { command, argument, name } = placeOf(root);
@@ -72,9 +73,10 @@ function printUndone({ inquiry, files }: UndoPlan, written: readonly RestoredFil
       `took ${plural(undone.length, 'change')} out of ${name(path)}${after === null ? ', and removed it' : ''}`,
     );
     const isSigned = file?.live.length ? file.live.every(({ digest }) => digest === after) : after === null;
-    if (!isSigned && inquiry.basis.settings.policy.classOf(path) === 'critical')
-      out.line(`  It is not signed as it is now. Keep it: ${command} record ${argument(path)}`);
+    if (!isSigned && (!canLog(inquiry) || inquiry.basis.settings.policy.classOf(path) === 'critical'))
+      out.hint(`  It is not signed as it is now. Keep it: ${command} record ${argument(path)}`);
   }
+  if (!canLog(inquiry)) out.say('note', NOT_LOGGED);
   const events = written.flatMap(({ event }) => event ?? []);
   if (events.length > 0) out.line(`  Get it back: ${command} undo ${events.join(' ')}`);
 }

@@ -3,6 +3,7 @@ import { toStage } from '../../../approve/to-commit.ts';
 import type { UnseenChange } from '../../../approve/unseen.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
+import { stageCaseRenames } from '../../../workspace/case-renames.ts';
 import { Remedies } from '../../../workspace/remedies.ts';
 import { addTrailToSparseCheckout } from '../../../workspace/sparse-trail.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
@@ -78,7 +79,10 @@ export function printWhatToCommit(workspace: Workspace, files: readonly Pick<Sig
   const paths = toStage(workspace, files);
   if (!paths) return;
   const remedies = new Remedies(workspace);
-  out.line(remedies.commands(`Next: git add ${paths.map((path) => remedies.path(path)).join(' ')} && git commit`));
+  const add = `git add ${paths.map((path) => remedies.path(path)).join(' ')}`;
+  out.line(
+    remedies.commands(`Next: ${[...stageCaseRenames(workspace, files, remedies), add, 'git commit'].join(' && ')}`),
+  );
 }
 
 export const record = command({

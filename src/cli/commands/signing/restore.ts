@@ -6,6 +6,8 @@ import { err, out } from '../../terminal.ts';
 import { namedPath, placeOf } from '../../trail-places.ts';
 import { printRecorded } from './record.ts';
 
+export const NOT_LOGGED = "this machine does not hold the project's secret, so nothing was logged or signed";
+
 /** `root` is the trail's folder. Without it the commands are printed as they work from there. */
 export function printRestored(outcome: Restored, root?: string): void {
   const { command, argument, name } =
@@ -19,8 +21,7 @@ export function printRestored(outcome: Restored, root?: string): void {
     out.line(`  What was there is kept. See it: ${command} diff ${see}`);
     out.line(`  Get it back: ${command} restore ${argument(path)} ${back}`);
   }
-  if (outcome.unlogged)
-    out.say('note', "this machine does not hold the project's secret, so nothing was logged or signed");
+  if (outcome.unlogged) out.say('note', NOT_LOGGED);
   if (outcome.signed.length + outcome.needMember.length > 0) printRecorded(outcome);
   for (const path of outcome.moved) {
     err.problem('bad', {
