@@ -137,6 +137,9 @@ export function describeSource({ kind, name }: { kind: string; name?: string }):
 
 /** `after web: example.org/page`: the latest `most` of a write's sources, latest first. It is empty if there are none. */
 export function describeSources(sources: readonly { kind: string; name?: string }[] = [], most = 3): string {
+  // A clone knows only the kinds, and those are short enough to be shown all.
+  if (sources.length > 0 && sources.every(({ name }) => name === undefined))
+    return `after ${[...new Set(sources.toReversed().map(describeSource))].join(', ')}`;
   const shown = sources.slice(-most).reverse().map(describeSource).join(', ');
   return shown && `after ${shown}${sources.length > most ? ` and ${sources.length - most} more` : ''}`;
 }

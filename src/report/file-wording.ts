@@ -34,13 +34,14 @@ type DescribedFile = Pick<
 > & {
   /** Unset if no version of it is signed. */
   signedBy?: string;
+  lastLogged?: string | null;
 };
 
 /**
  * Undefined for a file that needs nothing. The remedy has a line for each step, and its commands work
- * from the folder `from`, which is relative to the trail's.
+ * from the folder `from`, which is relative to the trail's. `canLog` is false on a machine with no secret.
  */
-export function describeFile(file: DescribedFile, from = ''): Words | undefined {
+export function describeFile(file: DescribedFile, from = '', canLog = true): Words | undefined {
   if (file.state === 'verified' || file.state === 'combined') return undefined;
   const notes = [
     ...(file.submodule === file.path ? ['a submodule'] : []),
@@ -49,10 +50,13 @@ export function describeFile(file: DescribedFile, from = ''): Words | undefined 
   ];
   const name = notes.length > 0 ? `${file.path} (${notes.join('; ')})` : file.path;
   const what = file.reason ? REASONS[file.reason] : 'was changed by logged writes that nobody has signed';
-  return { message: `${name} ${what}`, remedy: remedyFor(file, (path) => pathArgument(relativeTo(from, path))) };
+  return {
+    message: `${name} ${what}`,
+    remedy: remedyFor(file, (path) => pathArgument(relativeTo(from, path)), canLog),
+  };
 }
 
-function remedyFor(file: DescribedFile, argument: (path: string) => string): string {
+function remedyFor(file: DescribedFile, argument: (path: string) => string, canLog: boolean): string {
   const { state, reason, submodule } = file;
   const path = argument(file.path);
   if (reason === 'trail-broken') return 'See what is wrong with the trail: mnema doctor';
@@ -74,13 +78,18 @@ function remedyFor(file: DescribedFile, argument: (path: string) => string): str
   if (reason === 'flagged') return steps(`mnema blame ${path}`, `mnema undo --flagged ${path}`, keep);
   if (reason === 'merged' && submodule === undefined)
     return steps(`mnema diff ${path}`, 'edit it to the version that you want, then keep that', APPROVE);
-  // It has no signed version to go back to, and may be all that an agent has learned.
-  if (state === 'unreviewed' && !file.signedBy && submodule === undefined)
-    return `See it:   mnema diff ${path}\nDrop it:  mnema restore ${path} --to none\nKeep it:  ${keep}`;
-  const isNew = reason === 'new' && submodule === undefined;
-  const undo =
-    submodule === undefined ? `mnema restore ${path}` : `git -C ${argument(submodule)} stash --include-untracked`;
-  return steps(`mnema diff ${path}`, isNew ? `${undo} --to none` : undo, reason === 'rolled-back' ? APPROVE : keep);
+  const [see, keepAny] = [`mnema diff ${path}`, reason === 'rolled-back' ? APPROVE : keep];
+  if (submodule !== undefined) return steps(see, `git -C ${argument(submodule)} stash --include-untracked`, keepAny);
+  if (state !== 'unreviewed') {
+    const to = reason === 'new' ? ' --to none' : !canLog && file.lastLogged !== undefined ? ' --to logged' : '';
+    return steps(see, `mnema restore ${path}${to}`, keepAny);
+  }
+  // Logged writes are undone only by a write that is logged too.
+  const restore = `${canLog ? '' : 'ask a member to run: '}mnema restore ${path}`;
+  // A file with no signed version to go back to may be all that an agent has learned.
+  return file.signedBy
+    ? steps(see, restore, keep)
+    : `See it:   ${see}\nDrop it:  ${restore} --to none\nKeep it:  ${keep}`;
 }
 
 function steps(see: string, undo: string, keep: string): string {

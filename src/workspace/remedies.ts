@@ -66,7 +66,8 @@ export class Remedies {
   /** Undefined for a file that needs nothing. */
   ofFile(file: FileReport): Words | undefined {
     const root = this.workspace?.root;
-    const words = describeFile(file, root === undefined || this.detour() ? '' : between(root, this.folder));
+    const from = root === undefined || this.detour() ? '' : between(root, this.folder);
+    const words = describeFile(file, from, !this.lacksSecret());
     return words && this.words(words);
   }
 

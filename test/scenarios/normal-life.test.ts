@@ -182,7 +182,7 @@ test('a worktree is removed with its unmerged branch, and another is made at its
   expect(linked.state('CLAUDE.md')).toBe('suspect: rolled-back');
   linked.sh('mnema doctor --fix || true');
   alice.sh(again);
-  expect(linked.state('CLAUDE.md')).toBe('suspect: rolled-back');
+  linked.green();
 });
 
 test('a clone takes the place of one that pushed a branch', () => {
