@@ -10,7 +10,18 @@ const [, , first, second, ...rest] = process.argv;
 if (enableCompileCache) {
   // A host's hook names the home itself, since a checkout can set the hook's environment.
   const home = first === 'hook' && rest[0] === '--home' ? rest[1] : defaultHome();
-  if (home && fs.existsSync(home)) enableCompileCache(`${home}/cache/compiled`);
+  if (home && fs.existsSync(home) && makePrivate(`${home}/cache/compiled`))
+    enableCompileCache(`${home}/cache/compiled`);
+}
+
+/** Node would make the folders readable by all. False in a home that cannot be written. */
+function makePrivate(folder: string): boolean {
+  try {
+    fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 // A worker thread starts from this file too, and names its own entry.
