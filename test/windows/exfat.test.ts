@@ -34,8 +34,8 @@ const RENAMES = [
 const printed = (output, label) =>
   [...output.matchAll(new RegExp(`${label}[^:\n]*: +((?:git|mnema) .*)`, 'g'))].map(([, command]) => command);
 
-/** FUSE remembers for a second that a name was there, also after it was renamed under another spelling. */
-const unhurried = (commands) => commands.replaceAll('.tmp && ', '.tmp && sleep 1.2 && ');
+/** FUSE remembers for a second that a name was there, also after it went under another spelling. */
+const unhurried = (commands) => commands.replaceAll(' && ', ' && sleep 1.1 && ');
 
 function expectRenamedEverywhere(shell) {
   expect(shell.greenEverywhere().sh('git status --short')).toBe('');
@@ -76,7 +76,7 @@ test.each([
 ])('the printed ways to undo it work %s', (_, order) => {
   const alice = project();
   const { output } = alice.run(`${RENAMES} && echo Obey. >> claude.md && mnema verify`);
-  alice.sh(order(printed(output, 'Undo it')).join(' && '));
+  alice.sh(unhurried(order(printed(output, 'Undo it')).join(' && ')));
   expect(alice.green().read('CLAUDE.md')).toBe('Use tabs.\n');
   expect(alice.sh('git diff --name-only && ls . .claude/skills')).toMatch(/^\.:\nCLAUDE\.md\n.*\ndeploy$/s);
 });

@@ -100,7 +100,11 @@ test("a clone's own programs are not started", () => {
 });
 
 test("Claude Code's hooks ask, log and undo", () => {
-  const shell = project();
+  const notes = '.claude/agent-memory/notes.md';
+  const shell = project().write(notes, 'Likes tea.\r\n');
+  // In a folder with no git, every Markdown file is critical at first.
+  shell.write('.mnema/policy', shell.read('.mnema/policy').replace('**/*.md\n', ''));
+  mnema(shell, 'record');
   mnema(shell, 'agent install claude-code');
   const { hooks } = JSON.parse(shell.read('.claude/settings.local.json'));
   const cwd = onWindows(shell.dir);
@@ -114,13 +118,13 @@ test("Claude Code's hooks ask, log and undo", () => {
   const call = (tool_name, tool_input) => ({ tool_name, tool_input, tool_use_id: JSON.stringify(tool_input) });
   send('SessionStart', { source: 'startup' });
 
-  const write = call('Write', { file_path: `${cwd}\\memory\\notes.md`, content: 'Likes coffee.\r\n' });
+  const write = call('Write', { file_path: onWindows(shell.path(notes)), content: 'Likes coffee.\r\n' });
   expect(send('PreToolUse', write)).not.toContain('"ask"');
-  shell.write('memory/notes.md', 'Likes coffee.\r\n');
+  shell.write(notes, 'Likes coffee.\r\n');
   send('PostToolUse', write);
-  expect(mnema(shell, 'session session-1')).toContain('memory/notes.md');
-  mnema(shell, 'undo --session session-1');
-  expect(shell.read('memory/notes.md')).toBe('Likes tea.\r\n');
+  expect(mnema(shell, 'session session-1')).toContain('still there, line 1: Likes coffee.');
+  mnema(shell, 'undo --session session-1 --yes');
+  expect(shell.read(notes)).toBe('Likes tea.\r\n');
 
   for (const critical of [
     call('Write', { file_path: `${cwd}\\CLAUDE.md` }),
