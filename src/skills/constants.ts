@@ -1,4 +1,4 @@
-export const SIGNATURE_FILE = 'skill.oms.sig';
+export { SIGNATURE_FILE } from '../memory/flags/names.ts';
 
 /** The limits on a published skill. docs/skills.md lists them for users. */
 export const SKILL_LIMITS = {

@@ -35,6 +35,7 @@ export async function listSkills(
   basis: SignedTrail,
   rows: readonly FileState[],
   changes: DatedChanges,
+  onMalformedLock: (lockFile: string) => void,
 ): Promise<ListedSkill[]> {
   const files = rows.flatMap((file) => [file, ...(file.twins ?? [])]);
   const folders = new Set(
@@ -49,7 +50,7 @@ export async function listSkills(
   const published = await signedSkills(basis.tree, basis.settings.config.publishers, [...members.values()].flat());
   const signatures = new Map(published.map((skill) => [skill.folder, skill]));
   const changed = lastChanges(changes, skillOf);
-  const originOf = originReader(basis.tree);
+  const originOf = originReader(basis.tree, onMalformedLock);
 
   const rank = (tone: Tone): number => WORST_FIRST.indexOf(tone);
   return [...members]

@@ -32,13 +32,20 @@ const LOCK_FILES = [
   ['.clawhub/lock.json', ClawHubEntry],
 ] as const;
 
-/** Gives the origin of the skill in a folder, from the nearest lock file above it that names it. */
-export function originReader(tree: Tree): (folder: string) => SkillOrigin | undefined {
+/**
+ * Gives the origin of the skill in a folder, from the nearest lock file above it that names it.
+ * `onMalformed` hears once of each that it cannot understand.
+ */
+export function originReader(
+  tree: Tree,
+  onMalformed: (lockFile: string) => void,
+): (folder: string) => SkillOrigin | undefined {
   const locks = new Map<string, Map<string, unknown>>();
   const entriesIn = (path: string): Map<string, unknown> => {
     const bytes = readOne(tree, path, SKILL_LIMITS.lockFileBytes);
-    const skills = (bytes && parseAs(LockFile, plainText(bytes))?.skills) ?? {};
-    return new Map(Object.entries(skills).map(([name, entry]) => [folderName(name), entry]));
+    const skills = bytes && parseAs(LockFile, plainText(bytes))?.skills;
+    if (bytes && !skills) onMalformed(path);
+    return new Map(Object.entries(skills ?? {}).map(([name, entry]) => [folderName(name), entry]));
   };
   return (folder) => {
     for (const above of ['', ...withFolders([folder])].slice(0, -1).reverse()) {

@@ -20,6 +20,11 @@ test("a trusted publisher's signature is evidence, and never stands in for a mem
   expect(listed(shell)).toMatchObject([
     { signature: { state: 'untrusted' }, origin: { source: 'https://example.com/a' } },
   ]);
+  const conflicted = 'cp skills-lock.json "$HOME" && echo ======= >> skills-lock.json';
+  expect(shell.sh(`${conflicted} && mnema skill list 2>&1 && mv "$HOME/skills-lock.json" .`)).toContain(
+    'skills-lock.json is not JSON',
+  );
+  expect(shell.sh('mnema diff')).not.toContain('[encoded]');
 
   shell.sh(
     `cat ${acme.path('root.key')} ${acme.path('root.pem')} > "$HOME/both.pem" && mnema skill trust Acme --ca "$HOME/both.pem"`,

@@ -1,12 +1,32 @@
 /** Finds long runs of base64, of hexadecimal digits or of escapes. Digests, names and paths are none. */
-import type { Find } from './flags.ts';
 
-const LONG_RUN = /(?<![\w+/%\\-])[\w+/%\\-]{60}[\w+/%\\-]*/g;
+import type { Find } from './flags.ts';
+import { SIGNATURE_FILE } from './names.ts';
+
+const SHORTEST_RUN = 60;
+const LONG_RUN = new RegExp(`(?<![\\w+/%\\\\-])[\\w+/%\\\\-]{${SHORTEST_RUN}}[\\w+/%\\\\-]*`, 'g');
 /** The length of SHA-512 in hexadecimal. */
 const LONGEST_DIGEST = 128;
 
-export function* encodedRunsIn(text: string): Generator<Find> {
-  for (const { 0: run, index } of text.matchAll(LONG_RUN)) if (isEncoded(run)) yield [index, index + run.length];
+export function* encodedRunsIn(text: string, path: string): Generator<Find> {
+  // A publisher's signature is always encoded, so a flag on it would only bury the others.
+  if (path.endsWith(`/${SIGNATURE_FILE}`)) return;
+  for (const [start, end] of stretchesWithoutSpace(text))
+    for (const { 0: run, index } of text.slice(start, end).matchAll(LONG_RUN))
+      if (isEncoded(run)) yield [start + index, start + index + run.length];
+}
+
+/** Those that can hold a run. Striding from space to space is several times quicker than the pattern. */
+function* stretchesWithoutSpace(text: string): Generator<Find> {
+  for (let start = 0; start + SHORTEST_RUN <= text.length; ) {
+    let space = text.lastIndexOf(' ', start + SHORTEST_RUN - 1);
+    if (space < start) {
+      space = text.indexOf(' ', start);
+      if (space === -1) space = text.length;
+      yield [start, space];
+    }
+    start = space + 1;
+  }
 }
 
 function isEncoded(run: string): boolean {

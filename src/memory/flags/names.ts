@@ -7,3 +7,6 @@ export type Flag = (typeof FLAGS)[number];
 export function isSeriousFlag(flag: string): boolean {
   return flag === 'hidden' || flag === 'runs-download' || flag === 'secret';
 }
+
+/** The file in which a skill's publisher signs it. */
+export const SIGNATURE_FILE = 'skill.oms.sig';

@@ -4,7 +4,7 @@ import { stateOf } from '../../../report/summary.ts';
 import { type ListedSkill, listSkills } from '../../../skills/list.ts';
 import { command, json, trust } from '../../command.ts';
 import { printDoubts } from '../../print/doubts.ts';
-import { out } from '../../terminal.ts';
+import { err, out } from '../../terminal.ts';
 
 const NO_PUBLISHER = { bad: 'signature fails', untrusted: 'not trusted', unknown: 'cannot be judged', published: '' };
 
@@ -15,6 +15,13 @@ function row(skill: ListedSkill): string[] {
   return [path, stateOf(skill), by ?? '-', lastChange?.slice(0, 10) ?? '-', from ?? '-'];
 }
 
+function warnOfLockFile(path: string): void {
+  err.problem('warn', {
+    message: `${path} is not JSON with a "skills" object, so no origin comes from it`,
+    remedy: 'Correct it, or install the skills again',
+  });
+}
+
 export const list = command({
   summary: 'Show each skill with its state, publisher, last change and origin',
   operands: '[folder]',
@@ -22,7 +29,7 @@ export const list = command({
   examples: [['mnema skill list', 'See which skills are as their publishers shipped them']],
   async run(context, flags, [folder]) {
     const inquiry = await inquire(context.open(folder));
-    const skills = await listSkills(inquiry.basis, inquiry.files, revisions(inquiry.log));
+    const skills = await listSkills(inquiry.basis, inquiry.files, revisions(inquiry.log), warnOfLockFile);
     if (flags.json) out.json({ skills: skills.map(({ tone, ...skill }) => skill) });
     else if (skills.length === 0) out.say('note', 'no tracked folder has a SKILL.md');
     else {
