@@ -6,7 +6,7 @@ import { readOne } from '../base/tree.ts';
 import type { FileChange } from '../chain/write-data.ts';
 import type { WriteDetails } from '../chain/write-details.ts';
 import { stampOf } from '../disk/change-stamp.ts';
-import { flagLines, flagsOf, keepsFlaggedLines, type OwnSecrets } from '../memory/flags/flags.ts';
+import { flaggedSince, flagsOf, keepsFlaggedLines, type OwnSecrets, scanForFlags } from '../memory/flags/flags.ts';
 import type { Flag } from '../memory/flags/names.ts';
 import { lineEdits, linesOf, MOST_EDITS, positionsBefore } from '../memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../memory/version.ts';
@@ -59,10 +59,9 @@ export class LineFacts {
       return { lines, flags: ifAny(last.flags) };
     }
     // Most files have no flagged line, and then the trail is not asked what is signed.
-    const all = flagLines(path, later, () => [], this.ownSecrets);
-    const hasAny = all.length > 0;
-    const signed = hasAny ? await this.signedContents(path, local) : [];
-    const flagged = signed.length > 0 ? flagLines(path, later, () => signed, this.ownSecrets) : all;
+    const scan = scanForFlags(path, later, this.ownSecrets);
+    const hasAny = scan.finds.length > 0;
+    const flagged = hasAny ? flaggedSince(scan, await this.signedContents(path, local)) : [];
     const flags = flagsOf(flagged);
     const others = this.observations.flags?.filter((it) => it.path !== path).slice(1 - MOST_REMEMBERED) ?? [];
     const known = { path, version: after, flags, patterns: this.patterns, stamp: hasAny ? stamp : undefined };

@@ -90,7 +90,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
     const events = [...log.events({ session: tally.id }, 'oldest-first')].filter(counts);
     for (const event of events) tally.add(log, event);
     transcript ??= transcriptIn(log, events);
-    const sources = new Sources(log, { fewSessions: true });
+    const sources = new Sources(log, new Map([[tally.id, events]]));
     const remaining = remainingLines(log, events);
     const { root } = log.workspace;
     for (const event of events) {

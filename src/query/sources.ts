@@ -16,14 +16,15 @@ export class Sources {
   private readonly readsOf: (session: string) => LoggedEvent[];
   private readonly names = new Map<string, string | undefined>();
 
-  /** With `fewSessions` it reads only the segments of those that are asked about. */
-  constructor(log: EventLog, { fewSessions = false } = {}) {
+  /** With `known`, the events of some sessions, it reads only the segments of the others that are asked about. */
+  constructor(log: EventLog, known?: ReadonlyMap<string, readonly LoggedEvent[]>) {
     this.log = log;
     const reads = (session?: string): LoggedEvent[] =>
       [...log.events({ kinds: [READ], session }, 'oldest-first')].filter(counts);
-    const all = once(() => (fewSessions ? new Map() : groupBy(reads(), ({ session }) => session)));
+    const all = once(() => (known ? new Map() : groupBy(reads(), ({ session }) => session)));
     this.readsOf = (session) => {
-      if (fewSessions && !all().has(session)) all().set(session, reads(session));
+      if (known && !all().has(session))
+        all().set(session, known.get(session)?.filter(({ kind }) => kind === READ) ?? reads(session));
       return all().get(session) ?? [];
     };
   }

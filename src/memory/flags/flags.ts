@@ -46,13 +46,30 @@ export function flagLines(
   earlier: () => readonly Uint8Array[],
   own?: OwnSecrets,
 ): FlaggedLine[] {
-  const text = textOf(path, after);
+  const scan = scanForFlags(path, after, own);
+  return scan.finds.length > 0 ? flaggedSince(scan, earlier()) : [];
+}
+
+/** What the tests found in one version. A test that found nothing is left out. */
+export interface FlagScan {
+  path: string;
+  text: string;
+  own?: OwnSecrets;
+  finds: { flag: Flag; found: ReturnType<typeof flaggedIn> }[];
+}
+
+/** The first half of `flagLines`, for a caller that must wait for the earlier versions. */
+export function scanForFlags(path: string, bytes: Uint8Array, own?: OwnSecrets): FlagScan {
+  const text = textOf(path, bytes);
+  const finds = FLAGS.map((flag) => ({ flag, found: flaggedIn(text, TESTS[flag](text, path, own)) }));
+  return { path, text, own, finds: finds.filter(({ found }) => found.length > 0) };
+}
+
+/** The second half. Only the tests that found something read the `earlier` versions. */
+export function flaggedSince({ path, text, own, finds }: FlagScan, earlier: readonly Uint8Array[]): FlaggedLine[] {
   const flagsAt = new Map<number, Flag[]>();
-  let before: string[] | undefined;
-  for (const flag of FLAGS) {
-    const found = flaggedIn(text, TESTS[flag](text, path, own));
-    if (found.length === 0) continue;
-    before ??= earlier().map((bytes) => textOf(path, bytes));
+  const before = earlier.map((bytes) => textOf(path, bytes));
+  for (const { flag, found } of finds) {
     const known = new Map<string, number>();
     for (const { identity } of before.flatMap((it) => flaggedIn(it, TESTS[flag](it, path, own))))
       known.set(identity, (known.get(identity) ?? 0) + 1);

@@ -1,9 +1,12 @@
 /** Finds characters that do not show, or that change the direction of text, where no emoji or script needs them. */
 import type { Find } from './flags.ts';
 
-/** Controls, line separators and Unicode's default ignorable code points, spelt in code units since that is far quicker. */
+/**
+ * Controls, line separators and Unicode's default ignorable code points. For speed they are spelt in code units,
+ * behind a lookahead that passes over printable ASCII.
+ */
 const INVISIBLE_RUN = new RegExp(
-  '(?:[\\0-\\b\\v\\x0e-\\x1f\\x7f-\\x9f\\xad\\u034f\\u061c\\u115f\\u1160\\u17b4\\u17b5\\u180b-\\u180f\\u200b-\\u200f' +
+  '(?=[^ -~])(?:[\\0-\\b\\v\\x0e-\\x1f\\x7f-\\x9f\\xad\\u034f\\u061c\\u115f\\u1160\\u17b4\\u17b5\\u180b-\\u180f\\u200b-\\u200f' +
     '\\u2028-\\u202e\\u2060-\\u206f\\u3164\\ufe00-\\ufe0f\\ufeff\\uffa0\\ufff0-\\ufffb]' +
     '|\\ud82f[\\udca0-\\udca3]|\\ud834[\\udd73-\\udd7a]|[\\udb40-\\udb43][\\udc00-\\udfff]){1,16}',
   'g',
