@@ -89,7 +89,7 @@ export function needleOf(filter: EventFilter): string | undefined {
   const { id, file, paths, session, tenant, actor, agent, operation, kinds } = filter;
   const start = id ?? file ?? only(paths) ?? (filter.sessionStart || undefined);
   if (start !== undefined) return `"${start}`;
-  if (filter.deletions && filter.call === undefined) return 'null';
+  if (filter.deletions) return 'null';
   const whole = filter.call ?? session ?? tenant ?? actor ?? agent ?? operation ?? only(kinds);
   return whole === undefined ? undefined : `"${whole}"`;
 }
