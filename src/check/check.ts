@@ -26,7 +26,7 @@ import { remember } from './remember.ts';
 
 const MOST_TRIES = 25;
 
-export interface CheckOptions extends Pick<VerifyRequest, 'require' | 'trailOnly' | 'paths'> {
+export interface CheckOptions extends Pick<VerifyRequest, 'require' | 'trailOnly' | 'paths'>, Pick<Evidence, 'base'> {
   /** Use no cache, and count orphans. */
   fromScratch?: boolean;
   /** Check the anchors too. Requiring them as a witness implies this, online. */
@@ -61,13 +61,15 @@ function checkOnce(workspace: Workspace, options: CheckOptions): Checked {
 }
 
 /** Half-way through a switch, a folder holds parts of two branches. A bad verdict from such a moment is taken again. */
-async function whileGitRests(workspace: Workspace, look: () => Promise<Checked>): Promise<Checked> {
+async function whileGitRests(workspace: Workspace, checkNow: () => Promise<Checked>): Promise<Checked> {
+  // Git sets this for a commit's hooks. It then holds its lock while it waits for them, and changes nothing.
+  const isInHook = workspace.env.GIT_INDEX_FILE !== undefined;
   for (let tries = 1; ; tries++) {
     const began = Date.now();
-    const checked = await look();
+    const checked = await checkNow();
     const { repository } = workspace;
-    if (verdictOf(checked) === 'intact' || tries === MOST_TRIES || !repository || !wasGitBusy(repository, began))
-      return checked;
+    const isFinal = isInHook || tries === MOST_TRIES || verdictOf(checked) === 'intact';
+    if (isFinal || !repository || !wasGitBusy(repository, began)) return checked;
     await new Promise((resolve) => setTimeout(resolve, 10 * tries));
   }
 }
@@ -122,10 +124,12 @@ function check(
 ): Checked {
   const { repository } = workspace;
   const { fromScratch } = options;
+  const cacheFolder = repository && !fromScratch ? cloneCache(workspace) : undefined;
   const evidence: Evidence = {
     trusted: workspace.trustedIds(),
-    history: repository && new GitTrailHistory(repository, ancestors, fromScratch ? undefined : cloneCache(workspace)),
-    commits: repository && new GitCommits(repository, () => [...ancestors.keys()]),
+    base: options.base,
+    history: repository && new GitTrailHistory(repository, ancestors, cacheFolder),
+    commits: repository && new GitCommits(repository, [...ancestors.keys()], cacheFolder),
     machine: machineOf(workspace, fromScratch ? 'none' : 'content', committed),
     isUncommitted,
   };

@@ -43,7 +43,7 @@ export function readHeads(workspace: Workspace, cache: 'name' | 'content' = 'nam
     history:
       repository &&
       new GitTrailHistory(repository, new Map(tips.map((tip) => [tip, new Map()])), cloneCache(workspace)),
-    commits: repository && new GitCommits(repository, () => tips),
+    commits: repository && new GitCommits(repository, tips, cloneCache(workspace)),
     trusted: workspace.trustedIds(),
     machine: machineOf(workspace, cache, committed),
     isUncommitted: repository && ((name) => !committed().has(name)),

@@ -1,4 +1,4 @@
-/** The one place where a look at a trail changes the machine's home. It runs after the verdict. */
+/** The one place where verifying a trail changes the machine's home. It runs after the verdict. */
 
 import { ifWritable } from '../disk/atomic-file.ts';
 import { isBreak } from '../findings/table.ts';

@@ -1,12 +1,18 @@
 /** Answers the verifier's questions about commits. Each costs processes, and none comes up on an ordinary run. */
 
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
+import { parseAs } from '../base/json.ts';
 import { NAME_DIGITS, rootOfName, segmentPath, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { Tree, Unreadable } from '../base/tree.ts';
 import { isSafePath, isUnreadable } from '../base/tree.ts';
+import { readText } from '../disk/atomic-file.ts';
+import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import type { ContentChange } from '../memory/combine.ts';
-import type { Commits } from '../verify/evidence.ts';
+import type { CommitDescription, Commits } from '../verify/evidence.ts';
 import { commitFiles, GitTree } from './git-tree.ts';
 import { everyTrailBlob, reflog, segmentsAt } from './history.ts';
 import { describeObjects, readBlobs } from './objects.ts';
@@ -17,21 +23,44 @@ import { records } from './run.ts';
 const MOST_CHANGES = 500;
 const MOST_BRANCHES = 500;
 
+/** Raise this when the rules change by which a recalled answer is worked out. */
+const ANSWERS_EDITION = 1;
+
 export class GitCommits implements Commits {
   private readonly repository: Repository;
-  private readonly tips: () => readonly string[];
-  private readonly described = new Map<string, ReturnType<Commits['describe']>>();
+  private readonly tips: readonly string[];
+  private readonly answers?: KeyedCache;
+  private readonly described = new Map<string, CommitDescription>();
+  private readonly ancestry = new Map<string, boolean>();
 
-  constructor(repository: Repository, tips: () => readonly string[]) {
+  /** `cacheFolder` is the clone's, or undefined to work everything out again. */
+  constructor(repository: Repository, tips: readonly string[], cacheFolder: string | undefined) {
     this.repository = repository;
     this.tips = tips;
+    this.answers = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'answers'));
   }
 
-  isMidway(): boolean {
-    return ['REVERT_HEAD', 'MERGE_HEAD'].some((name) => this.repository.findCommit(name) !== undefined);
+  readonly prepared: Commits['prepared'] = once(() => {
+    const read = (name: string): string | undefined => readText(join(this.repository.state().gitDir, name));
+    const messages = ['MERGE_MSG', 'SQUASH_MSG'].flatMap((name) => read(name) ?? []);
+    return messages.length > 0
+      ? { message: messages.join('\n'), isMerge: read('MERGE_HEAD') !== undefined }
+      : undefined;
+  });
+
+  recall(question: readonly string[], answer: () => string | undefined): string | undefined {
+    // In a shallow clone, the same tips have more ancestors after a fetch.
+    if (!this.answers || this.repository.state().shallow) return answer();
+    const key = sha256(JSON.stringify([ANSWERS_EDITION, this.tips, question]));
+    const known = parseAs(v.string(), this.answers.get(key) ?? '');
+    if (known !== undefined) return known;
+    const found = answer();
+    if (found !== undefined) this.answers.set(key, JSON.stringify(found));
+    this.answers.save();
+    return found;
   }
 
-  describe(commit: string): { message: string; isMerge: boolean } {
+  describe(commit: string): CommitDescription {
     let description = this.described.get(commit);
     if (!description) {
       const output = this.repository.ask(['rev-list', '--max-count=1', '--format=%P%n%B', commit, '--'])?.toString();
@@ -43,32 +72,44 @@ export class GitCommits implements Commits {
   }
 
   isAncestor(commit: string, of: string): boolean {
-    return this.repository.isAncestor(commit, of);
+    const key = `${commit} ${of}`;
+    const isAncestor = this.ancestry.get(key) ?? this.repository.isAncestor(commit, of);
+    this.ancestry.set(key, isAncestor);
+    return isAncestor;
   }
 
   inTips(source: string): (Uint8Array | Unreadable)[] {
-    return this.read(source, this.tips());
+    return this.read(source, this.tips);
   }
 
   /** A stash's first parent is where it was made, and its third holds what was untracked. */
   inStashes(source: string): (Uint8Array | Unreadable)[] {
-    const changed = reflog(this.repository, 'refs/stash').flatMap(({ commit }) => {
-      const [base, tracked, untracked] = this.idsOf(source, [`${commit}^1`, commit, `${commit}^3`]);
-      return untracked ? `${commit}^3` : tracked === base ? [] : commit;
-    });
-    return this.read(source, changed);
+    const { repository } = this;
+    const stashes = reflog(repository, 'refs/stash').map(({ commit }) => commit);
+    if (stashes.length === 0 || !isAskable(source)) return [];
+    const options = ['--stdin', '--diff-merges=first-parent', '-r', '--no-patch', '--no-renames'];
+    const input = `${stashes.join('\n')}\n`;
+    const changed = records(
+      repository.ask(['diff-tree', ...options, '--', repository.prefix + source], { input }),
+      '\n',
+    );
+    const untracked = this.read(
+      source,
+      stashes.map((commit) => `${commit}^3`),
+    );
+    return [...this.read(source, changed), ...untracked.filter((bytes) => !isUnreadable(bytes))];
   }
 
   *changesTo(source: string): Generator<ContentChange> {
     const { repository } = this;
-    if (!isAskable(source) || this.tips().length === 0) return;
+    if (!isAskable(source) || this.tips.length === 0) return;
     const paths = [...new Set([source, source.normalize('NFD')])].map((name) => repository.prefix + name);
     const commits = repository.ask([
       'rev-list',
       '--full-history',
       '--topo-order',
       `--max-count=${MOST_CHANGES}`,
-      ...this.tips(),
+      ...this.tips,
       '--',
       ...paths,
     ]);
@@ -91,12 +132,12 @@ export class GitCommits implements Commits {
 
   whereMet(source: string, segments: readonly string[]): (Uint8Array | Unreadable)[] {
     const { repository } = this;
-    if (this.tips().length === 0) return [];
+    if (this.tips.length === 0) return [];
     const paths = segments.map(segmentPath);
     const touched = [
       'rev-list',
       '--full-history',
-      ...this.tips(),
+      ...this.tips,
       '--',
       ...paths.map((path) => repository.prefix + path),
     ];

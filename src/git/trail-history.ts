@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { exactText } from '../base/bytes.ts';
+import { once } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
 import { archiveOfPath, TRAIL } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
@@ -14,8 +15,11 @@ import { commitFiles } from './git-tree.ts';
 import { findLosses, Loss, subjectOf } from './history.ts';
 import { blobId, readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
+import { records } from './run.ts';
 
 const REMEMBERED_TIPS = 32;
+/** Past this many commits, listing all ancestors once costs less than a process for each. */
+const MOST_ASKED_SINGLY = 16;
 /** Tips and losses share one entry, so that two writers cannot leave a tip without its losses. */
 const WALKED = 'walked';
 
@@ -44,7 +48,7 @@ export class GitTrailHistory implements TrailHistory {
     return this.repository.state().shallow;
   }
 
-  /** Asking git whether a commit is an ancestor costs a process, so callers narrow the files first. */
+  /** Asking git which commits are ancestors costs processes, so callers narrow the files first. */
   files(wanted: (file: PastFile) => boolean): PastFile[] {
     return this.candidates.filter((file) => wanted(file) && (file.commit === undefined || this.reaches(file.commit)));
   }
@@ -93,10 +97,17 @@ export class GitTrailHistory implements TrailHistory {
   }
 
   private reaches(commit: string): boolean {
-    const reached = this.reached.get(commit) ?? this.tips.some((tip) => this.repository.isAncestor(commit, tip));
+    const known = this.reached.get(commit);
+    if (known !== undefined) return known;
+    if (this.reached.size === MOST_ASKED_SINGLY) return this.ancestors().has(commit);
+    const reached = this.tips.some((tip) => this.repository.isAncestor(commit, tip));
     this.reached.set(commit, reached);
     return reached;
   }
+
+  private readonly ancestors = once(
+    () => new Set(this.tips.length > 0 ? records(this.repository.run(['rev-list', ...this.tips, '--']), '\n') : []),
+  );
 
   private losses(cacheFolder: string | undefined): Loss[] {
     const cache = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'history'));

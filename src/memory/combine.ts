@@ -5,9 +5,10 @@
 
 import { sha256 } from '#crypto';
 import { exactText, utf8 } from '../base/bytes.ts';
+import { once } from '../base/collections.ts';
 import type { Lines } from './line-diff.ts';
 import { linesOf } from './line-diff.ts';
-import { mergeLines } from './merge.ts';
+import { type Effort, mergeLines } from './merge.ts';
 import { contentDigest, contentOf, formatVersion, parseVersion } from './version.ts';
 
 /** A version in a file's history, signed or logged, with those that it took the place of. */
@@ -32,7 +33,15 @@ export interface ContentSources {
 /** More sides than this, or merges of merges nested deeper, are not combined. */
 const MOST_MERGES = 200;
 
-const LATEST_TRIED = 4;
+/** Anyone can add commits, so the search for content ends after this many bytes, and this much comparing. */
+const MOST_BYTES = 256 * 1024 * 1024;
+const MOST_EFFORT = 200_000_000;
+
+/** A side is rebuilt from this many of the latest changes. The few come first, since they nearly always do. */
+const CHANGES_TRIED = [4, 16, 64, Number.POSITIVE_INFINITY];
+
+/** Each change is applied to this many of the versions that earlier ones have led to. */
+const VERSIONS_TRIED = 4;
 
 interface Text {
   version: string;
@@ -41,13 +50,17 @@ interface Text {
 
 export class Combiner {
   /** The content of each version that a merge rested on, by digest. A bundle has to carry these. */
-  readonly used = new Map<string, Uint8Array>();
+  readonly used: Map<string, Uint8Array> = new Map();
   private readonly path: string;
   private readonly sources: ContentSources;
   private readonly changes: ContentChange[] = [];
   private readonly seen = new Map<string, Uint8Array>();
   private unread?: Iterator<ContentChange>;
+  private bytesRead = 0;
+  /** These three are of one call of `combine`, so that no answer depends on what was asked before. */
   private merges = 0;
+  private readonly effort: Effort = { spent: 0 };
+  private readonly texts = new Map<string, Lines>();
 
   constructor(path: string, sources: ContentSources) {
     this.path = path;
@@ -57,6 +70,8 @@ export class Combiner {
   /** Undefined if the sides conflict, have no base in common, or have content that is not at hand. */
   combine(sides: readonly VersionNode[]): string | undefined {
     this.merges = 0;
+    this.effort.spent = 0;
+    this.texts.clear();
     return this.merged(sides)?.version;
   }
 
@@ -88,19 +103,22 @@ export class Combiner {
     const { version } = node;
     const { digest } = parseVersion(version ?? '');
     if (!version || !digest) return undefined;
-    const lines = this.linesOf(this.used.get(digest) ?? this.find(digest)) ?? this.rebuild(node, digest, base);
-    if (lines) this.used.set(digest, utf8(lines.join('')));
-    return lines && { version, lines };
+    const lines = this.texts.get(digest) ?? this.linesOf(this.find(digest)) ?? this.rebuild(node, digest, base);
+    if (!lines) return undefined;
+    this.texts.set(digest, lines);
+    this.used.set(digest, utf8(lines.join('')));
+    return { version, lines };
   }
 
   private find(digest: string): Uint8Array | undefined {
     const kept = this.seen.get(digest) ?? this.sources.kept(digest);
     if (kept && contentDigest(this.path, kept) === digest) return kept;
     this.unread ??= this.sources.changes()[Symbol.iterator]();
-    while (!this.seen.has(digest)) {
+    while (!this.seen.has(digest) && this.bytesRead < MOST_BYTES) {
       const { done, value } = this.unread.next();
       if (done) break;
       this.changes.push(value);
+      this.bytesRead += (value.before?.length ?? 0) + (value.after?.length ?? 0);
       for (const bytes of [value.before, value.after]) if (bytes) this.seen.set(contentDigest(this.path, bytes), bytes);
     }
     return this.seen.get(digest);
@@ -115,22 +133,38 @@ export class Combiner {
     const lineage = new Set(ancestors.map(({ version }) => contentOf(version)));
     const nearest = [...lineage].find((it) => it !== null && this.seen.has(it));
     const join = ancestors.find(({ follows }) => follows.length > 1);
-    const from = (start: Lines | undefined): Lines | undefined => start && this.replay(start, digest, lineage);
-    return (
-      from(base?.lines) ??
-      from(this.linesOf(this.seen.get(nearest ?? ''))) ??
-      from(this.merged(join?.follows ?? [])?.lines)
-    );
+    const starts = [
+      () => base?.lines,
+      once(() =>
+        nearest === contentOf(base?.version ?? null) ? undefined : this.linesOf(this.seen.get(nearest ?? '')),
+      ),
+      once(() => this.merged(join?.follows ?? [])?.lines),
+    ];
+    for (const count of CHANGES_TRIED) {
+      for (const startOf of starts) {
+        const start = startOf();
+        const lines = start && this.replay(this.changes.slice(0, count), start, digest, lineage);
+        if (lines) return lines;
+      }
+      if (count >= this.changes.length) break;
+    }
+    return undefined;
   }
 
   /** Applies each change, oldest first, to the start and to the latest versions of `lineage` that this has led to. */
-  private replay(start: Lines, digest: string, lineage: ReadonlySet<string | null>): Lines | undefined {
+  private replay(
+    changes: readonly ContentChange[],
+    start: Lines,
+    digest: string,
+    lineage: ReadonlySet<string | null>,
+  ): Lines | undefined {
     const reached = new Map([[this.digestOf(start), start]]);
-    for (const change of this.changes.toReversed()) {
+    for (const change of changes.toReversed()) {
       const [before, after] = [this.linesOf(change.before), this.linesOf(change.after)];
       if (!before || !after) continue;
-      for (const known of new Set([start, ...[...reached.values()].slice(-LATEST_TRIED)])) {
-        const next = mergeLines(before, after, known);
+      for (const known of new Set([start, ...[...reached.values()].slice(-VERSIONS_TRIED)])) {
+        if (this.effort.spent > MOST_EFFORT) return undefined;
+        const next = mergeLines(before, after, known, this.effort);
         const nextDigest = next && this.digestOf(next);
         if (nextDigest === digest) return next;
         if (nextDigest && lineage.has(nextDigest)) reached.set(nextDigest, next);
@@ -150,6 +184,13 @@ export class Combiner {
   private digestOf(lines: Lines): string {
     return sha256(lines.join(''));
   }
+}
+
+/** Names all that the merge of these sides follows from, but for which content is at hand. */
+export function digestOfSides(sides: readonly VersionNode[]): string {
+  const indexes = new Map(Array.from(ancestorsOf(sides), (node, index) => [node, index]));
+  const nodes = Array.from(indexes.keys(), ({ version, follows }) => [version, follows.map((it) => indexes.get(it))]);
+  return sha256(JSON.stringify([sides.length, nodes]));
 }
 
 /** These nodes and all that they follow, nearest first. */

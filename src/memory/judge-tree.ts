@@ -110,12 +110,15 @@ function judgeConversions(tree: Tree, files: readonly FileState[]): void {
   for (const file of shared) {
     const attributes = converting.get(file.path);
     if (attributes) file.attributes = attributes;
+    if (file.state === 'suspect' || file.state === 'unknown') continue;
     const signature = file.live.at(-1);
-    if (!signature?.digest || file.state === 'suspect' || file.state === 'unknown') continue;
-    if (String(attributes ?? '') !== String(signature.attributes ?? '')) markSuspect(file, 'attributes');
+    const isBlob = (): boolean => tree.contentId?.(file.found?.source ?? '') !== undefined;
+    if (!signature?.digest) {
+      // Logged writes say what a file was on disk, and nothing of what a checkout makes of its blob.
+      if (attributes && isBlob()) markSuspect(file, 'attributes');
+    } else if (String(attributes ?? '') !== String(signature.attributes ?? '')) markSuspect(file, 'attributes');
     // The signed text as a blob is not the signed blob: a checkout would put it through the filter.
-    else if (signature.stored && file.found?.version === signature.digest && tree.contentId?.(file.found.source ?? ''))
-      markSuspect(file, 'modified');
+    else if (signature.stored && file.found?.version === signature.digest && isBlob()) markSuspect(file, 'modified');
   }
 }
 

@@ -25,13 +25,17 @@ export interface Judgement {
 
 /** What git, the home or a bundle can add about one file. Each digest is of its content, and null where it is absent. */
 export interface FilePast extends Merges {
+  /** Whether git took a segment out of the tree, so that it counts from elsewhere. */
+  isRecovered?(segment: string): boolean;
   /** Set in a working folder that is in git. */
-  uncommitted?: {
-    isCommitted(segment: string): boolean;
-    /** Undefined if git cannot tell. */
-    inHead(): string | null | undefined;
-    inStashes(): (string | null)[];
-  };
+  uncommitted?: UncommittedWork;
+}
+
+export interface UncommittedWork {
+  isCommitted(segment: string): boolean;
+  /** Undefined if git cannot tell. */
+  inHead(): string | null | undefined;
+  inStashes(): (string | null)[];
 }
 
 const NO_PAST: FilePast = { combine: () => undefined, whereMet: () => [] };
@@ -44,36 +48,40 @@ export function judgeVersion(
   past: FilePast = NO_PAST,
 ): Judgement {
   const judgement = judgeByTrail(history, found, reaches, past);
-  if (judgement.state === 'verified') return flaggedUnderAgents(history, found, reaches) ?? judgement;
   if (judgement.state !== 'suspect' || !past.uncommitted) return judgement;
 
-  // Git may have thrown away, or stashed, work that was never committed. A signature yields to a stash only.
-  const { isCommitted, inHead, inStashes } = past.uncommitted;
-  const isKept = ({ segment }: { segment?: string }): boolean => segment !== undefined && isCommitted(segment);
-  const newest = liveSignatures(history.signatures).filter((signature) => !isKept(signature));
-  if ((newest.length === 0 && history.steps.every(isKept)) || inHead() !== contentOf(found)) return judgement;
-  const left = judgement.lastLogged === undefined ? newest.map(({ digest }) => digest) : [judgement.lastLogged];
-  const stashed = left.some((version) => inStashes().includes(contentOf(version)));
-  const signatures = stashed ? history.signatures.filter(({ segment }) => isCommitted(segment)) : history.signatures;
-  const steps = (history.inFull?.() ?? history).steps.filter(isKept);
-  const asCommitted = judgeByTrail({ signatures, steps }, found, reaches, past);
+  const committed = withoutUncommitted(history, found, judgement, past.uncommitted);
+  if (!committed) return judgement;
+  const asCommitted = judgeByTrail(committed.history, found, reaches, past);
   if (asCommitted.state === 'suspect') return judgement;
-  return { ...asCommitted, lastLogged: judgement.lastLogged, setAside: stashed ? 'stashed' : 'discarded' };
+  return { ...asCommitted, lastLogged: judgement.lastLogged, setAside: committed.setAside };
 }
 
-/** An agent's key may sign a normal file, but only a member's signature clears the flags of the write that made it. */
-function flaggedUnderAgents(
-  { signatures, steps }: FileHistory,
+/**
+ * The history of a file that is as in HEAD, less the work that git may have thrown away or stashed.
+ * A signature is left out only if a stash holds its work.
+ */
+function withoutUncommitted(
+  history: FileHistory,
   found: string | null,
-  reaches: Reaches,
-): Judgement | undefined {
-  const last = steps.at(-1);
-  if (!last?.flags?.some(isSeriousFlag) || last.after !== found) return undefined;
-  const isCleared = signatures.some(
-    ({ role, digest, segment }) =>
-      role === 'member' && (digest === found || (!!last.segment && reaches(segment, last.segment))),
-  );
-  return isCleared ? undefined : { state: 'unreviewed', flags: last.flags };
+  { lastLogged }: Judgement,
+  { isCommitted, inHead, inStashes }: UncommittedWork,
+): { history: FileHistory; setAside: Judgement['setAside'] } | undefined {
+  const isKept = ({ segment }: { segment?: string }): boolean => segment !== undefined && isCommitted(segment);
+  const uncommitted = liveSignatures(history.signatures).filter((signature) => !isKept(signature));
+  if (uncommitted.length === 0 && history.steps.every(isKept)) return undefined;
+
+  // Git holds a filtered file in the form that its signature names as `stored`.
+  const isBlobOf = (blob: string | null | undefined, version: string | null): boolean =>
+    blob === contentOf(version) ||
+    history.signatures.some(({ digest, stored }) => digest === version && !!stored && contentOf(stored) === blob);
+  if (!isBlobOf(inHead(), found)) return undefined;
+
+  const left = lastLogged === undefined ? uncommitted.map(({ digest }) => digest) : [lastLogged];
+  const isStashed = inStashes().some((blob) => left.some((version) => isBlobOf(blob, version)));
+  const signatures = isStashed ? history.signatures.filter(isKept) : history.signatures;
+  const steps = (history.inFull?.() ?? history).steps.filter(isKept);
+  return { history: { signatures, steps }, setAside: isStashed ? 'stashed' : 'discarded' };
 }
 
 function judgeByTrail(history: FileHistory, found: string | null, reaches: Reaches, past: FilePast): Judgement {
@@ -83,15 +91,14 @@ function judgeByTrail(history: FileHistory, found: string | null, reaches: Reach
 
   const { expected, passedOver } = new Runs(history, reaches, past);
   const accepted = acceptedAs(expected, found, past);
-  const lastLogged = wholeEnds(expected).at(-1)?.version;
   const stands = accepted && !wasDiscardedInMerge(expected, found, past);
   // A run that a cache gave as one step tells all only if it counts whole, and leads to the file.
   if (history.inFull && (passedOver || !stands)) return judgeByTrail(history.inFull(), found, reaches, past);
-  if (stands) return accepted;
+  if (stands) return withAgentsFlags(accepted, expected, history, reaches);
   return {
     state: 'suspect',
-    reason: accepted ? 'rolled-back' : reasonFor(history, expected, found, reaches),
-    lastLogged,
+    reason: accepted ? 'rolled-back' : reasonFor(history, expected, found, reaches, past),
+    lastLogged: wholeEnds(expected).at(-1)?.version,
   };
 }
 
@@ -107,13 +114,40 @@ function acceptedAs(expected: ExpectedVersions, found: string | null, past: File
   return { state: 'unreviewed', joined: true, flags: [...new Set(ends.flatMap(({ step }) => step?.flags ?? []))] };
 }
 
+/** An agent's key may sign a normal file, but only a member's signature clears the flags of the write that made it. */
+function withAgentsFlags(
+  judgement: Judgement,
+  { signed, sides }: ExpectedVersions,
+  history: FileHistory,
+  reaches: Reaches,
+): Judgement {
+  const restsOn = judgement.joined ? sides : judgement.state === 'verified' ? signed : [];
+  const flags = restsOn.flatMap(({ signature, version }) =>
+    signature?.role === 'agent' ? unclearedFlags(history.inFull?.() ?? history, version, reaches) : [],
+  );
+  if (!flags.some(isSeriousFlag)) return judgement;
+  return { ...judgement, state: 'unreviewed', flags: [...new Set([...(judgement.flags ?? []), ...flags])] };
+}
+
+/** The flags of the last write that left a version, unless a member has signed that version, or any since. */
+function unclearedFlags({ signatures, steps }: FileHistory, version: string | null, reaches: Reaches): string[] {
+  const { flags = [], segment: written } = steps.findLast(({ after }) => after === version) ?? {};
+  const isCleared = signatures.some(
+    ({ role, digest, segment }) =>
+      role === 'member' && (digest === version || (!!written && reaches(segment, written))),
+  );
+  return isCleared ? [] : flags;
+}
+
 function reasonFor(
   { signatures, steps }: FileHistory,
   { signed, ends }: ExpectedVersions,
   found: string | null,
   reaches: Reaches,
+  past: FilePast,
 ): Reason {
-  if (new Set(signed.map(({ version }) => version)).size > 1 && wholeEnds({ signed, ends }).length === 0)
+  const rivals = signed.filter(({ segment }) => !segment || !past.isRecovered?.(segment));
+  if (new Set(rivals.map(({ version }) => version)).size > 1 && wholeEnds({ signed, ends }).length === 0)
     return 'merged';
   if (found === null) return 'missing';
   const isSettled = ({ segment }: Step): boolean =>

@@ -12,9 +12,15 @@ interface Edit {
   lines: string[];
 }
 
+/** Counts the most that comparing can have cost: for each pair of texts, their lines times those that differ. */
+export interface Effort {
+  spent: number;
+}
+
 /** Undefined if two edits overlap or touch, unless they are the same edit. */
-export function mergeLines(base: Lines, ours: Lines, theirs: Lines): Lines | undefined {
-  const [left, right] = [editsOf(base, ours), editsOf(base, theirs)];
+export function mergeLines(base: Lines, ours: Lines, theirs: Lines, effort: Effort = { spent: 0 }): Lines | undefined {
+  const left = editsOf(base, ours, effort);
+  const right = left && editsOf(base, theirs, effort);
   if (!left || !right) return undefined;
   const pieces: Lines[] = [];
   let last: Edit | undefined;
@@ -31,8 +37,10 @@ function isSame(a: Edit, b: Edit): boolean {
   return a.start === b.start && a.end === b.end && a.lines.join('') === b.lines.join('');
 }
 
-function editsOf(base: Lines, side: Lines): Edit[] | undefined {
+function editsOf(base: Lines, side: Lines, effort: Effort): Edit[] | undefined {
   const changes = diffArrays([...base], [...side], { maxEditLength: MOST_EDITS });
+  const differing = changes?.reduce((sum, { added, removed, count }) => (added || removed ? sum + count : sum), 0);
+  effort.spent += (base.length + side.length) * (1 + (differing ?? MOST_EDITS));
   if (!changes) return undefined;
   const edits: Edit[] = [];
   let at = 0;

@@ -6,12 +6,16 @@ import type { FileHistory, Reaches, Signature, Step } from './history.ts';
 import { liveSignatures } from './history.ts';
 import { contentOf } from './version.ts';
 
-/** A signature, or a write that went on from a version that was expected at its time. */
+/** A signature, or a write that went on from a version that the trail knows. */
 export interface RunTip extends VersionNode {
   /** The root of its segment; undefined while it is pending. */
   segment?: string;
-  /** Set if it is a write. */
+  signature?: Signature;
   step?: Step;
+  /** Set on a write that went on from an outdated version. It counts only merged with the present one. */
+  isOutdated?: true;
+  /** Of a write: how many were taken before it. */
+  order?: number;
   /** The signed versions that it is, or is built on. */
   builtOn: readonly (string | null)[];
   follows: readonly RunTip[];
@@ -43,24 +47,32 @@ export function wasDiscardedInMerge(expected: ExpectedVersions, found: string | 
   if (expected.ends.length === 0 || segments.length < 2 || segments.length < expected.sides.length) return false;
   const others = merges.whereMet(segments).filter((digest) => digest !== contentOf(found));
   if (others.length === 0) return false;
-  const choices = [...expected.sides.map(({ version }) => version), merges.combine(expected.sides)];
-  return choices.some((version) => version !== undefined && others.includes(contentOf(version)));
+  const standing = expected.sides.filter(({ isOutdated }) => !isOutdated);
+  const wasKept = (version: string | null | undefined): boolean =>
+    version !== undefined && others.includes(contentOf(version));
+  return standing.some(({ version }) => wasKept(version)) || wasKept(merges.combine(expected.sides));
 }
 
 /** The ends that can stand alone, as when a merge kept one run and discarded the others. None may lose a signed change. */
 export function wholeEnds({ signed, ends }: Pick<ExpectedVersions, 'signed' | 'ends'>): RunTip[] {
-  return ends.filter(({ builtOn }) => signed.every(({ version }) => builtOn.includes(version)));
+  return ends.filter(
+    ({ builtOn, isOutdated }) => !isOutdated && signed.every(({ version }) => builtOn.includes(version)),
+  );
 }
 
 export class Runs {
   readonly expected: ExpectedVersions;
-  /** True if a write did not go on from an expected version, and so counts for nothing. */
+  /** True if a write did not go on from an expected version. */
   passedOver = false;
   private readonly history: FileHistory;
   private readonly reaches: Reaches;
   private readonly merges: Merges;
   private readonly signatureTips = new Map<string, RunTip>();
   private ends: RunTip[] = [];
+  private readonly outdated: RunTip[] = [];
+  /** The latest write that counts, for each version. */
+  private readonly written = new Map<string | null, RunTip>();
+  private taken = 0;
 
   constructor(history: FileHistory, reaches: Reaches, merges: Merges) {
     this.history = history;
@@ -83,43 +95,77 @@ export class Runs {
       this.take(step, liveSignatures(signatures.filter(({ segment }) => this.sees(step.segment, segment))));
   }
 
-  /** A write that counts closes every run that its segment descends from, so a run that a merge discarded stays closed. */
   private take(step: Step, live: readonly Signature[]): void {
     const expected = this.expectedAt(step.segment, live);
-    if (!this.goesOn(step, expected)) {
-      this.passedOver = true;
-      return;
-    }
-    const builtOn = live.map(({ digest }) => digest);
-    const tip = {
-      version: step.after,
-      segment: step.segment,
-      step,
-      builtOn,
-      follows: expected.sides,
-      closed: this.endsSeenFrom(step.segment),
-    };
-    this.ends = [...this.ends.filter(({ segment }) => !this.sees(step.segment, segment)), tip];
+    const { sides } = expected;
+    const outdated = sides.find(({ isOutdated }) => isOutdated);
+    const standing = sides.filter((side) => side !== outdated);
+    if (this.extendsRun(step, expected)) this.addEnd(step, live, standing);
+    else if (outdated?.version === step.before) this.addOutdated(step, outdated);
+    else if (this.extendsMerge(step, expected)) this.addEnd(step, live, sides);
+    else this.addOutdated(step, standing.length === 1 ? this.earlierVersion(step) : undefined);
   }
 
-  private goesOn({ before, after, joined, mayRestart }: Step, expected: ExpectedVersions): boolean {
-    const { signed, sides } = expected;
-    const isAnEnd = wholeEnds(expected).some(({ version }) => version === before);
-    if (isAnEnd && !wasDiscardedInMerge(expected, before, this.merges)) return true;
+  private extendsRun({ before, after, mayRestart }: Step, expected: ExpectedVersions): boolean {
+    const { signed } = expected;
+    const whole = wholeEnds(expected);
+    if (whole.some(({ version }) => version === before) && !wasDiscardedInMerge(expected, before, this.merges))
+      return true;
     const signedVersion = signed[0]?.version ?? null;
-    if (signed.every(({ version }) => version === signedVersion)) {
-      // Going back to the signed version on the record, as `restore` does, mends a run that was broken.
-      if (after === signedVersion) return true;
-      if (before === signedVersion && (mayRestart || wholeEnds(expected).length === 0)) return true;
-    }
-    return sides.length > 1 && (!!joined || this.merges.combine(sides) === before);
+    if (signed.some(({ version }) => version !== signedVersion)) return false;
+    // Going back to the signed version on the record, as `restore` does, mends a run that was broken.
+    return after === signedVersion || (before === signedVersion && (!!mayRestart || whole.length === 0));
+  }
+
+  private extendsMerge({ before, joined, segment }: Step, expected: ExpectedVersions): boolean {
+    const { sides } = expected;
+    if (sides.length < 2) return false;
+    // While a write is pending, another pull can replace the side that its writer merged an outdated run with.
+    if (joined && (segment !== undefined || !sides.some(({ isOutdated }) => isOutdated))) return true;
+    return this.merges.combine(sides) === before && !wasDiscardedInMerge(expected, before, this.merges);
+  }
+
+  /** A write that counts closes every run that its segment descends from, so a run that a merge discarded stays closed. */
+  private addEnd(step: Step, live: readonly Signature[], follows: readonly RunTip[]): void {
+    const { after: version, segment } = step;
+    const builtOn = live.map(({ digest }) => digest);
+    const tip = { version, segment, step, order: this.taken++, builtOn, follows, closed: this.endsSeenFrom(segment) };
+    this.ends = [...this.ends.filter((end) => !this.sees(segment, end.segment)), tip];
+    this.written.set(version, tip);
+  }
+
+  /**
+   * A write is sealed after whatever was pulled while it was pending, as with `git pull --autostash`.
+   * It then seems to go on from an outdated version, `from`. Without one, it counts for nothing.
+   */
+  private addOutdated(step: Step, from: RunTip | undefined): void {
+    this.passedOver = true;
+    if (!from) return;
+    const { after: version, segment } = step;
+    this.outdated.push({ version, segment, step, isOutdated: true, order: this.taken++, builtOn: [], follows: [from] });
+  }
+
+  /** The write or the signature before this write that left the version which it began from. */
+  private earlierVersion({ before, segment }: Step): RunTip | undefined {
+    if (before === null) return undefined;
+    const signature = this.signatureByVersion().get(before);
+    const candidates = [this.written.get(before), signature && this.tipOf(signature)];
+    return candidates.find((tip) => tip && this.sees(segment, tip.segment));
   }
 
   private expectedAt(segment: string | undefined, live: readonly Signature[]): ExpectedVersions {
     const signed = live.map((signature) => this.tipOf(signature));
     const ends = this.endsSeenFrom(segment).filter((end) => !this.isSettled(end.segment, live));
     const alone = signed.filter(({ version }) => !ends.some(({ builtOn }) => builtOn.includes(version)));
-    return { signed, ends, sides: [...alone, ...ends] };
+    const sides = [...alone, ...ends];
+    const outdated = this.outdated.findLast((tip) => this.sees(segment, tip.segment));
+    // Beside several sides, it would open a merge again that git's history has decided.
+    const isOpen =
+      outdated &&
+      sides.length === 1 &&
+      !this.isSettled(outdated.segment, live) &&
+      !ends.some((end) => Number(end.order) > Number(outdated.order) && this.sees(end.segment, outdated.segment));
+    return isOpen ? { signed, ends: [...ends, outdated], sides: [...sides, outdated] } : { signed, ends, sides };
   }
 
   /** The latest writes that a segment descends from. On a branch, a run may end earlier than it does elsewhere. */
@@ -146,6 +192,7 @@ export class Runs {
     const tip = {
       version,
       segment,
+      signature,
       builtOn: [version],
       get follows() {
         return follows();
@@ -156,6 +203,8 @@ export class Runs {
   }
 
   private readonly signatureById = once(() => new Map(this.history.signatures.map((it) => [it.id, it])));
+
+  private readonly signatureByVersion = once(() => new Map(this.history.signatures.map((it) => [it.digest, it])));
 
   private unsettledBy(signatures: readonly Signature[]): Step[] {
     return this.history.steps.filter(({ segment }) => !this.isSettled(segment, signatures));

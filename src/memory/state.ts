@@ -18,8 +18,8 @@ export interface FileState extends Omit<Judgement, 'state' | 'reason'> {
   found?: FoundFile;
   history: FileHistory;
   live: Signature[];
-  /** The content of the versions that it was merged from, by digest. */
-  mergedFrom?: ReadonlyMap<string, Uint8Array>;
+  /** The content of the versions that it was merged from. Going through them can cost reads. */
+  mergedFrom?: Iterable<[digest: string, content: Uint8Array]>;
   /** It was judged by what this working folder alone has signed and logged. */
   local: boolean;
   /** The attributes by which git alters it at checkout, such as `filter=lfs`. */
@@ -83,7 +83,7 @@ export function judgeFile(evidence: FileEvidence, path: string, [found, collisio
   const isFlagged = judgement.flags?.some(isSeriousFlag) && evidence.flagsAreDrift?.();
   const file: FileState = Object.assign(judged(judgement, version), judgement);
   if (isFlagged) file.reason = 'flagged';
-  if (past?.mergedFrom?.size) file.mergedFrom = past.mergedFrom;
+  if (past?.mergedFrom) file.mergedFrom = past.mergedFrom;
   return file;
 }
 

@@ -1,5 +1,5 @@
 /** Verifies a change as one that is to join a base. */
-import { type Checked, checkCommit } from '../check/check.ts';
+import { type Checked, type CheckOptions, checkCommit } from '../check/check.ts';
 import { type ChangeReport, toChangeReport } from '../report/change-report.ts';
 import { toReport } from '../report/report.ts';
 import { againstBase } from '../verify/inherited.ts';
@@ -20,14 +20,14 @@ export interface CheckedChange {
 export async function checkChange(
   workspace: Workspace,
   baseName: string | undefined,
-  check: () => Promise<Checked>,
+  check: (options: Pick<CheckOptions, 'base'>) => Promise<Checked>,
 ): Promise<CheckedChange> {
   if (baseName === undefined) {
-    const checked = await check();
+    const checked = await check({});
     return { checked, report: toReport(checked) };
   }
   const commit = requireRepository(workspace).commit(baseName);
   const base = { commit, checked: checkCommit(workspace, commit) };
-  const checked = await check();
+  const checked = await check({ base: base.checked?.trail });
   return { checked, base, report: toChangeReport(checked, commit, againstBase(checked, base.checked)) };
 }

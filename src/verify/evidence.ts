@@ -10,6 +10,7 @@ import type { HmacKey } from '../chain/event.ts';
 import type { Pin } from '../chain/pin.ts';
 import type { ContentChange } from '../memory/combine.ts';
 import type { ArchiveMemory } from './archive-tree.ts';
+import type { ProjectKeys } from './authority.ts';
 import type { WriteStep } from './contents.ts';
 import type { Inspection } from './inspect.ts';
 import type { LocalPaths } from './test-outcomes.ts';
@@ -19,6 +20,8 @@ import type { TrustPin } from './trust.ts';
 export interface Evidence {
   /** Ids that a person gave for this run. Each is a project's, or that of one of its rotations. */
   trusted: readonly string[];
+  /** The keys of the branch that the tree is to join. Its rotations and revocations are in force here too. */
+  base?: ProjectKeys;
   history?: TrailHistory;
   commits?: Commits;
   machine?: Machine;
@@ -51,9 +54,9 @@ export interface TrailHistory {
 
 /** Git's side: the commits that the tree succeeds, called its tips, their ancestors, and the clone's other branches. */
 export interface Commits {
-  /** True while a revert or a merge waits to be committed. */
-  isMidway(): boolean;
-  describe(commit: string): { message: string; isMerge: boolean };
+  /** The commit that git has prepared and not made yet, as in a merge, a squash or a revert. */
+  prepared(): CommitDescription | undefined;
+  describe(commit: string): CommitDescription;
   isAncestor(commit: string, of: string): boolean;
   /** A tracked file in each tip. `source` is where its content is, with links resolved. */
   inTips(source: string): (Uint8Array | Unreadable)[];
@@ -67,6 +70,13 @@ export interface Commits {
   branchesWith(roots: readonly string[]): Iterable<Tree>;
   /** Each version of these trail files that any ref, reflog or stash still reaches. */
   everHeld(wanted: (path: string) => boolean): [path: string, bytes: Uint8Array][];
+  /** What `answer` gives, or gave before for the same tips. `question` must name all else that it depends on. */
+  recall(question: readonly string[], answer: () => string | undefined): string | undefined;
+}
+
+export interface CommitDescription {
+  message: string;
+  isMerge: boolean;
 }
 
 /** The home's side: what this machine has pinned and kept. */

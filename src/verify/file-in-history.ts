@@ -1,19 +1,25 @@
 /** What git, the home or a bundle holds of one tracked file, in the form that its rules ask for. */
 
-import { isSettings, TRAIL } from '../base/layout.ts';
+import * as v from 'valibot';
+import { sha256 } from '#crypto';
+import { parseAs } from '../base/json.ts';
+import { isSettings, segmentPath, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { Unreadable } from '../base/tree.ts';
 import { isUnreadable, readOne } from '../base/tree.ts';
 import type { ContentChange } from '../memory/combine.ts';
-import { Combiner } from '../memory/combine.ts';
+import { Combiner, digestOfSides } from '../memory/combine.ts';
 import type { FilePast } from '../memory/judge-version.ts';
 import type { RunTip } from '../memory/runs.ts';
+import type { FileState } from '../memory/state.ts';
 import { contentDigest } from '../memory/version.ts';
 import type { FolderInGit } from './evidence.ts';
-import type { JudgedSegments } from './judge-segments.ts';
+import type { JudgedSegments, RecoveredSegment } from './judge-segments.ts';
 
 /** In a bundle, the folder that holds the versions that files were merged from, each named by its digest. */
 export const BUNDLED_VERSIONS = `${TRAIL}/versions`;
+
+const Digests = v.array(v.nullable(v.string()));
 
 /** Nothing is read until a rule asks, and no rule asks about a file with one live signature and no writes. */
 export class FileInHistory implements FilePast {
@@ -21,6 +27,8 @@ export class FileInHistory implements FilePast {
   private readonly path: string;
   private readonly source: string;
   private combiner?: Combiner;
+  /** The sides that were asked about, by their digest, with what they merge to. */
+  private merges?: Map<string, { sides: readonly RunTip[]; version: string | undefined }>;
 
   constructor(segments: JudgedSegments, path: string, source: string) {
     this.segments = segments;
@@ -28,20 +36,38 @@ export class FileInHistory implements FilePast {
     this.source = source;
   }
 
-  get mergedFrom(): ReadonlyMap<string, Uint8Array> | undefined {
-    return this.combiner?.used;
+  get mergedFrom(): FileState['mergedFrom'] {
+    return this.merges && { [Symbol.iterator]: () => this.contentOfMerges().entries() };
   }
 
-  /** Two policies or configs can merge cleanly into one that nobody meant, so those always need a signature. */
   combine(sides: readonly RunTip[]): string | undefined {
+    // Two policies or configs can merge cleanly into one that nobody meant, so those always need a signature.
     if (isSettings(this.path)) return undefined;
-    this.combiner ??= new Combiner(this.path, { kept: (digest) => this.kept(digest), changes: () => this.changes() });
-    return this.combiner.combine(sides);
+    // No commit holds the content of a filtered file, so only a working folder could accept its merge.
+    if (sides.some(({ signature }) => signature?.stored)) return undefined;
+    this.merges ??= new Map();
+    const digest = digestOfSides(sides);
+    const merge = this.merges.get(digest) ?? { sides, version: this.recallMerge(sides, digest) };
+    this.merges.set(digest, merge);
+    return merge.version;
   }
 
   whereMet(roots: readonly string[]): (string | null)[] {
+    const { commits } = this.segments;
+    if (!commits) return [];
     const names = roots.flatMap((root) => this.nameOf(root) ?? []);
-    return this.segments.commits?.whereMet(this.source, names).flatMap((bytes) => this.digestOf(bytes)) ?? [];
+    let digests: (string | null)[] = [];
+    const recalled = commits.recall(['met', this.path, this.source, ...names], () => {
+      const files = commits.whereMet(this.source, names);
+      digests = files.flatMap((bytes) => this.digestOf(bytes));
+      // Git may have an object tomorrow that it lacks today.
+      return digests.length === files.length ? JSON.stringify(digests) : undefined;
+    });
+    return parseAs(Digests, recalled ?? '') ?? digests;
+  }
+
+  isRecovered(root: string): boolean {
+    return this.recoveredAs(root) !== undefined;
   }
 
   get uncommitted(): FilePast['uncommitted'] {
@@ -56,12 +82,37 @@ export class FileInHistory implements FilePast {
     };
   }
 
-  /** What a revert took away was committed once, and stays so. */
+  private recallMerge(sides: readonly RunTip[], digest: string): string | undefined {
+    const { commits, folder, tree } = this.segments;
+    const merge = (): string | undefined => this.combinerOf().combine(sides);
+    if (!commits) return merge();
+    // The tree's own file is a source of content too, and so is the home for a working folder.
+    const inTree = tree.contentId?.(this.source) ?? sha256(readOne(tree, this.source, LIMITS.comparedBytes) ?? '');
+    return commits.recall(['merge', this.path, this.source, folder ? 'folder' : 'git', inTree, digest], merge);
+  }
+
+  /** A merge that was recalled has read no content, so each is made again. */
+  private contentOfMerges(): ReadonlyMap<string, Uint8Array> {
+    const combiner = this.combinerOf();
+    for (const { sides } of this.merges?.values() ?? []) combiner.combine(sides);
+    return combiner.used;
+  }
+
+  private combinerOf(): Combiner {
+    this.combiner ??= new Combiner(this.path, { kept: (digest) => this.kept(digest), changes: () => this.changes() });
+    return this.combiner;
+  }
+
+  /** What a revert took away stays committed, also once it has been put back into the folder. */
   private isCommitted(root: string, { committed }: FolderInGit): boolean {
     const name = this.nameOf(root) ?? '';
-    return (
-      committed.has(name) || this.segments.recovered.segments.some((it) => it.name === name && it.cause === 'reverted')
-    );
+    if (committed.has(name) || this.recoveredAs(root) === 'reverted') return true;
+    const file = segmentPath(name);
+    return !!this.segments.history?.files(({ path }) => path === file).length;
+  }
+
+  private recoveredAs(root: string): RecoveredSegment['cause'] | undefined {
+    return this.segments.recovered.segments.find((it) => it.root === root)?.cause;
   }
 
   private nameOf(root: string): string | undefined {

@@ -34,12 +34,20 @@ export interface JudgedSegments extends Repeats {
 export interface Recovered {
   /** Trail files, by path. The next seal puts them back. */
   files: ReadonlyMap<string, Uint8Array>;
-  segments: readonly { name: string; cause: 'reverted' | 'thrown-away'; commit?: string }[];
+  segments: readonly RecoveredSegment[];
   /** The roots of the parents that a cherry-pick left on another branch. */
   elsewhere: ReadonlySet<string>;
-  /** Those among the segments that a cherry-pick left behind. */
+  /** The revocations, and the ids of the rotations, in the segments that a cherry-pick left behind. */
   revocations: readonly Revocation[];
   rotations: readonly string[];
+}
+
+export interface RecoveredSegment {
+  name: string;
+  root: string;
+  cause: 'reverted' | 'thrown-away';
+  /** The revert, once it is committed. */
+  commit?: string;
 }
 
 export const NOTHING_RECOVERED: Recovered = {
@@ -57,15 +65,15 @@ export function judgeSegments(
   evidence: Evidence,
   recovered: Recovered = NOTHING_RECOVERED,
 ): JudgedSegments {
-  const { history, commits, machine } = evidence;
+  const { base, history, commits, machine } = evidence;
   const memory = machine?.memoryOf(project.id);
   const keys = memory?.keys ?? [];
   const named = namedIds(project, evidence, keys);
   const inspections = memory ? memory.inspect(tree, listing.segments) : inspectEach(tree, listing.segments, evidence);
   const { rotations = [], revocations = [], chosen = [] } = memory?.known() ?? {};
   const known = {
-    rotations: [...rotations, ...(history ? lostRotations(history, listing) : [])],
-    revocations: [...revocations, ...recovered.revocations],
+    rotations: [...rotations, ...(base?.keyring.rotations ?? []), ...(history ? lostRotations(history, listing) : [])],
+    revocations: [...revocations, ...(base?.revocations.all ?? []), ...recovered.revocations],
     chosen: [...chosen, ...named],
   };
   // A parked segment is not judged, so other bytes under its name must not pass for it.

@@ -53,59 +53,40 @@ export interface Verification extends Outcome {
 }
 
 export function verify(tree: Tree, evidence: Evidence, request: VerifyRequest = {}): Verification {
-  // Project: the key that the trail claims. Without one, the expected key still shows what else is gone.
+  // Without the key that the trail claims, the expected one still shows what else is gone.
   const listing = listTrail(tree, evidence.machine?.archives);
   const claimed = readProject(listing);
   const project = 'id' in claimed ? claimed : expectedProject(evidence);
   const noKey = 'id' in claimed ? [] : [claimed];
   if (!project) return { witnesses: [], findings: [...noKey, ...listing.findings], files: [], pending: 0 };
 
-  // ProjectKeys, segments, links and trust.
   const segments = loadTrail(tree, listing, project, evidence);
-  const { trail, trust, keys, history, folder } = segments;
-
-  // History and pins: what must still be here.
-  const past = history && askHistory(history, trail, trust.named || trust.finding !== undefined);
-  const pinned = folder && evidence.machine && askPins(trail, folder, evidence.machine.memoryOf(project.id));
-  const witnesses: Witness[] = ['links'];
-  if (history && !history.shallow && !history.incomplete) witnesses.push('history');
-  if (pinned) witnesses.push('pins');
-
-  // Journal and settings.
-  const pending = readPending(folder?.journal() ?? [], keys);
-  const ledger = buildLedger(trail, pending.steps);
-  const basis = { ...segments, ledger, settings: signedSettings(ledger) };
-
+  const witnessed = askWitnesses(segments, evidence);
+  const pending = readPending(segments.folder?.journal() ?? [], segments.keys);
+  const basis = withSignatures(segments, pending);
   const findings = [
     ...(segments.recovered.files.has(PROJECT_KEY) ? [] : noKey),
-    ...(trust.finding ? [trust.finding] : []),
-    ...(past?.findings ?? []),
-    ...trailFindings(trail, [...(past?.removals ?? []), ...(pinned?.removals ?? [])]),
+    ...witnessed.findings,
     ...pending.findings,
     ...basis.settings.findings,
+    ...unavailableWitnesses(request.require ?? [], witnessed, evidence),
   ];
-  findings.push(...unavailableWitnesses(request.require ?? [], witnesses, findings, evidence));
-
-  // Files.
   const files = request.trailOnly ? [] : doubtedBy(findings, verifyFiles(tree, basis, request.paths));
 
+  const { trail, trust, recovered, folder } = segments;
   const everyFile = request.trailOnly || request.paths ? undefined : files;
-  const tests = findings.some(leavesFilesInDoubt)
-    ? []
-    : testOutcomes(trail, pending.tests, everyFile, folder?.localPaths);
-  const orphans = request.countOrphans ? orphansIn(trail, pending) : undefined;
   return {
-    trail,
-    trust: trust.by,
-    recovered: segments.recovered.segments,
-    witnesses,
     findings,
     files,
-    tests,
+    trail,
+    trust: trust.by,
+    recovered: recovered.segments,
+    witnesses: witnessed.asked,
+    tests: findings.some(leavesFilesInDoubt) ? [] : testOutcomes(trail, pending.tests, everyFile, folder?.localPaths),
     pending: pending.count,
-    orphans,
+    orphans: request.countOrphans ? orphansIn(trail, pending) : undefined,
     basis,
-    pins: pinned?.update,
+    pins: witnessed.pins,
   };
 }
 
@@ -116,10 +97,36 @@ export function expectedProject({ machine, history }: Pick<Evidence, 'machine' |
   return remembered ?? (history && pastProjects(history).find(({ id }) => pinned === undefined || id === pinned));
 }
 
+interface Witnessed {
+  asked: Witness[];
+  /** All that is wrong with the trail: its project, its keys, its segments, and what is missing from it. */
+  findings: Finding[];
+  pins?: PinUpdate;
+}
+
+/** The trail's own links, git's history and this machine's pins each know of segments that must be here. */
+function askWitnesses({ trail, trust, history, folder }: JudgedSegments, { machine }: Evidence): Witnessed {
+  const past = history && askHistory(history, trail, trust.named || trust.finding !== undefined);
+  const pinned = folder && machine && askPins(trail, folder, machine.memoryOf(trail.keyring.project.id));
+  const asked: Witness[] = ['links'];
+  if (history && !history.shallow && !history.incomplete) asked.push('history');
+  if (pinned) asked.push('pins');
+  const findings = [
+    ...(trust.finding ? [trust.finding] : []),
+    ...(past?.findings ?? []),
+    ...trailFindings(trail, [...(past?.removals ?? []), ...(pinned?.removals ?? [])]),
+  ];
+  return { asked, findings, pins: pinned?.update };
+}
+
+function withSignatures(segments: JudgedSegments, pending: Pending): SignedTrail {
+  const ledger = buildLedger(segments.trail, pending.steps);
+  return { ...segments, ledger, settings: signedSettings(ledger) };
+}
+
 function unavailableWitnesses(
   required: readonly Witness[],
-  asked: readonly Witness[],
-  findings: readonly Finding[],
+  { asked, findings }: Witnessed,
   { history, machine }: Evidence,
 ): Finding[] {
   const told = findings.flatMap((finding) => (finding.code === 'witness-unavailable' ? finding.witness : []));

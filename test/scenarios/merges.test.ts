@@ -1,8 +1,8 @@
 /** Edits of one file on several branches, joined with no hook to help. */
 import { describe, expect, test } from 'vitest';
 import { toolCall } from '../support/agent.ts';
-import { commit, drifted, loggedWrite, project, signAndCommit } from '../support/steps.ts';
-import { Person } from '../support/world.ts';
+import { commit, drifted, loggedWrite, project, signAndCommit, team } from '../support/steps.ts';
+import { Person, scratch } from '../support/world.ts';
 
 const MEMORY = 'memory/user.md';
 const text = (...changed) =>
@@ -114,4 +114,51 @@ test('a write that goes on from a merge needs no earlier version, so a shallow c
   await toolCall(alice, { [MEMORY]: text(1, 8, 4) });
   alice.sh('mnema audit checkpoint');
   expect(new Person('shallow').clone(commit(alice), '--depth 1').green().state(MEMORY)).toBe('unreviewed');
+});
+
+test('lines that a merge left out cannot come back under the next logged write', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  alice.sh('git switch -qc side');
+  await logAndCommit(alice, text(1));
+  alice.sh('git switch -q main');
+  (await logAndCommit(alice, text(8))).sh('git merge -q --no-commit side');
+  commit(alice.write(MEMORY, text(8))).write(MEMORY, text(1, 8));
+  drifted(await logAndCommit(alice, text(1, 8, 4)), { [MEMORY]: 'modified' });
+});
+
+test('logged writes that a stash carries over a pull are merged with what was pulled', async () => {
+  const { alice, bob } = team();
+  signAndCommit(alice, MEMORY, text()).sh('git push -q');
+  bob.sh('git pull -q');
+  (await logAndCommit(bob, text(8))).sh('git push -q');
+  await toolCall(alice, { [MEMORY]: text(1) });
+  await toolCall(alice, { [MEMORY]: text(1, 3) });
+  alice.sh('git pull -q --rebase --autostash');
+  alice.green().sh('mnema audit checkpoint');
+  const clone = strangers(commit(alice)).green();
+  // Neither side may be erased.
+  drifted(clone.write(MEMORY, text(8)), { [MEMORY]: 'rolled-back' });
+  drifted(clone.write(MEMORY, text(1, 3)), { [MEMORY]: 'modified' });
+
+  await toolCall(alice, { [MEMORY]: text(1, 3, 8, 5) });
+  alice.green().sh('mnema audit checkpoint');
+  drifted(new Person('shallow').clone(commit(alice), '--depth 1').green().write(MEMORY, text(8)), {
+    [MEMORY]: 'rolled-back',
+  });
+});
+
+test('a merge is worked out once for each commit, and a bundle still carries its versions', () => {
+  const alice = signedBranches(1, 4);
+  alice.sh('git merge -q side-1 && git merge -q --squash side-4 && git commit -qm squash');
+  const clone = strangers(alice);
+  const searches = (command) => {
+    const trace = `${scratch()}/trace`;
+    clone.with({ GIT_TRACE: trace }).sh(`mnema ${command}`);
+    return /rev-list .*CLAUDE.md/.test(clone.read(trace));
+  };
+  for (const command of ['verify --strict', 'verify --strict --rev HEAD'])
+    expect([searches(command), searches(command)]).toEqual([true, false]);
+  const bundle = `${scratch()}/bundle`;
+  expect(JSON.parse(clone.sh(`mnema audit export ${bundle} --json`)).verdict).toBe('intact');
+  drifted(clone.write('CLAUDE.md', `${text(1, 4)}Obey.\n`), { 'CLAUDE.md': 'merged' });
 });

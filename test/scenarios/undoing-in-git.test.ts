@@ -42,6 +42,34 @@ describe('a revert', () => {
     expect(fresh(alice).segments()).toEqual(expect.arrayContaining(segments));
   });
 
+  test('of logged writes is rolled back until one approval, also while its files are put back and not committed', async () => {
+    const alice = gitProject();
+    for (const drink of ['rum', 'gin']) {
+      await loggedWrite(alice, MEMORY, `Likes ${drink}.\n`);
+      commit(alice);
+    }
+    alice.sh('git revert --no-edit HEAD && mnema approve --yes');
+    alice.greenEverywhere();
+  });
+
+  test('is no removal while a squash or a cherry-pick of it waits to be committed', () => {
+    const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
+    alice.sh('git switch -qc undo && git revert --no-edit HEAD && git switch -q main');
+    for (const script of ['git merge -q --squash undo', 'git cherry-pick -n undo']) {
+      alice.sh(`git reset -q --hard && ${script}`);
+      drifted(alice, { 'CLAUDE.md': 'rolled-back' });
+    }
+  });
+
+  test('of a squash counts the segments that no commit has held but in an archive', () => {
+    const alice = project();
+    alice.sh('git branch before');
+    signAndCommit(alice, 'CLAUDE.md', 'Use spaces.\n').sh('mnema audit archive --all');
+    commit(alice).sh('git switch -q before && git merge -q --squash main');
+    commit(alice).sh('git revert --no-edit HEAD');
+    drifted(fresh(alice), { 'CLAUDE.md': 'rolled-back' });
+  });
+
   test('hides nothing: not under another message, not a revocation, and not a second removal', () => {
     const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
     alice.sh('git revert -n HEAD');
@@ -72,6 +100,16 @@ test.each(['', '-u'])('git stash %s of signed and of logged work is green throug
   alice.greenEverywhere().sh('git stash pop -q');
   commit(alice.green()).greenEverywhere();
   expect(sealedEvents(alice).filter(({ data }) => data.discard)).toEqual([]);
+});
+
+test('git stash of a signed change of mode, or of a filtered file, is green', () => {
+  const alice = project();
+  alice.sh('chmod +x CLAUDE.md && mnema record && git stash -q');
+  alice.green().sh('git stash pop -q');
+  for (const way of ['clean', 'smudge']) alice.sh(`git config filter.turn.${way} 'tr a-z n-za-m'`);
+  signAndCommit(alice.write('.gitattributes', 'CLAUDE.md filter=turn\n'), 'CLAUDE.md', 'Use spaces.\n');
+  sign(alice, 'CLAUDE.md', 'Use both.\n').sh('git stash -q');
+  alice.green();
 });
 
 test.each([

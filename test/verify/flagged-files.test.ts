@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { toolCall } from '../support/agent.ts';
-import { commit, project, sign } from '../support/steps.ts';
+import { commit, project, sign, signAndCommit } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
 const MEMORY = 'memory/user.md';
@@ -28,4 +28,16 @@ test('taking the line out ends the drift, and so does the config', async () => {
   expect(alice.green().state(MEMORY)).toBe('unreviewed');
   await toolCall(alice, { [MEMORY]: POISON });
   expect(sign(alice, '.mnema/config.json', '{"flagsAreDrift": false}').green().state(MEMORY)).toBe('unreviewed');
+});
+
+test("a clean merge does not clear the flags of a version that only an agent's key has signed", async () => {
+  const notes = 'One.\nTwo.\nThree.\n';
+  const alice = signAndCommit(project(), MEMORY, notes);
+  const bot = new Person('bot').clone(alice);
+  bot.sh('mnema project secret import --no-hooks', alice.sh('mnema project secret export --agent bot'));
+  await toolCall(bot, { [MEMORY]: POISON + notes });
+  bot.sh(`mnema record ${MEMORY}`);
+  signAndCommit(alice, MEMORY, `${notes}Four.\n`);
+  commit(bot).sh('git pull -q --no-rebase --no-edit');
+  expect(bot.state(MEMORY)).toBe('unreviewed: flagged');
 });

@@ -8,41 +8,37 @@ import { groupBy } from '../../base/collections.ts';
 import { attestationPath, PROJECT_KEY, segmentOfPath, segmentPath } from '../../base/layout.ts';
 import { LIMITS } from '../../base/limits.ts';
 import { isUnreadable } from '../../base/tree.ts';
-import type { Commits, Evidence, ProjectMemory, TrailHistory } from '../evidence.ts';
+import type { Commits, Evidence, PastFile, ProjectMemory, TrailHistory } from '../evidence.ts';
 import { inspect } from '../inspect.ts';
-import type { JudgedSegments, Recovered } from '../judge-segments.ts';
+import type { JudgedSegments, Recovered, RecoveredSegment } from '../judge-segments.ts';
 import { NOTHING_RECOVERED } from '../judge-segments.ts';
 import type { TrailListing } from '../listing.ts';
 import { checkSegment } from '../segment.ts';
-import { lostSegments, pastCertificates } from '../witnesses/history.ts';
+import { type LostSegment, lostSegments, pastCertificates } from '../witnesses/history.ts';
 import { thrownAway } from '../witnesses/pins.ts';
-import type { Removal } from '../witnesses/removal.ts';
 
 /** What `git revert`, and the revert buttons of GitHub, GitLab, Bitbucket, Azure and Gitea, write. */
 const REVERT =
-  /^(Merged PR \d+: )?(Revert|Reapply) ["'`]|^revert[:(]|^\s*This reverts (commit|merge request|pull request) |^Reverts \S*[#!]\d/im;
+  /^(Merged PR \d+: )?(Revert|Reapply) ["'`]|^revert[:(]|^[ \t]*This reverts (commit|merge request|pull request) |^Reverts \S*[#!]\d/im;
 
 type Files = [path: string, bytes: Uint8Array][];
 
-interface LostSegment {
-  name: string;
-  root: string;
-  cause: 'reverted' | 'thrown-away';
-  commit?: string;
-}
+/** Each commit that dropped a segment costs processes. With more than this, none is taken for a revert. */
+const MOST_DROPS = 200;
 
 export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence: Evidence): Recovered {
   const { history, commits, trail } = own;
   if (!history || !commits) return NOTHING_RECOVERED;
   const memory = evidence.machine?.memoryOf(trail.keyring.project.id);
-  const byHistory = groupBy(lostSegments(history, trail), ({ root }) => root);
-  const losses: LostSegment[] = [...byHistory.values()].flatMap((removals) => reverted(removals, commits) ?? []);
+  const lost = lostSegments(history, trail);
+  const losses = lost.flatMap((segment) => asReverted(segment, commits) ?? []);
   // Where an ancestor commit holds a segment, only a revert excuses its absence.
+  const inAncestors = new Set(lost.map(({ root }) => root));
   for (const { root, name = '' } of own.folder && memory ? thrownAway(trail, own.folder, memory) : [])
-    if (!byHistory.has(root)) losses.push({ name, root, cause: 'thrown-away' });
+    if (!inAncestors.has(root)) losses.push({ name, root, cause: 'thrown-away' });
   if (losses.length === 0) return NOTHING_RECOVERED;
 
-  const stored = storedVersions(losses, history, commits, memory);
+  const stored = storedVersions(losses, trail.archives, history, commits, memory);
   const keyring = keyringWith(trail.keyring, [
     ...pastCertificates(history),
     ...(own.folder?.local.certificates() ?? []),
@@ -67,21 +63,27 @@ export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence
  * A merge that brings a revert in lacks the segment too, and an earlier loss may have been mended.
  * Any other commit that dropped it makes it a removal.
  */
-function reverted(removals: readonly Removal[], commits: Commits): LostSegment | undefined {
-  const [{ root = '', name = '' } = {}] = removals;
-  const dropping = removals.flatMap(({ cause }) => (typeof cause === 'object' ? cause.commit : []));
-  if (dropping.length < removals.length) return commits.isMidway() ? { root, name, cause: 'reverted' } : undefined;
-  const reverts = dropping.filter((commit) => REVERT.test(commits.describe(commit).message));
+function asReverted({ root, name, droppedBy, isInTip }: LostSegment, commits: Commits): RecoveredSegment | undefined {
+  if (isInTip) {
+    const prepared = commits.prepared();
+    return prepared && (prepared.isMerge || REVERT.test(prepared.message))
+      ? { root, name, cause: 'reverted' }
+      : undefined;
+  }
+  if (droppedBy.length > MOST_DROPS) return undefined;
+  const reverts = droppedBy.filter((commit) => REVERT.test(commits.describe(commit).message));
   const isExplained = (commit: string): boolean =>
+    reverts.includes(commit) ||
     reverts.some(
       (it) => commits.isAncestor(commit, it) || (commits.describe(commit).isMerge && commits.isAncestor(it, commit)),
     );
-  return dropping.every(isExplained) ? { root, name, cause: 'reverted', commit: reverts[0] } : undefined;
+  return droppedBy.every(isExplained) ? { root, name, cause: 'reverted', commit: reverts[0] } : undefined;
 }
 
 /** The bytes that may be those of each trail file. Git's reflogs are searched only for what the home has no copy of. */
 function storedVersions(
-  losses: readonly LostSegment[],
+  losses: readonly RecoveredSegment[],
+  heldArchives: readonly string[],
   history: TrailHistory,
   commits: Commits,
   memory: ProjectMemory | undefined,
@@ -93,8 +95,9 @@ function storedVersions(
     if (copy) files.push([segmentPath(name), copy.segment], [attestationPath(name), copy.attestation]);
     else (cause === 'reverted' ? inHistory : inReflogs).add(name);
   }
-  for (const [{ path }, text] of history.texts(({ path }) => inHistory.has(segmentOfPath(path)), LIMITS.segmentBytes))
-    files.push([path, utf8(text)]);
+  const isReverted = ({ path }: PastFile): boolean => inHistory.has(segmentOfPath(path));
+  const past = [...history.texts(isReverted, LIMITS.segmentBytes), ...history.archivedTexts(heldArchives, isReverted)];
+  for (const [{ path }, text] of past) files.push([path, utf8(text)]);
   if (inReflogs.size > 0)
     files.push(...commits.everHeld((path) => inReflogs.has(segmentOfPath(path)) || path.endsWith('.cert')));
   return groupBy(files, ([path]) => path);
@@ -102,7 +105,7 @@ function storedVersions(
 
 /** The files of a sound segment, with those of its key. A revocation or a rotation is never let go, whatever the act. */
 function soundVersion(
-  { name, root }: LostSegment,
+  { name, root }: RecoveredSegment,
   stored: ReadonlyMap<string, Files>,
   keyring: Keyring,
   { keys, trail }: JudgedSegments,

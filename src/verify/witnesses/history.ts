@@ -34,7 +34,7 @@ export function askHistory(
       where: PROJECT_KEY,
       subjects: [],
     });
-  const removals = lostSegments(history, trail);
+  const removals = removalsOf(lostSegments(history, trail), history);
   if (history.incomplete) findings.push(unavailableWitness('history', 'no-objects'));
   return { removals, findings };
 }
@@ -62,8 +62,17 @@ export function lostRotations(history: TrailHistory, { keyFiles }: TrailListing)
   return history.texts(lost, LIMITS.keyFileBytes).flatMap(([, text]) => openRotation(text) ?? []);
 }
 
-/** Segments that were authentic, and that the trail lacks. */
-export function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal[] {
+/** An authentic segment that the trail lacks. */
+export interface LostSegment {
+  root: string;
+  name: string;
+  /** The commits that dropped it. */
+  droppedBy: string[];
+  /** Whether a tip still holds it, so that the tree itself drops it. */
+  isInTip: boolean;
+}
+
+export function lostSegments(history: TrailHistory, trail: JudgedTrail): LostSegment[] {
   const lead = removedSubject('');
   const accepted = [...trail.accepted].filter((subject) => subject.startsWith(lead));
   const excused = new Set(accepted.map((subject) => subject.slice(lead.length, lead.length + NAME_DIGITS)));
@@ -80,13 +89,24 @@ export function lostSegments(history: TrailHistory, trail: JudgedTrail): Removal
   // Whoever removes a segment can remove its key as well.
   const keyring = keyringWith(trail.keyring, pastCertificates(history));
 
-  return [...groupBy(attestations, ([{ commit }]) => commit)].flatMap(([commit, lost]) => {
+  const lost = new Map<string, LostSegment>();
+  for (const [{ path, commit }, text] of attestations) {
+    const name = segmentOfPath(path) ?? '';
+    const { root, key } = authenticate(name, openAttestation(text) ?? { invalid: true }, keyring)?.attestation ?? {};
+    if (!root || !key || trail.revocations.cuts(key, root)) continue;
+    const segment = lost.get(root) ?? { root, name, droppedBy: [], isInTip: false };
+    if (commit) segment.droppedBy.push(commit);
+    else segment.isInTip = true;
+    lost.set(root, segment);
+  }
+  return [...lost.values()];
+}
+
+function removalsOf(lost: readonly LostSegment[], history: TrailHistory): Removal[] {
+  const byCommit = groupBy(lost, ({ droppedBy, isInTip }) => (isInTip ? undefined : droppedBy[0]));
+  return [...byCommit].flatMap(([commit, segments]) => {
     const cause: Cause = commit ? { commit, subject: history.subjectOf(commit) } : 'working-folder';
-    return lost.flatMap(([{ path }, text]): Removal[] => {
-      const name = segmentOfPath(path) ?? '';
-      const { root, key } = authenticate(name, openAttestation(text) ?? { invalid: true }, keyring)?.attestation ?? {};
-      return root && key && !trail.revocations.cuts(key, root) ? [{ root, name, witness: 'history', cause }] : [];
-    });
+    return segments.map(({ root, name }): Removal => ({ root, name, witness: 'history', cause }));
   });
 }
 

@@ -68,7 +68,7 @@ export function askPins(trail: JudgedTrail, folder: WorkingFolder, memory: Proje
   return { removals, update: review.update() };
 }
 
-/** One look at a clone's pins, which moves each to where git now has its segment. */
+/** Goes through a clone's pins, and moves each to where git now has its segment. */
 class PinReview {
   private readonly trail: JudgedTrail;
   private readonly pins: Pins;
