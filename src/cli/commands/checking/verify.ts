@@ -98,7 +98,7 @@ export const verify = command({
     const witnesses = await witnessesOf(context, flags.witness, 'verify');
     const options: CheckOptions = { ...checkOptions(flags), anchors: witnesses && { reach: 'online', witnesses } };
     const workspace = openAt(context, folder, flags.rev);
-    const change = await checkChange(workspace, base, () => checkAt(workspace, flags.rev, options));
+    const change = await checkChange(workspace, base, (more) => checkAt(workspace, flags.rev, { ...options, ...more }));
     if (format === 'text' || format === 'json')
       return show(change.report, format === 'json', strict, styleFor(workspace, flags));
 
