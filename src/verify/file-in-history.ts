@@ -15,6 +15,7 @@ import type { FileState } from '../memory/state.ts';
 import { contentDigest } from '../memory/version.ts';
 import type { FolderInGit } from './evidence.ts';
 import type { JudgedSegments, RecoveredSegment } from './judge-segments.ts';
+import { awaitedParents } from './witnesses/links.ts';
 
 /** In a bundle, the folder that holds the versions that files were merged from, each named by its digest. */
 export const BUNDLED_VERSIONS = `${TRAIL}/versions`;
@@ -53,9 +54,9 @@ export class FileInHistory implements FilePast {
   }
 
   whereMet(roots: readonly string[]): (string | null)[] {
-    const { commits } = this.segments;
+    const { commits, trail } = this.segments;
     if (!commits) return [];
-    const names = roots.flatMap((root) => this.nameOf(root) ?? []);
+    const names = [...new Set([...roots, ...awaitedParents(trail, roots)])].flatMap((root) => this.nameOf(root) ?? []);
     let digests: (string | null)[] = [];
     const recalled = commits.recall(['met', this.path, this.source, ...names], () => {
       const files = commits.whereMet(this.source, names);

@@ -37,6 +37,8 @@ export interface Recovered {
   segments: readonly RecoveredSegment[];
   /** The roots of the parents that a cherry-pick left on another branch. */
   elsewhere: ReadonlySet<string>;
+  /** The roots of the segments whose key files a cherry-pick left there. */
+  keyless: readonly string[];
   /** The revocations, and the ids of the rotations, in the segments that a cherry-pick left behind. */
   revocations: readonly Revocation[];
   rotations: readonly string[];
@@ -54,6 +56,7 @@ export const NOTHING_RECOVERED: Recovered = {
   files: new Map(),
   segments: [],
   elsewhere: new Set(),
+  keyless: [],
   revocations: [],
   rotations: [],
 };
@@ -81,7 +84,8 @@ export function judgeSegments(
     const copy = memory?.ownCopy(name);
     return !!copy && !!evidence.isUncommitted?.(name) && inspections.get(name)?.digest === digestOf(copy);
   };
-  const trail = judgeTrail({ project, listing, inspections, known, mayPark, elsewhere: recovered.elsewhere });
+  const { elsewhere, keyless } = recovered;
+  const trail = judgeTrail({ project, listing, inspections, known, mayPark, elsewhere, keyless });
   return countingOnce({
     trail,
     trust: checkTrust(trail.keyring, named, machine),

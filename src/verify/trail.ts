@@ -33,6 +33,8 @@ export interface TrailEvidence {
   known: Knowledge;
   /** The roots of missing parents that another branch of the clone has, and no ancestor commit. */
   elsewhere?: ReadonlySet<string>;
+  /** The roots of segments whose key files were taken from another branch. No other clone could verify them. */
+  keyless?: readonly string[];
   /** Whether a segment is, to the byte, one that this machine sealed, and is not committed. */
   mayPark?: (name: string) => boolean;
 }
@@ -83,7 +85,7 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   ].filter((finding) => !isAccepted(finding, accepted));
   const graph = new Graph(attested);
   const { removals, waiting, unexcused } = askLinks({ segments, attested, graph, accepted, holds }, evidence.elsewhere);
-  findings.push(...pickFindings(unexcused));
+  findings.push(...pickFindings([...unexcused.map(({ segment }) => segment), ...(evidence.keyless ?? [])]));
   const { archives = [] } = evidence.listing;
   return {
     keyring,

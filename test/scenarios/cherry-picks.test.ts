@@ -1,7 +1,7 @@
 /** Backports: a commit is picked onto a branch that lacks the commits before it. */
 import { expect, test } from 'vitest';
 import { removeSegment } from '../support/forge.ts';
-import { broken, commit, drifted, signAndCommit, team } from '../support/steps.ts';
+import { broken, commit, drifted, loggedWrite, signAndCommit, team } from '../support/steps.ts';
 import { Person, teammate } from '../support/world.ts';
 
 const text = (...changed) =>
@@ -45,4 +45,30 @@ test('a revocation and a rotation that were left behind come along', () => {
   carol.sh('mnema approve --yes');
   const keys = JSON.parse(alone(carol, 'release').green().sh('mnema keys list --json'));
   expect(keys.find(({ actor }) => actor.startsWith('bob'))).toMatchObject({ status: 'revoked' });
+});
+
+test('a pick whose key files came with an earlier commit wants one approval, and deleting them is no pick', () => {
+  const { alice, bob } = team();
+  alice.sh('git branch release');
+  bob.write('CLAUDE.md', 'Use spaces.\n').sh('mnema record && git add .mnema/keys && git commit -qm key');
+  commit(bob).sh('git push -q');
+  alice.sh('git pull -q && git switch -q release && git cherry-pick main');
+  expect(new Person('ci').clone(alice).report()).toMatchObject({ status: 3, codes: ['cherry-picked'] });
+  alice.sh('mnema approve --yes');
+  alone(alice, 'release').green();
+  alice.sh('git rm -q .mnema/keys/bob* && git commit -qm tidy');
+  broken(new Person('ci').clone(alice), 'untrusted-key');
+});
+
+test('a picked logged write is no version that a merge discarded, once the branch is merged back', async () => {
+  const { alice } = team();
+  signAndCommit(alice, 'memory/user.md', text()).sh('git branch release');
+  for (const content of [text(1), text(1, 8)]) {
+    await loggedWrite(alice, 'memory/user.md', content);
+    alice.sh('mnema audit checkpoint');
+    commit(alice);
+  }
+  alice.sh('git switch -q release && git cherry-pick main && mnema approve --yes');
+  alice.sh('git switch -q main && git merge -q --no-edit release');
+  expect(alone(alice, 'main').green().read('memory/user.md')).toBe(text(1, 8));
 });

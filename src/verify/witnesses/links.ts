@@ -58,11 +58,18 @@ function withDescendants(attested: readonly SoundSegment[], roots: readonly stri
   return found;
 }
 
-export function pickFindings(unexcused: readonly LinkData[]): Finding[] {
-  const [first] = unexcused;
-  return first
-    ? [{ code: 'cherry-picked', count: unexcused.length, where: first.segment.slice(0, NAME_DIGITS), subjects: [] }]
-    : [];
+/** One finding for the roots of all the segments that lack something which only another branch has. */
+export function pickFindings(roots: readonly string[]): Finding[] {
+  const where = roots[0]?.slice(0, NAME_DIGITS);
+  return where ? [{ code: 'cherry-picked', count: new Set(roots).size, where, subjects: [] }] : [];
+}
+
+/** The parents that a cherry-pick left behind, and that these segments had to wait for before they counted. */
+export function awaitedParents({ attested, graph }: JudgedTrail, roots: readonly string[]): string[] {
+  return attested
+    .flatMap(({ certificate, contents }) => (certificate.role === 'member' && contents.links) || [])
+    .filter(({ segment }) => roots.some((root) => graph.reaches(root, segment)))
+    .flatMap(({ parents }) => parents);
 }
 
 /** What a new segment follows. One that followed a waiting segment would wait too. */
