@@ -11,6 +11,9 @@ inputs:
   folder:
     description: The folder that holds .mnema
     default: .
+  submodules:
+    description: As for actions/checkout. With `recursive`, files that agents load from any submodule are checked too
+    default: "false"
 
 runs:
   using: composite
@@ -31,6 +34,7 @@ runs:
       with:
         fetch-depth: 0 # only the whole history shows what was removed
         persist-credentials: false
+        submodules: ${{ inputs.submodules }}
 
     - name: Verify
       shell: bash
