@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { buildPages } from './build-pages.mjs';
-import { fastStart, LATE_PARSERS, lateYaml } from './fast-start.mjs';
+import { chunksByRun, fastStart, LATE_PARSERS, lateYaml } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -43,12 +43,14 @@ await build([
     platform: 'node',
     external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)) && !(id in LATE_PARSERS),
     plugins: fastStart,
+    preserveEntrySignatures: false,
     // yargs has one `import.meta.resolve`, in a config file feature that mnema does not use.
     checks: { emptyImportMeta: false },
     output: {
       dir: 'dist/cli',
       format: 'cjs',
       strict: true,
+      codeSplitting: chunksByRun(),
       entryFileNames: '[name].cjs',
       chunkFileNames: '[name]-[hash].cjs',
       comments: { legal: true, jsdoc: false, annotation: false },

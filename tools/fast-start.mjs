@@ -85,4 +85,45 @@ const sharedFs = {
   load: (id) => (id === FS ? "export default process.getBuiltinModule('node:fs');" : null),
 };
 
-export const fastStart = [lazyPicomatch, lateParsers, bundledLocks, directAddon, sharedFs];
+/** One character beyond ASCII makes Node decode a whole file, and keep it at two bytes a character. */
+const asciiOnly = {
+  name: 'ascii-only',
+  renderChunk: (code) =>
+    code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+};
+
+export const fastStart = [lazyPicomatch, lateParsers, bundledLocks, directAddon, sharedFs, asciiOnly];
+
+/** The runs that must start quickly, each by the modules in `src/` from which it imports all else. */
+const FREQUENT_RUNS = {
+  start: ['cli/main.ts'],
+  worker: ['check/inspect-worker.ts'],
+  write: ['write/writer.ts', 'observe/line-facts.ts'],
+  hook: ['cli/entries/host-hook.ts', 'hosts/hook.ts'],
+  command: ['cli/parse.ts'],
+  check: ['check/check.ts'],
+  verify: ['cli/commands/checking/verify.ts'],
+};
+
+/** The first run that needs a module, or `core` if both hooks and commands do. A chunk so imports only earlier ones. */
+function chunkOf(runs) {
+  const [first = null] = runs;
+  const isCore = ['write', 'hook'].includes(first) && runs.some((run) => !['write', 'hook'].includes(run));
+  return isCore ? 'core' : first;
+}
+
+/** Left to itself, the bundler cuts for every command alike, and a hook then loads some fifty files. */
+export function chunksByRun() {
+  let needs;
+  const importedBy = (roots, graph) => {
+    const ids = new Set(roots.map((root) => resolve('src', root)));
+    for (const id of ids) if (!graph.getModuleInfo(id)) throw new Error(`${id} is no part of the command`);
+    for (const id of ids) for (const imported of graph.getModuleInfo(id)?.importedIds ?? []) ids.add(imported);
+    return ids;
+  };
+  const name = (id, graph) => {
+    needs ??= Object.entries(FREQUENT_RUNS).map(([run, roots]) => [run, importedBy(roots, graph)]);
+    return graph.getModuleInfo(id)?.isEntry ? null : chunkOf(needs.flatMap(([run, ids]) => (ids.has(id) ? run : [])));
+  };
+  return { includeDependenciesRecursively: false, groups: [{ name, debugName: 'frequent runs' }] };
+}

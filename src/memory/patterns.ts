@@ -58,7 +58,7 @@ function compile(globs: readonly string[]): (path: string) => boolean {
   const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
   for (const glob of globs.map((it) => it.replace(/\/$/, ''))) {
     const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
-    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.replaceAll('.', '\\.').replace('*', '[^/]*'));
+    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.toLowerCase().replaceAll('.', '\\.').replace('*', '[^/]*'));
     else others.push(picomatch.makeRe(`${glob}/**`, options).source);
   }
   // Names share their lead, and hidden ones their dot, so that most places in a path are passed over in one step.
@@ -70,10 +70,12 @@ function compile(globs: readonly string[]): (path: string) => boolean {
     ];
     return names.length > 0 ? [`${lead}(?:${choices.join('|')})(?:/|$)`] : [];
   };
-  const [named, globbed] = [[...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], others].map((sources) =>
-    sources.length > 0 ? new RegExp(sources.join('|'), 'is') : undefined,
-  );
-  return (path) => !!(named?.test(path) || globbed?.test(`${path}/`));
+  const either = (sources: string[], flags: string): RegExp | undefined =>
+    sources.length > 0 ? new RegExp(sources.join('|'), flags) : undefined;
+  // An expression that ignores case takes several times as long to compile, and every hook compiles this one.
+  const named = either([...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], '');
+  const globbed = either(others, 'is');
+  return (path) => !!(named?.test(path.toLowerCase()) || globbed?.test(`${path}/`));
 }
 
 /** A path as a pattern that matches nothing else. */
