@@ -107,6 +107,23 @@ test.each([
     '- a\n  ```\n  @a.md\n\n@b.md\n\n    ```\n\n@c.md \\`@d.md \\`\n```\n@e.md\n```',
     { imports: ['b.md', 'c.md', 'd.md'] },
   ],
+  [
+    '.claude/settings.json',
+    hook(
+      'xargs -I {} ./a {}; bash -euo pipefail b; sh < c; echo "$(./d)"; awk -f e; cat f | sh; node g; timeout -s KILL 5 ./h; wc < i',
+    ),
+    { runs: ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'g.js', 'h'] },
+  ],
+  [
+    '.gemini/commands/a.toml',
+    'prompt = "!{./a.sh} @{b.md}"',
+    { runs: ['a.sh'], includes: ['.gemini/commands/b.md', 'b.md'] },
+  ],
+  [
+    '.vscode/settings.json',
+    '{"github.copilot.chat.codeGeneration.instructions":[{"file":"a.md"}],"chat.instructionsFilesLocations":{"b":true,"c":false}}',
+    { includes: ['.vscode/a.md', '.vscode/b', 'a.md', 'b'] },
+  ],
   ['plugins/a/hooks/hooks.json', hook(`${braced('CLAUDE_PLUGIN_ROOT')}/a.sh`), { runs: ['plugins/a/a.sh'] }],
   ['.kiro/steering/a.md', 'See #[[file:api.yaml]]', { imports: ['.kiro/steering/api.yaml', 'api.yaml'] }],
 ])('%s', (path, text, expected) => {

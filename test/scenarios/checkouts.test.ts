@@ -169,7 +169,8 @@ test("attributes above the trail's folder count, in the folder, the hooks and a 
   const top = new Person('alice').at().write('agent/CLAUDE.md', 'One.\n');
   top.sh('git init -q && cd agent && mnema init && mnema record && git add -A && git commit -qm one');
   top.write('.gitattributes', 'agent/*.md filter=odd\n');
-  top.sh('git add -A && git commit -qm attributes --no-verify');
+  refused(top, 'git add -A && git commit -qm attributes', 1, /CLAUDE.md.*\.gitattributes/);
+  top.sh('git commit -qm attributes --no-verify');
   for (const options of ['', '--rev HEAD', '--base HEAD^'])
     refused(top, `mnema -C agent verify --strict ${options}`, 2, /CLAUDE.md.*\.gitattributes/);
   top.sh(`cd agent && ${SIGN_AND_COMMIT} && mnema verify --strict --rev HEAD`);

@@ -12,7 +12,7 @@ import type { HostCommand } from './scripts.ts';
 const COMMAND_KEY =
   /^(?:command\w*|bash|powershell|windows|linux|osx|notify|\w+Helper|awsAuthRefresh|awsCredentialExport|\w+Command|setup-worktree[\w-]*)$/;
 /** Keys whose value is a file or a glob to load, from the project's folder or the settings' own. */
-const INCLUDE_KEYS = new Set(['instructions', 'model_instructions_file', 'config_file']);
+const INCLUDE_KEYS = new Set(['instructions', 'model_instructions_file', 'config_file', 'policyPaths']);
 /** Keys whose value is the name of an instruction file, in any folder. */
 const NAME_KEYS = new Set(['project_doc_fallback_filenames', 'contextFileName', 'fileName']);
 
@@ -48,7 +48,7 @@ function readYaml(text: string): unknown {
 function readMarkdown(text: string): unknown {
   const lines = /^---[ \t]*\r?\n(.*?)\n---/s.exec(text)?.[1] ?? '';
   const frontMatter = /hooks|mcp|\\/i.test(lines) ? readYaml(lines) : {};
-  const inline = Array.from(text.matchAll(/(?<!\S)!`([^`]{1,1000})`/g), ([, command]) => ({ command }));
+  const inline = enclosed(/(?<!\S)!`([^`]{1,1000})`/g, text).map((command) => ({ command }));
   return frontMatter === undefined ? undefined : [frontMatter, inline];
 }
 
@@ -73,6 +73,9 @@ export function commandsIn(settings: unknown): HostCommand[] {
         return textsOf(value).map((name) => ({
           words: /^(?:\.|file:)/.test(name) ? [name.replace(/^file:\/\//, '')] : ['npx', name],
         }));
+      // Gemini CLI runs each `!{…}` in a command's prompt.
+      if (key === 'prompt')
+        return textsOf(value).flatMap((text) => enclosed(/!\{([^}]{1,1000})\}/g, text).map((line) => ({ line })));
       if (!COMMAND_KEY.test(key)) return [];
       const args = key === 'command' ? textsOf(table.args) : [];
       const isArgv = args.length > 0 || (Array.isArray(value) && !key.startsWith('setup'));
@@ -88,15 +91,27 @@ export function includesIn(settings: unknown): string[] {
       textsOf(value).flatMap((text) => {
         if (INCLUDE_KEYS.has(key)) return /\s/.test(text) ? [] : text;
         if (NAME_KEYS.has(key)) return `**/${text}`;
-        // Kiro's and Amazon Q's agents name files by URL, and OpenCode puts a file's text in place of `{file:…}`.
-        if (key === 'resources' || key === 'prompt') return /^(?:file|skill):\/\/(.+)/.exec(text)?.[1] ?? filesIn(text);
+        // Kiro's and Amazon Q's agents name files by URL, and a file's text replaces OpenCode's `{file:…}` and Gemini's `@{…}`.
+        if (key === 'resources' || key === 'prompt')
+          return /^(?:file|skill):\/\/(.+)/.exec(text)?.[1] ?? enclosed(/(?:\{file:|@\{)([^}]{1,500})\}/g, text);
         return [];
       }),
     ),
   );
-  return named.filter((name) => name.length <= LIMITS.patternLength);
+  return [...named, ...includesOfVsCode(settings)].filter((name) => name.length <= LIMITS.patternLength);
 }
 
-function filesIn(text: string): string[] {
-  return Array.from(text.matchAll(/\{file:([^}]{1,500})\}/g), ([, name = '']) => name);
+/** VS Code names further folders as keys that are switched on, and further instructions as `{ "file": … }`. */
+function includesOfVsCode(settings: unknown): string[] {
+  return Object.entries(isRecord(settings) ? settings : {}).flatMap(([key, value]) => {
+    if (/^chat\.\w+Locations$/.test(key) && isRecord(value))
+      return Object.keys(value).filter((name) => value[name] === true);
+    return /^github\.copilot\.chat\.[\w.]+\.instructions$/.test(key)
+      ? tablesIn(value).flatMap(({ file }) => textsOf(file))
+      : [];
+  });
+}
+
+function enclosed(marks: RegExp, text: string): string[] {
+  return Array.from(text.matchAll(marks), ([, inner = '']) => inner);
 }

@@ -135,7 +135,7 @@ function importsIn(markdown: string): string[] {
   const names = Array.from(prose.matchAll(/(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})/gu), ([, word = '']) =>
     word.replace(/#.*/s, '').replaceAll('\\ ', ' '),
   );
-  const trimmed = names.map((name) => name.replace(/[*)\]>,;"'].*/s, '').replace(/[.:!?_]{1,5}$/, ''));
+  const trimmed = names.map((name) => name.replace(/[*)\]>,;|"'].*/s, '').replace(/[.:!?_]{1,5}$/, ''));
   const ofKiro = Array.from(markdown.matchAll(/#\[\[file:([^\]\n]{1,1000})\]\]/g), ([, name = '']) => name.trim());
   return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => /^[\p{L}\p{N}._~/-]/u.test(name));
 }

@@ -32,7 +32,7 @@ const INTERPRETER = oneOf(
 );
 /** What follows them is a command. */
 const WRAPPER = oneOf(
-  'env exec command sudo nohup time timeout nice xargs cmd if then else do ! \\{ uv poetry pipenv pdm bundle mise',
+  'env exec command sudo nohup time timeout nice xargs cmd if then elif else while until do ! \\{ uv poetry pipenv pdm bundle mise',
 );
 const FETCHER = oneOf('npx bunx pnpx uvx pipx');
 const PACKAGE_MANAGER = oneOf('npm pnpm yarn');
@@ -40,6 +40,16 @@ const SUBCOMMAND = oneOf('run exec x tool /c --');
 const FOLDER_OPTION = oneOf('--directory --cwd --prefix -C');
 /** Options whose value is the next word, and is no script. */
 const WITH_VALUE = oneOf('--with --from --package -p --python --project --env-file --config -ExecutionPolicy -W -X -o');
+/** More such options, which mean something else to other programs. */
+const OWN_WITH_VALUE: [program: RegExp, option: RegExp][] = [
+  [/sh$/, /^-[a-z]+o$/],
+  [/^xargs$/, oneOf('-I -d -E')],
+  [/^timeout$/, oneOf('-s --signal')],
+  [/^(?:env|sudo)$/, oneOf('-u')],
+  [/^uv$/, oneOf('--extra --group --with-requirements --index')],
+];
+/** Their script is the value of `-f`. */
+const TAKES_FILE = oneOf('[gm]?awk jq sed make');
 const PRELOAD = oneOf('-r --require --import --loader');
 const SCRIPT_NAME = /\.(?:[cm]?[jt]sx?|py|rb|pl|php|lua|r|(?:ba|z|fi)?sh|ps1|bat|cmd|jar|go|cs|dll)$/i;
 const MOST_NESTED = 4;
@@ -63,16 +73,25 @@ function withMarks(text: string): string {
 
 function ofLine(line: string, start: string, depth: number): CommandTarget[] {
   let cwd = start;
-  const commands = line.length <= LONGEST_LINE ? simpleCommands(line) : undefined;
+  const commands = line.length <= LONGEST_LINE ? simpleCommands(withSubstitutions(line)) : undefined;
   if (!commands) return [{ script: '$(…)' }];
-  return commands.flatMap((words) => {
+  return commands.flatMap((words, index) => {
+    const [next = '', ...nextArgs] = commands[index + 1] ?? [];
+    if (words[0] === 'cat' && nextArgs.length === 0 && INTERPRETER.test(next))
+      return ofWords([next, ...words.slice(1)], cwd, depth);
     if (words[0] !== 'cd') return ofWords(words, cwd, depth);
     cwd = from(cwd, words[1] ?? '~');
     return [];
   });
 }
 
-/** Without redirections. A variable that the line itself sets is put in. Undefined if a shell would refuse the line. */
+/** The line, and then each command in backticks or `$(…)` once more: in quotes, the parser takes those for text. */
+function withSubstitutions(line: string): string {
+  const inner = Array.from(line.matchAll(/\$\(([^()]{1,1000})\)|`([^`]{1,1000})`/g), ([, one, other]) => one ?? other);
+  return [line, ...inner].join('\n');
+}
+
+/** Without redirections, except that a file which is fed to an interpreter becomes its operand. A variable that the line itself sets is put in. Undefined if a shell would refuse the line. */
 function simpleCommands(line: string): string[][] | undefined {
   let tokens: ReturnType<typeof parseShell>;
   try {
@@ -96,7 +115,8 @@ function simpleCommands(line: string): string[][] | undefined {
       if (name) set.set(name, value);
       else commands.at(-1)?.push(word);
     }
-    redirected = operator !== undefined && /^[<>]/.test(operator);
+    const feedsScript = operator === '<' && INTERPRETER.test(commands.at(-1)?.at(-1) ?? '');
+    redirected = operator !== undefined && /^[<>]/.test(operator) && !feedsScript;
   }
   return commands;
 }
@@ -109,6 +129,8 @@ function ofWords([first = '', ...args]: readonly string[], start: string, depth:
     .toLowerCase();
   const own: CommandTarget[] = first.includes('/') || SCRIPT_NAME.test(first) ? [{ script: from(start, first) }] : [];
   if (/^(?:docker|podman)$/.test(program)) return [{ fetched: [program, ...args].join(' ') }];
+  if (TAKES_FILE.test(program))
+    return args.flatMap((word, index) => (args[index - 1] === '-f' ? { script: from(start, word) } : []));
   const kinds = [INTERPRETER, WRAPPER, FETCHER, PACKAGE_MANAGER];
   if (!kinds.some((kind) => kind.test(program))) return own;
 
@@ -127,7 +149,8 @@ function ofWords([first = '', ...args]: readonly string[], start: string, depth:
       ];
     if (FOLDER_OPTION.test(word)) cwd = from(cwd, next);
     if (PRELOAD.test(word) && SCRIPT_NAME.test(next)) targets.push({ script: from(cwd, next) });
-    if ([FOLDER_OPTION, WITH_VALUE, PRELOAD].some((option) => option.test(word))) index++;
+    const ofProgram = OWN_WITH_VALUE.flatMap(([name, option]) => (name.test(program) ? option : []));
+    if ([FOLDER_OPTION, WITH_VALUE, PRELOAD, ...ofProgram].some((option) => option.test(word))) index++;
     else if (!/^(?:-|\w+=|\d+\w?$)/.test(word) && !SUBCOMMAND.test(word))
       return [...targets, ...ofOperand(program, args.slice(index), cwd, depth, args.slice(0, index))];
   }
@@ -152,7 +175,10 @@ function ofOperand(
   }
   const isPackageScript = (PACKAGE_MANAGER.test(program) || program === 'bun') && !/[./]/.test(operand);
   if (isPackageScript && !INTERPRETER.test(operand)) return [{ script: from(cwd, 'package.json') }];
-  return INTERPRETER.test(program) ? [{ script: from(cwd, operand) }] : ofWords(words, cwd, depth + 1);
+  if (!INTERPRETER.test(program)) return ofWords(words, cwd, depth + 1);
+  // Node adds the ending itself.
+  const endings = /^node(?:js)?$/.test(program) && /(?:^|\/)[\w-]+$/.test(operand) ? ['', '.js'] : [''];
+  return endings.map((ending) => ({ script: from(cwd, operand + ending) }));
 }
 
 function from(folder: string, path: string): string {
