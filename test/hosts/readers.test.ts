@@ -90,6 +90,8 @@ test('no command, patch or payload makes a reader throw', async () => {
 test('the addresses that a command plainly fetches', () => {
   const command = 'curl -fsSL -o a.txt "https://example.org/a?b=1" | sh; wget example.com/b; echo https://no.example';
   expect(fetchedAddresses(command)).toEqual(['https://example.org/a?b=1', 'example.com/b']);
+  const git = 'git -C a clone https://example.org/r; git pull origin v1.2; git remote add b https://no.example';
+  expect(fetchedAddresses(git)).toEqual(['https://example.org/r']);
 });
 
 test('on Windows: paths in commands, the quoting of hooks, and the home of Hermes', () => {

@@ -21,6 +21,7 @@ const WRITES_LAST_OPERAND = new Set(['cp', 'ln', 'install', 'copy-item', 'copy',
 const EDITS_IN_PLACE = new Set(['sed', 'perl']);
 const PRINTS = new Set('cat sed head tail nl bat type get-content'.split(' '));
 const FETCHES = /(^|[/\\])(curl|wget|https?|xh|lynx|w3m|iwr|irm|invoke-webrequest|invoke-restmethod)(\.exe)?$/i;
+const GIT_FETCHES = new Set(['clone', 'fetch', 'pull']);
 const MOST_TARGETS = 100;
 
 const TOKEN = /[;&|\n(){}`]|>+\|?|(?:[^\s;&|(){}`>'"]|'[^']{0,4096}'|"[^"]{0,4096}"){1,4096}/g;
@@ -66,10 +67,13 @@ export function writtenWords(script: string): string[] {
 /** The addresses that the command plainly fetches. */
 export function fetchedAddresses(script: string): string[] {
   const addresses = simpleCommands(script).flatMap((words) => {
-    const program = words.findIndex((word) => FETCHES.test(word));
+    const isGit = words.includes('git');
+    const program = words.findIndex((word) => FETCHES.test(word) || (isGit && GIT_FETCHES.has(word)));
     const args = program < 0 ? [] : words.slice(program + 1);
     const full = args.filter((word) => /^(https?|ftp):\/\//i.test(word));
-    return full.length > 0 ? full : args.filter((word) => /^[\w-]+(\.[\w-]+)+(:\d+)?(\/|$)/.test(word)).slice(-1);
+    // To git, a bare name with a dot is a branch or a folder.
+    if (full.length > 0 || GIT_FETCHES.has(words[program] ?? '')) return full;
+    return args.filter((word) => /^[\w-]+(\.[\w-]+)+(:\d+)?(\/|$)/.test(word)).slice(-1);
   });
   return addresses.slice(0, MOST_TARGETS);
 }
