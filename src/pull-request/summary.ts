@@ -42,7 +42,8 @@ export async function summarize(
   const files = [...new Set([...now.keys(), ...before.keys()])].flatMap((path): ChangedFile | [] => {
     const [file, was] = [now.get(path), before.get(path) ?? null];
     const isAmiss = !!file && !inherited.has(path) && needsAttention(file);
-    if ((file ? file.version : null) === was && !isAmiss) return [];
+    // A file that git ignores is no part of a change.
+    if (!isAmiss && ((file ? file.version : null) === was || (change.base && file?.local))) return [];
     return { ...describeFile(inquiry, path, file, was), sessions: sessionsOf(writes.get(path) ?? []) };
   });
   const seen = files.map(({ path }) => ({ path, version: now.has(path) ? now.get(path)?.version : null }));
