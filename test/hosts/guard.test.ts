@@ -1,5 +1,7 @@
 /** What keeps a tampered file from the model. */
 import { expect, test } from 'vitest';
+import { sha256 } from '#crypto';
+import { saveReceipt } from '../../src/hosts/install/receipts.ts';
 import { toolCall } from '../support/agent.ts';
 import { gitProject, Person, teammate } from '../support/world.ts';
 import { sendTo } from './installed.ts';
@@ -33,6 +35,7 @@ test('signing lets a session go on, undoing only a new one, and allowing holds f
   shell.sh('git add -A && git commit -qm spaces');
   const contributor = new Person('contributor').clone(shell).write('CLAUDE.md', 'Mine.\n');
   expect(contributor.sh('mnema agent install claude-code --no-hooks')).toContain('log no writes');
+  expect(contributor.sh('mnema status')).not.toContain('settings.local.json');
   follow(contributor, prompt(contributor), 'Or use it');
   expect(prompt(contributor)).toMatchObject(QUIET);
   expect(before(contributor, 'Bash', { command: 'ls' })).toMatchObject(QUIET);
@@ -205,4 +208,33 @@ test("the remedies for the user's deleted trail reach it, and allowing goes by i
   expect(prompt(shell).status).toBe(0);
   home.sh('rm -r .mnema');
   expect(shell.run('mnema agent install claude-code --no-hooks').stderr).toContain('mnema --user doctor --fix');
+});
+
+test('allowing reaches every trail that stops a prompt, by path or with none, and so does taking it back', () => {
+  const shell = project();
+  const home = shell.in(shell.person.base).write('.claude/CLAUDE.md', 'Mine.\n');
+  shell.sh('mnema agent install claude-code --no-hooks');
+  home.write('.claude/CLAUDE.md', 'Changed.\n');
+  shell.write('CLAUDE.md', 'Changed.\n').sh('mnema allow');
+  expect(prompt(shell).status).toBe(0);
+  shell.sh('mnema allow --forget');
+  expect(shell.run('mnema allow CLAUDE.md nothing.md').status).toBe(4);
+  shell.sh('mnema allow ~/.claude/CLAUDE.md');
+  const { stderr } = prompt(shell, 'two');
+  expect(stderr).toContain('mnema allow CLAUDE.md');
+  expect(stderr).not.toContain('--user');
+});
+
+test('hooks that release 0.1 left untracked are signed by the next installation', () => {
+  const shell = project().write('.mnema/policy', '[critical]\nCLAUDE.md\n[normal]\nmemory/\n');
+  const hooks = { Stop: [{ hooks: [{ type: 'command', command: 'node /old/mnema.cjs hook claude-code' }] }] };
+  shell.sh('mnema record --all');
+  const text = JSON.stringify({ hooks });
+  shell.write('.claude/settings.local.json', text);
+  saveReceipt(shell.person.home, `${shell.dir}/.claude/settings.local.json`, {
+    installed: sha256(text),
+    original: null,
+  });
+  shell.sh('mnema agent install claude-code --no-hooks');
+  expect(shell.state('.claude/settings.local.json')).toBe('verified');
 });

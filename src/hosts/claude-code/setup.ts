@@ -2,14 +2,17 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { listFolder } from '../../disk/atomic-file.ts';
 import { realPath } from '../../disk/disk-tree.ts';
 import type { Repository } from '../../git/repository.ts';
+import { heldHmacKeys } from '../../workspace/given-secret.ts';
 import { claudeFolder, userHome, usualAutoMemory } from '../../workspace/related-trails.ts';
 import { Workspace } from '../../workspace/workspace.ts';
 import type { Host, Setup, Site } from '../host.ts';
 import { ON_WINDOWS, shellHook } from '../install/hook-command.ts';
 import { type HookSlot, jsonHooks } from '../install/json-hooks.ts';
 import { projectFolder, userFilesOf } from '../install/places.ts';
+import { installationIn } from '../install/receipts.ts';
 import { settingIn, switchedOff } from '../install/settings-file.ts';
 import { expandHome, textOf } from '../payloads/values.ts';
+import { hasTrail } from '../trails.ts';
 import { CLAUDE_CODE } from './dialect.ts';
 
 const LOCAL_SETTINGS = '.claude/settings.local.json';
@@ -26,7 +29,8 @@ const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
 export function setup(site: Site, host: Host): Setup {
   const { env } = site;
   const folder = projectFolder(site);
-  const repository = site.repository ?? new Workspace(folder, site.options).repository;
+  const workspace = new Workspace(folder, site.options);
+  const repository = site.repository ?? workspace.repository;
   const [local, users] = [join(folder, LOCAL_SETTINGS), join(claudeFolder(env), 'settings.json')];
   // Hooks in the shared settings.json do not run in a session that starts in a subfolder; those in these two do.
   // A file that git holds must not get this machine's paths, nor choose where a trail is started.
@@ -35,6 +39,12 @@ export function setup(site: Site, host: Host): Setup {
     .map((file) => textOf(settingIn(file, ['autoMemoryDirectory'])))
     .find(Boolean);
   const memory = chosen ? [resolve(folder, expandHome(chosen, userHome(env)))] : autoMemory(folder, repository, env);
+  // Where nobody can sign the project's file, it would be drift for good. Hooks stay where they were first put.
+  const installed = installationIn(workspace, host.name);
+  const isUnsignable = installed
+    ? installed.settings === users
+    : hasTrail(folder) && heldHmacKeys(workspace, workspace.store()).length === 0;
+  const settings = isHeld || isUnsignable || folder === realPath(userHome(env)) ? users : local;
   const managed = join(MANAGED_FOLDERS[process.platform] ?? '/etc/claude-code', 'managed-settings.json');
   const all = [local, join(folder, '.claude/settings.json'), users, managed];
   return {
@@ -42,9 +52,7 @@ export function setup(site: Site, host: Host): Setup {
     memory: memory.map((it) => ({ folder: it, patterns: AUTO_MEMORY })),
     userFiles: userFilesOf(host, env, claudeFolder(env), PLUGINS),
     skill: '.claude/skills/mnema/SKILL.md',
-    ...jsonHooks(isHeld || folder === realPath(userHome(env)) ? users : local, CLAUDE_CODE, (slot) =>
-      claudeEntry(slot),
-    ),
+    ...jsonHooks(settings, CLAUDE_CODE, (slot) => claudeEntry(slot)),
     obstacle: () =>
       switchedOff('Claude Code', all, ['disableAllHooks']) ??
       switchedOff('Claude Code', [managed], ['allowManagedHooksOnly']),

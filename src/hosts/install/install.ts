@@ -88,7 +88,7 @@ export async function installHost(host: Host, site: Site, { noAsk = false } = {}
     unlogged,
   });
   changeExclusion(setup, site, addLine);
-  await changeOwnFile(settings, after, folder, options);
+  await changeOwnFile(settings, after, folder, options, { isAllOwn: original === null });
   return { trails, settings, skill, skillKept, unlogged };
 }
 

@@ -31,19 +31,23 @@ interface TrackingTrail {
 /**
  * Writes `text`, or with null removes the file and the folders that are then empty, up to `within`. In each trail that
  * tracks it, the change is signed if the file was verified or absent, and logged if it was `unreviewed`. A file that
- * was anything else stays so.
+ * was anything else stays so. With `isAllOwn` the file holds only what mnema wrote, as release 0.1 left its hooks
+ * untracked, and counts as absent if it was never signed.
  */
 export async function changeOwnFile(
   file: string,
   text: string | null,
   within: string,
   options: WorkspaceOptions,
+  { isAllOwn = false } = {},
 ): Promise<void> {
   if ((readSettings(file) ?? null) === text) return;
   const places: TrackingTrail[] = [];
   for (const [root, paths] of pathsByTrail([file], [])) {
     const workspace = new Workspace(root, options);
-    places.push({ workspace, paths, before: await statesOf(workspace, paths) });
+    const states = await statesOf(workspace, paths);
+    const before = states.filter(({ reason }) => !isAllOwn || (reason !== 'uncovered' && reason !== 'new'));
+    places.push({ workspace, paths, before });
   }
   let write = async (): Promise<void> => (text === null ? removeWithFolders(file, within) : writeSettings(file, text));
   for (const { workspace, paths, before } of places) {

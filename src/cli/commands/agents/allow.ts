@@ -1,4 +1,4 @@
-import { allowVersions, forgetAllowed, permitWrites, workspaceToAllowIn } from '../../../hosts/guard/allow.ts';
+import { allowVersions, forgetAllowed, permitWrites } from '../../../hosts/guard/allow.ts';
 import { usageError } from '../../arguments.ts';
 import { command, flag } from '../../command.ts';
 import { out } from '../../terminal.ts';
@@ -8,7 +8,7 @@ export const allow = command({
   operands: '[paths..]',
   options: {
     write: flag('Permit one write to each of these files, where a host cannot ask'),
-    forget: { ...flag('Take back all that was allowed in this trail'), conflicts: 'write' },
+    forget: { ...flag('Take back all that was allowed for this folder'), conflicts: 'write' },
   },
   examples: [
     ['mnema allow CLAUDE.md', 'Let this version through the guard; the next change is stopped again'],
@@ -21,21 +21,19 @@ export const allow = command({
       for (const file of operands) out.say('good', `an agent may write ${file} once, within the next hour`);
       return undefined;
     }
-    const workspace = workspaceToAllowIn(context.folder, context.options);
     if (flags.forget) {
       if (operands.length > 0) throw usageError('--forget takes no paths', 'allow');
-      await forgetAllowed(workspace);
-      out.say('good', `nothing is allowed in ${workspace.root} any more`);
+      for (const root of await forgetAllowed(context.folder, context.options))
+        out.say('good', `nothing is allowed in ${root} any more`);
       return undefined;
     }
-    const named = operands.map((operand) => context.pathIn(workspace, operand));
-    const { paths, findings } = await allowVersions(
-      workspace,
-      named.length === 0 || named.includes('') ? undefined : named,
-    );
-    for (const finding of findings) out.say('warn', `allowed in spite of this: ${finding}`);
-    for (const path of paths) out.say('good', `allowed this version of ${path}`);
-    if (paths.length + findings.length === 0) out.say('good', 'nothing to allow: the guard stops none of these files');
+    const allowed = await allowVersions(context.folder, operands, context.options);
+    for (const { workspace, paths, findings } of allowed) {
+      const where = workspace.root === context.folder ? '' : ` (in ${workspace.root})`;
+      for (const finding of findings) out.say('warn', `allowed in spite of this: ${finding}${where}`);
+      for (const path of paths) out.say('good', `allowed this version of ${path}${where}`);
+    }
+    if (allowed.length === 0) out.say('good', 'nothing to allow: the guard stops none of these files');
     else out.say('note', 'that holds on this machine only, and signs nothing');
     return undefined;
   },
