@@ -26,6 +26,14 @@ export class MerkleTree {
     for (let size = ++this.size; size % 2 === 0; size /= 2) this.join();
   }
 
+  copy(): MerkleTree {
+    const copy = new MerkleTree();
+    copy.stack.set(this.stack);
+    copy.depth = this.depth;
+    copy.size = this.size;
+    return copy;
+  }
+
   /** The root in hex. It finishes the tree. */
   root(): string {
     if (this.size === 0) return sha256('');

@@ -32,7 +32,7 @@ function storedAt(workspace: Workspace): string {
 }
 
 /** It changes whenever a key, a segment or an attestation comes or goes. */
-function stampOf({ root }: Workspace): string {
+export function trailStamp({ root }: Workspace): string {
   return [KEYS, AUDIT, ATTEST]
     .map((folder) => fs.lstatSync(join(root, folder), { bigint: true, throwIfNoEntry: false })?.ctimeNs)
     .join();
@@ -40,7 +40,7 @@ function stampOf({ root }: Workspace): string {
 
 /** For a trail in which nothing was found, right after sealing. */
 export function cacheHeads(workspace: Workspace, heads: readonly GraphNode[]): void {
-  const stored = { stamp: stampOf(workspace), heads: heads.map(({ root, to, parents }) => ({ root, to, parents })) };
+  const stored = { stamp: trailStamp(workspace), heads: heads.map(({ root, to, parents }) => ({ root, to, parents })) };
   ifWritable(() => writeFile(storedAt(workspace), JSON.stringify(stored), { durable: false }));
 }
 
@@ -50,7 +50,7 @@ export function cachedHeads(workspace: Workspace): CachedHeads | undefined {
   const files = heads
     .map(({ to, root }) => segmentName(to, root))
     .flatMap((name) => [segmentPath(name), attestationPath(name)]);
-  if (stamp !== stampOf(workspace) || !files.every((path) => existsInFolder(workspace.root, path))) return undefined;
+  if (stamp !== trailStamp(workspace) || !files.every((path) => existsInFolder(workspace.root, path))) return undefined;
 
   const store = workspace.store();
   const listing = listKeyFiles(workspace.tree);

@@ -52,8 +52,14 @@ export function random(length: number): Uint8Array {
   return randomBytes(length);
 }
 
+/** Importing a private key costs several signatures, and a writer signs with one key again and again. */
+let lastImported: { der: Buffer; key: ReturnType<typeof createPrivateKey> } | undefined;
+
 function privateKey(seed: Uint8Array): ReturnType<typeof createPrivateKey> {
-  return createPrivateKey({ key: Buffer.concat([PKCS8_PREFIX, seed]), format: 'der', type: 'pkcs8' });
+  const der = Buffer.concat([PKCS8_PREFIX, seed]);
+  if (!lastImported?.der.equals(der))
+    lastImported = { der, key: createPrivateKey({ key: der, format: 'der', type: 'pkcs8' }) };
+  return lastImported.key;
 }
 
 export function ed25519PublicKey(seed: Uint8Array): Uint8Array {

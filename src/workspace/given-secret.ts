@@ -14,9 +14,14 @@ export function environmentEnvelope(workspace: Workspace): Envelope | undefined 
   return given.projects.find(({ project }) => project === claimed) ?? given.projects[0];
 }
 
+/** A writer asks for the secret several times at each append. */
+let lastDecoded: { text: string; given: Envelope | Collection } | undefined;
+
 function decodeGiven(text: string | undefined): Envelope | Collection | undefined {
+  if (!text?.trim()) return undefined;
   try {
-    return text?.trim() ? decodeEnvelope(text) : undefined;
+    if (lastDecoded?.text !== text) lastDecoded = { text, given: decodeEnvelope(text) };
+    return lastDecoded.given;
   } catch (error) {
     if (!(error instanceof MnemaError)) throw error;
     throw new MnemaError(error.code, `MNEMA_SECRET: ${error.message}`, error.remedy);

@@ -1,6 +1,6 @@
 import type { GraphNode } from '../chain/graph.ts';
 import type { CachedHeads } from '../check/cached-heads.ts';
-import { cachedHeads, cacheHeads } from '../check/cached-heads.ts';
+import { cachedHeads, cacheHeads, trailStamp } from '../check/cached-heads.ts';
 import type { LoadedTrail, TrailHeads } from '../check/read-heads.ts';
 import { readHeads } from '../check/read-heads.ts';
 import { settingsInForce } from '../check/settings-in-force.ts';
@@ -18,6 +18,9 @@ import { writeSpool } from './spool.ts';
 
 /** A spool is written whole at each append, so a larger one is sealed. */
 const LARGEST_SPOOL_BYTES = 256 * 1024;
+
+/** A writer spools at every append, and checks the trail's keys again only when the trail has changed. */
+const spoolSealers = new WeakMap<Workspace, { stamp: string; sealer: Sealer }>();
 
 /** Runs an operation that seals, alone in its working folder. It fails at once without the secret. */
 export function whileSealing<Value>(workspace: Workspace, work: () => Promise<Value>): Promise<Value> {
@@ -64,6 +67,10 @@ export async function sealBacklog(workspace: Workspace, betweenBatches?: () => v
 
 /** Keeps what is pending where it outlives this home. Returns whether the journal should now be sealed. */
 export async function spoolJournal(workspace: Workspace): Promise<boolean> {
+  const stamp = trailStamp(workspace);
+  const last = spoolSealers.get(workspace);
+  if (last?.stamp === stamp) return (await writeSpool(workspace, last.sealer)) > LARGEST_SPOOL_BYTES;
+
   const { journal } = workspace.store();
   let isPartlySealed = false;
   const start = await withFolderLock(workspace, () => {
@@ -76,7 +83,9 @@ export async function spoolJournal(workspace: Workspace): Promise<boolean> {
     if (isPlain) cacheHeads(workspace, sealHeads(loaded.trail));
     return loaded;
   });
-  return (await writeSpool(workspace, await sealerAt(workspace, start))) > LARGEST_SPOOL_BYTES || isPartlySealed;
+  const sealer = await sealerAt(workspace, start);
+  if (!('findings' in start)) spoolSealers.set(workspace, { stamp, sealer });
+  return (await writeSpool(workspace, sealer)) > LARGEST_SPOOL_BYTES || isPartlySealed;
 }
 
 async function sealClosedBatches(workspace: Workspace, betweenBatches?: () => void): Promise<Sealed[]> {

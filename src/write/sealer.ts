@@ -121,12 +121,12 @@ export class Sealer {
   }
 
   /** The segments that the whole journal would make as it stands. Nothing is stored, so it needs no seal lock. */
-  async provisional(): Promise<Spool> {
+  async provisional(read: typeof readSegment): Promise<Spool> {
     const spool: Spool = [];
     let parents = this.activityHeads();
     for (const batch of this.store.journal.batches()) {
       const lines = linesToSeal(this.store, batch, this.options.sealed);
-      const segment = lines.length > 0 ? await this.attestBatch(batch, lines, parents) : undefined;
+      const segment = lines.length > 0 ? await this.attestBatch(batch, lines, parents, read) : undefined;
       if (!segment || 'fault' in segment) continue;
       spool.push({ name: segment.name, segment: plainText(segment.bytes), attestation: segment.attestation });
       parents = [segment];
@@ -166,10 +166,11 @@ export class Sealer {
     batch: Batch,
     lines: Uint8Array,
     parents: readonly GraphNode[],
+    read = readSegment,
   ): Promise<Attested | LineFault | undefined> {
     const key = keyOfBatch(batch, heldHmacKeys(this.workspace, this.store));
     if (!key || !this.keyring.knowsHmac(key.fingerprint)) return undefined;
-    return this.attest('activity', lines, readEvent(lastLine(lines)) ?? newChain(1), key, parents);
+    return this.attest('activity', lines, readEvent(lastLine(lines)) ?? newChain(1), key, parents, { read });
   }
 
   /** Activity that is sealed into another folder also follows the last that went there. */
@@ -198,7 +199,7 @@ export class Sealer {
       tip = next;
       return next.line;
     });
-    const segment = await this.attest(sort, utf8(lines.join('')), tip, key, parents, tree);
+    const segment = await this.attest(sort, utf8(lines.join('')), tip, key, parents, { tree });
     if ('fault' in segment)
       throw new Error(`line ${segment.line} of a new ${sort} segment is faulty: ${segment.fault}`);
     return segment;
@@ -211,7 +212,7 @@ export class Sealer {
     tip: Tip,
     key: HmacKey,
     parents: readonly GraphNode[],
-    tree?: Tree,
+    { tree, read = readSegment }: { tree?: Tree; read?: typeof readSegment },
   ): Promise<Attested | LineFault> {
     const { signer } = this.identity;
     const checkpoint = {
@@ -229,7 +230,7 @@ export class Sealer {
       );
     }
     const reader = new ContentsReader();
-    const segment = readSegment(bytes, [key], (event) => (reader.add(event, sort) ? undefined : 'data'));
+    const segment = read(bytes, [key], (event) => (reader.add(event, sort) ? undefined : 'data'));
     if ('fault' in segment) return segment;
     const body = attestationBody(this.store.project, toAfter(parents, segment.count), segment);
     const contents = reader.contents();
