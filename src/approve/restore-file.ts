@@ -20,7 +20,7 @@ import { contentDigest, isSubmoduleVersion, parseVersion } from '../memory/versi
 import { duringCall, type ObservedCall } from '../observe/tool-calls.ts';
 import { EventLog } from '../query/event-log.ts';
 import { revisions } from '../query/file-history.ts';
-import { type Inquiry, stateOf } from '../query/inquiry.ts';
+import { stateOf, type TrailReader } from '../query/trail-reader.ts';
 import { describeNoLines } from '../report/diff-wording.ts';
 import { describeFile } from '../report/file-wording.ts';
 
@@ -35,8 +35,8 @@ export interface RestoredFile extends FileChange {
   event?: string;
 }
 
-export function plan(inquiry: Inquiry, path: string, after: string | null): Plan {
-  const file = stateOf(inquiry, path);
+export function plan(reader: TrailReader, path: string, after: string | null): Plan {
+  const file = stateOf(reader, path);
   if (file && (file.version === undefined || file.reason === 'collision')) {
     const words = describeFile({ ...file, state: 'unknown', reason: file.found?.problem ?? file.reason });
     throw new MnemaError(
@@ -55,32 +55,32 @@ export function plan(inquiry: Inquiry, path: string, after: string | null): Plan
     throw new MnemaError('not-allowed', `a trail cannot be without ${path}`, 'Name a version that has content');
   const planned = { path, file, before: file?.version ?? null, after };
   if (planned.before !== after) {
-    requireReplaceable(inquiry.workspace.root, isBeyondNewLink(inquiry, planned) ? path : entryOf(planned));
-    replacementFor(inquiry, planned);
+    requireReplaceable(reader.workspace.root, isBeyondNewLink(reader, planned) ? path : entryOf(planned));
+    replacementFor(reader, planned);
   }
   return planned;
 }
 
 /** A version of a host's own settings lacks the keys that the host rewrites, and those stay as they are. */
-function replacementFor(inquiry: Inquiry, planned: Plan): Replacement {
-  const replacement = contentFor(inquiry, planned);
+function replacementFor(reader: TrailReader, planned: Plan): Replacement {
+  const replacement = contentFor(reader, planned);
   const { rewritten, source, link } = planned.file?.found ?? {};
   if (!rewritten || source === undefined || link !== undefined || (replacement && 'link' in replacement))
     return replacement;
-  const present = readOne(inquiry.workspace.tree, source, LIMITS.hostSettingsBytes);
+  const present = readOne(reader.workspace.tree, source, LIMITS.hostSettingsBytes);
   if (!present) return replacement;
   const bytes = withPresentKeys(planned.path, replacement?.bytes ?? null, present, rewritten);
   return bytes && { bytes, executable: replacement?.executable ?? false };
 }
 
 /** Whether a link has taken the place of a committed folder, and leads to a file that is nobody's to restore. */
-function isBeyondNewLink({ workspace: { repository }, basis }: Inquiry, { path, file }: Plan): boolean {
+function isBeyondNewLink({ workspace: { repository }, basis }: TrailReader, { path, file }: Plan): boolean {
   if (!repository || file?.realPath === undefined || basis.settings.policy.classOf(file.realPath)) return false;
   const [committed] = readBlobs(repository, [`HEAD:${repository.prefix}${path}`], LIMITS.trackedFileBytes);
   return !!committed && !isUnreadable(committed);
 }
 
-function contentFor({ versions }: Inquiry, { path, before, after }: Plan): Replacement {
+function contentFor({ versions }: TrailReader, { path, before, after }: Plan): Replacement {
   if (after === null) return null;
   const { link, executable } = parseVersion(after);
   if (link !== undefined && link === parseVersion(before ?? '').link) {
@@ -100,7 +100,7 @@ function contentFor({ versions }: Inquiry, { path, before, after }: Plan): Repla
   );
 }
 
-export function canLog({ basis }: Inquiry): boolean {
+export function canLog({ basis }: TrailReader): boolean {
   return basis.keys.length > 0;
 }
 
@@ -115,11 +115,11 @@ export function entryOf({ path, file }: Pick<Plan, 'path' | 'file'>): string {
  * A machine with no secret logs nothing.
  */
 export async function writePlans(
-  inquiry: Inquiry,
+  reader: TrailReader,
   plans: readonly Plan[],
   call: Pick<ObservedCall, 'operation' | 'undoes'>,
 ): Promise<RestoredFile[]> {
-  const { workspace, basis } = inquiry;
+  const { workspace, basis } = reader;
   // Removals come first: where case is ignored, a file that goes can have the name of one that comes.
   const due = plans
     .filter(({ before, after }) => before !== after)
@@ -136,18 +136,17 @@ export async function writePlans(
     const entry = entryOf(planned);
     requireReplaceable(workspace.root, entry);
     const spelled = spellingOnDisk(workspace.root, entry);
-    if (!(spelled === entry ? keepIfAsPlanned(inquiry, planned) : keepOtherCase(inquiry, planned, spelled)))
-      return false;
+    if (!(spelled === entry ? keepIfAsPlanned(reader, planned) : keepOtherCase(reader, planned, spelled))) return false;
     respell(workspace.root, entry);
-    replaceFile(workspace.root, entry, replacementFor(inquiry, planned));
+    replaceFile(workspace.root, entry, replacementFor(reader, planned));
     return true;
   };
   const done = await new Lock(join(basis.store.stateFolder, 'restore.lock')).hold(() =>
-    canLog(inquiry) ? duringCall(workspace, { ...call, id, paths }, () => due.filter(write)) : due.filter(write),
+    canLog(reader) ? duringCall(workspace, { ...call, id, paths }, () => due.filter(write)) : due.filter(write),
   );
 
   const log = await EventLog.open(workspace);
-  const known = new Set(inquiry.log.runs.map(({ name }) => name));
+  const known = new Set(reader.log.runs.map(({ name }) => name));
   const logged = [
     ...revisions(
       log,
@@ -164,16 +163,19 @@ export async function writePlans(
 }
 
 /** A missing file takes the place of the one that has its name in another case. A file that has changed case since the plan stays. */
-function keepOtherCase(inquiry: Inquiry, { before }: Plan, spelled: string): boolean {
+function keepOtherCase(reader: TrailReader, { before }: Plan, spelled: string): boolean {
   if (before !== null) return false;
   const path = spelled.normalize('NFC');
   return (
-    !existsInFolder(inquiry.workspace.root, spelled) || keepIfAsPlanned(inquiry, { path, file: stateOf(inquiry, path) })
+    !existsInFolder(reader.workspace.root, spelled) || keepIfAsPlanned(reader, { path, file: stateOf(reader, path) })
   );
 }
 
 /** It keeps the content whatever `capture` says: it is about to be the only copy. A link's is its target's, and stays. */
-function keepIfAsPlanned({ workspace: { root, tree }, basis }: Inquiry, planned: Pick<Plan, 'path' | 'file'>): boolean {
+function keepIfAsPlanned(
+  { workspace: { root, tree }, basis }: TrailReader,
+  planned: Pick<Plan, 'path' | 'file'>,
+): boolean {
   const { path, file } = planned;
   const found = file?.found;
   if (!found?.entry) return !existsInFolder(root, entryOf(planned));

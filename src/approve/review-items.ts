@@ -11,7 +11,7 @@ import type { FileState } from '../memory/state.ts';
 import { diffVersions, type FileDiff } from '../query/diff.ts';
 import type { EventLog } from '../query/event-log.ts';
 import { type Revision, revisions } from '../query/file-history.ts';
-import type { Inquiry } from '../query/inquiry.ts';
+import type { TrailReader } from '../query/trail-reader.ts';
 import { signedVersion } from '../query/version-names.ts';
 import { describeAuthor, toSecond } from '../report/event-wording.ts';
 import { type PublishedSkill, publishedSkills } from '../skills/published.ts';
@@ -39,13 +39,13 @@ export interface ReviewItem extends Pick<FileState, 'path' | 'class' | 'state' |
 const MOST_AUTHORS = 3;
 
 export async function reviewItems(
-  inquiry: Inquiry,
+  reader: TrailReader,
   identity: Identity,
   selected: (path: string) => boolean,
   noRestoring: string | undefined,
 ): Promise<ReviewItem[]> {
-  const { basis, versions, log } = inquiry;
-  const files = inquiry.files.filter((file) => file.state !== 'verified' && selected(file.path) && !needsPolicy(file));
+  const { basis, versions, log } = reader;
+  const files = reader.files.filter((file) => file.state !== 'verified' && selected(file.path) && !needsPolicy(file));
   const writes = writesSinceSigned(log, new Set(files.map(({ path }) => path)));
   const skills = await publishedSkills(basis.tree, basis.settings.config.publishers, files);
   const skillOf = new Map(skills.flatMap((skill) => skill.paths.map((path) => [path, skill])));
@@ -53,7 +53,7 @@ export async function reviewItems(
     const { path, state, reason } = file;
     const diff = diffVersions(versions, path, signedVersion(file), file.version);
     const authors = authorsOf(file, writes.get(path) ?? []);
-    const barred = barsOn(inquiry, identity, file, diff, noRestoring);
+    const barred = barsOn(reader, identity, file, diff, noRestoring);
     return {
       path,
       class: file.class,
@@ -105,7 +105,7 @@ function authorsOf({ state, reason, version, live }: FileState, writes: readonly
 }
 
 function barsOn(
-  inquiry: Inquiry,
+  reader: TrailReader,
   identity: Identity,
   file: FileState,
   diff: FileDiff,
@@ -114,7 +114,7 @@ function barsOn(
   const { path, version } = file;
   const refusalOf = (after: string | null, check: () => void): string | undefined => {
     try {
-      if (needsMember(inquiry, { path, file, after })) requireMember(identity, 'sign a critical file');
+      if (needsMember(reader, { path, file, after })) requireMember(identity, 'sign a critical file');
       check();
       return undefined;
     } catch (error) {
@@ -126,13 +126,13 @@ function barsOn(
   const shown = version !== undefined && diff.withheld?.after !== 'unavailable' && file.reason !== 'collision';
   const checkText = (): void => {
     if (isSettings(path))
-      checkSettings(path, plainText(inquiry.versions.content(path, version ?? null) ?? new Uint8Array()));
+      checkSettings(path, plainText(reader.versions.content(path, version ?? null) ?? new Uint8Array()));
   };
   return {
     sign:
       shown && !(isSettings(path) && !version)
         ? refusalOf(version, checkText)
         : 'there is no content to show, so none to sign',
-    restore: noRestoring ?? refusalOf(before, () => plan(inquiry, path, before)),
+    restore: noRestoring ?? refusalOf(before, () => plan(reader, path, before)),
   };
 }

@@ -2,18 +2,18 @@
 
 import type { Identity } from '../identity/credentials.ts';
 import { selection } from '../memory/selection.ts';
-import { type Inquiry, notTracked, stateOf } from '../query/inquiry.ts';
+import { notTracked, stateOf, type TrailReader } from '../query/trail-reader.ts';
 import { signedVersion } from '../query/version-names.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { carryOut, inquireToSign, type Restored } from './restore.ts';
+import { carryOut, openReaderToSign, type Restored } from './restore.ts';
 import { type Plan, plan } from './restore-file.ts';
 import { type Choice, type ReviewItem, reviewItems } from './review-items.ts';
 
 /** Where the files of a review are: in the working folder, or in a commit. */
 export interface ReviewSubject {
   /** The files as they are now. */
-  inquire(): Promise<{ inquiry: Inquiry; identity: Identity }>;
-  carryOut(inquiry: Inquiry, plans: readonly Plan[], exactly: ReadonlyMap<string, string | null>): Promise<Restored>;
+  openReader(): Promise<{ reader: TrailReader; identity: Identity }>;
+  carryOut(reader: TrailReader, plans: readonly Plan[], exactly: ReadonlyMap<string, string | null>): Promise<Restored>;
   /** Why no file can be restored, if none can. */
   noRestoring?: string;
 }
@@ -37,18 +37,18 @@ export class Review {
   /** A review of the working folder. */
   static open(workspace: Workspace, options: { paths?: readonly string[]; message?: string } = {}): Promise<Review> {
     const subject: ReviewSubject = {
-      inquire: () => inquireToSign(workspace),
-      carryOut: (inquiry, plans, exactly) => carryOut(inquiry, plans, exactly, options.message),
+      openReader: () => openReaderToSign(workspace),
+      carryOut: (reader, plans, exactly) => carryOut(reader, plans, exactly, options.message),
     };
     return Review.of(subject, options.paths);
   }
 
   static async of(subject: ReviewSubject, paths?: readonly string[]): Promise<Review> {
-    const { inquiry, identity } = await subject.inquire();
-    const stray = paths?.find((path) => !inquiry.files.some((file) => selection([path], false)(file.path)));
-    if (stray !== undefined) throw notTracked(inquiry, stray);
+    const { reader, identity } = await subject.openReader();
+    const stray = paths?.find((path) => !reader.files.some((file) => selection([path], false)(file.path)));
+    if (stray !== undefined) throw notTracked(reader, stray);
     const review = new Review(subject, identity);
-    review.items = await reviewItems(inquiry, identity, selection(paths, false), subject.noRestoring);
+    review.items = await reviewItems(reader, identity, selection(paths, false), subject.noRestoring);
     return review;
   }
 
@@ -65,13 +65,13 @@ export class Review {
     const chosen = this.items.filter((item) => (choices.get(item) ?? 'skip') !== 'skip');
     this.concluded = chosen.length === 0;
     if (this.concluded) return true;
-    const { inquiry, identity } = await this.subject.inquire();
+    const { reader, identity } = await this.subject.openReader();
     const changed = chosen.filter(({ path, diff }) => {
-      const file = stateOf(inquiry, path);
+      const file = stateOf(reader, path);
       return (file ? file.version : null) !== diff.after || (file ? signedVersion(file) : null) !== diff.before;
     });
     if (changed.length > 0) {
-      await this.showAgain(inquiry, identity, changed);
+      await this.showAgain(reader, identity, changed);
       return false;
     }
 
@@ -79,9 +79,9 @@ export class Review {
       item.diff[choices.get(item) === 'sign' ? 'after' : 'before'] ?? null;
     const plans = chosen
       .filter((item) => choices.get(item) === 'restore')
-      .map((item) => plan(inquiry, item.path, wanted(item)));
+      .map((item) => plan(reader, item.path, wanted(item)));
     const { restored, signed, moved, ...rest } = await this.subject.carryOut(
-      inquiry,
+      reader,
       plans,
       new Map(chosen.map((item) => [item.path, wanted(item)])),
     );
@@ -93,13 +93,13 @@ export class Review {
     this.concluded = moved.length === 0;
     if (this.concluded) return true;
     this.items = chosen.filter(({ path }) => moved.includes(path));
-    await this.showAgain((await this.subject.inquire()).inquiry, identity, this.items);
+    await this.showAgain((await this.subject.openReader()).reader, identity, this.items);
     return false;
   }
 
-  private async showAgain(inquiry: Inquiry, identity: Identity, stale: readonly ReviewItem[]): Promise<void> {
+  private async showAgain(reader: TrailReader, identity: Identity, stale: readonly ReviewItem[]): Promise<void> {
     const fresh = await reviewItems(
-      inquiry,
+      reader,
       identity,
       selection(
         stale.map(({ path }) => path),

@@ -6,11 +6,11 @@ import { parseVersion } from '../memory/version.ts';
 import { diffVersions, type FileDiff } from '../query/diff.ts';
 import type { EventLog, LoggedEvent } from '../query/event-log.ts';
 import { findEvent, type Revision, revisions, revisionsOf, UNDO } from '../query/file-history.ts';
-import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
 import { fileLineage } from '../query/lines/file-lineage.ts';
 import type { Lineage } from '../query/lines/lineage.ts';
 import { fileWithout } from '../query/lines/without.ts';
 import { requireSession } from '../query/session-ids.ts';
+import { notTracked, openReader, stateOf, type TrailReader } from '../query/trail-reader.ts';
 import { refusal } from '../report/refusal.ts';
 import { entryOf, type Plan, plan, type RestoredFile, writePlans } from './restore-file.ts';
 
@@ -28,7 +28,7 @@ export type LeftAlone = { path: string; event: LoggedEvent } & (
 
 /** What an undo would do in one trail. */
 export interface UndoPlan {
-  inquiry: Inquiry;
+  reader: TrailReader;
   files: { plan: Plan; diff: FileDiff; undone: string[] }[];
   left: LeftAlone[];
 }
@@ -43,18 +43,18 @@ export async function planUndo(logs: readonly EventLog[], choice: UndoChoice): P
   for (const [log, its] of groupBy(chosen, (it) => it.log)) {
     const [changes, left] = [its.flatMap((it) => it.changes), its.flatMap((it) => it.left)];
     if (changes.length + left.length === 0) continue;
-    const inquiry = await inquire(log.workspace);
-    if (inquiry.findings.some(leavesFilesInDoubt)) throw refusal(inquiry.findings);
-    plans.push(planFiles({ inquiry, files: [], left }, changes));
+    const reader = await openReader(log.workspace);
+    if (reader.findings.some(leavesFilesInDoubt)) throw refusal(reader.findings);
+    plans.push(planFiles({ reader, files: [], left }, changes));
   }
   return plans;
 }
 
 /** It gives the files that it wrote. One that has changed since the plan was made is left alone. */
-export function carryOutUndo({ inquiry, files }: UndoPlan): Promise<RestoredFile[]> {
+export function carryOutUndo({ reader, files }: UndoPlan): Promise<RestoredFile[]> {
   const undoes = files.map(({ plan, undone }): [string, string[]] => [plan.path, undone.slice(0, MOST_NAMED)]);
   const plans = files.map(({ plan }) => plan);
-  return writePlans(inquiry, plans, { operation: UNDO, undoes });
+  return writePlans(reader, plans, { operation: UNDO, undoes });
 }
 
 interface Chosen {
@@ -102,17 +102,17 @@ function ofEvent(logs: readonly EventLog[], id: string): Chosen {
 }
 
 function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
-  const { inquiry } = undo;
+  const { reader } = undo;
   const chosen = new Set(changes.map(({ id }) => id));
   const lineages = new Map<string, Lineage<Revision>>();
   const lineageOf = (path: string): Lineage<Revision> => {
-    const lineage = lineages.get(path) ?? fileLineage(inquiry.log, inquiry.versions, [path]);
+    const lineage = lineages.get(path) ?? fileLineage(reader.log, reader.versions, [path]);
     lineages.set(path, lineage);
     return lineage;
   };
   const entries = new Set<string>();
   for (const [path, its] of groupBy(changes, (change) => nameNow(lineageOf(change.path), change, chosen))) {
-    const file = stateOf(inquiry, path);
+    const file = stateOf(reader, path);
     const [first] = its;
     const entry = entryOf({ path, file });
     // A write through a link is logged under both names, and is taken out once, where the content is.
@@ -126,9 +126,9 @@ function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
       continue;
     entries.add(entry);
     try {
-      if (!file && !inquiry.basis.settings.policy.classOf(path)) throw notTracked(inquiry, path);
-      const { before } = plan(inquiry, path, file?.version ?? null);
-      const result = fileWithout(lineageOf(path), inquiry.versions, { path, version: before }, its);
+      if (!file && !reader.basis.settings.policy.classOf(path)) throw notTracked(reader, path);
+      const { before } = plan(reader, path, file?.version ?? null);
+      const result = fileWithout(lineageOf(path), reader.versions, { path, version: before }, its);
       if ('why' in result) {
         undo.left.push({
           path,
@@ -136,9 +136,9 @@ function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
           ...(result.why === 'overlap' ? { why: 'overlap', later: result.later?.event } : { why: 'missing' }),
         });
       } else if (result.version !== before) {
-        const diff = diffVersions(inquiry.versions, path, before, result.version);
+        const diff = diffVersions(reader.versions, path, before, result.version);
         undo.files.push({
-          plan: plan(inquiry, path, result.version),
+          plan: plan(reader, path, result.version),
           diff,
           undone: result.undone.map(({ event }) => event.id),
         });

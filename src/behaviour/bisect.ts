@@ -8,7 +8,7 @@ import { pathInside, realPath } from '../disk/disk-tree.ts';
 import { blockedSince, markScratch } from '../hosts/guard/state.ts';
 import { runCommand } from '../hosts/run-command.ts';
 import { revisions } from '../query/file-history.ts';
-import { type Inquiry, inquire } from '../query/inquiry.ts';
+import { openReader, type TrailReader } from '../query/trail-reader.ts';
 import { requireSound } from '../report/refusal.ts';
 import { Workspace } from '../workspace/workspace.ts';
 import { ScratchCopy } from './scratch-copy.ts';
@@ -24,7 +24,7 @@ const ENDINGS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const POINTS_BACK = /^(GIT_(DIR|COMMON_DIR|WORK_TREE|INDEX_FILE|PREFIX)|(CLAUDE|GEMINI)_PROJECT_DIR|INIT_CWD|OLDPWD)$/;
 
 export interface BisectPlan {
-  inquiry: Inquiry;
+  reader: TrailReader;
   timeline: Timeline;
   /** What the good point is, for a person. */
   start: string;
@@ -64,20 +64,20 @@ export async function planBisect(workspace: Workspace, from: { good?: string; na
     const problem = `bisect works on a copy, and ${workspace.root} holds your whole home folder`;
     throw new MnemaError('usage', problem, "Run it in a project's folder");
   }
-  const inquiry = await inquire(workspace);
-  requireSound(inquiry);
-  const history = [...revisions(inquiry.log)];
-  const start = findStart(inquiry, history, from);
-  const timeline = new Timeline(inquiry, history, start);
+  const reader = await openReader(workspace);
+  requireSound(reader);
+  const history = [...revisions(reader.log)];
+  const start = findStart(reader, history, from);
+  const timeline = new Timeline(reader, history, start);
   if (timeline.changes.length === 0) {
     const remedy = 'The cause is elsewhere, or earlier: name an earlier point with --good. To find one: mnema log';
     throw new MnemaError('usage', `no tracked file has changed since ${start.label}`, remedy);
   }
-  return { inquiry, timeline, start: start.label, unsignedCommands: unsignedCommands(inquiry, timeline.versions()) };
+  return { reader, timeline, start: start.label, unsignedCommands: unsignedCommands(reader, timeline.versions()) };
 }
 
 export async function bisect(plan: BisectPlan, options: BisectOptions): Promise<Bisection> {
-  const copy = new ScratchCopy(plan.inquiry);
+  const copy = new ScratchCopy(plan.reader);
   const trials = new Trials(plan, options, copy);
   // With a listener, a signal ends the search in good order and the copy is removed.
   const stop = (): void => trials.stop();
@@ -85,7 +85,7 @@ export async function bisect(plan: BisectPlan, options: BisectOptions): Promise<
   let release: (() => Promise<void>) | undefined;
   try {
     // The hosts' hooks then neither block the copy's versions nor log its writes under the real project.
-    release = await markScratch(plan.inquiry.workspace.home, copy.root);
+    release = await markScratch(plan.reader.workspace.home, copy.root);
     const { timeline } = plan;
     const last = timeline.changes.length;
     copy.fill(timeline.at(last), [...timeline.at(0).keys(), ...timeline.changes.map(({ place }) => place)]);
@@ -163,7 +163,7 @@ class Trials {
   }
 
   private async run(): Promise<Trial> {
-    const { workspace } = this.plan.inquiry;
+    const { workspace } = this.plan.reader;
     const cwd = join(this.copy.root, pathInside(workspace.root, this.options.cwd) ?? '');
     fs.mkdirSync(cwd, { recursive: true });
     const env = Object.fromEntries(Object.entries(workspace.env).filter(([name]) => !POINTS_BACK.test(name)));

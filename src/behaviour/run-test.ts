@@ -5,6 +5,7 @@ import { MnemaError } from '../base/errors.ts';
 import { eventId } from '../chain/event.ts';
 import { type TestData, TestName } from '../chain/test-data.ts';
 import { type CheckedTrail, checkFolder } from '../check/check.ts';
+import { changeStamp } from '../disk/change-stamp.ts';
 import { blockedSince } from '../hosts/guard/state.ts';
 import { type CommandEnd, runCommand } from '../hosts/run-command.ts';
 import { appendKey } from '../identity/credentials.ts';
@@ -20,7 +21,6 @@ import {
 } from '../verify/test-outcomes.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { Writer } from '../write/writer.ts';
-import { changeStamp } from './change-stamp.ts';
 
 /** An event lists the files that the trail has not logged yet, up to this much JSON. */
 const MOST_EXCEPTION_CHARACTERS = 32 * 1024;

@@ -3,33 +3,33 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { isSettings } from '../base/layout.ts';
+import { changeStamp } from '../disk/change-stamp.ts';
 import { DiskTree } from '../disk/disk-tree.ts';
 import { listTracked } from '../memory/scan.ts';
 import { withFolders } from '../memory/selection.ts';
 import { parseVersion } from '../memory/version.ts';
-import type { Inquiry } from '../query/inquiry.ts';
-import { changeStamp } from './change-stamp.ts';
+import type { TrailReader } from '../query/trail-reader.ts';
 import { copyFolder } from './copy-folder.ts';
 import { contentKey, type FolderState, type TrackedVersion } from './timeline.ts';
 
 export class ScratchCopy {
   readonly root: string;
   private readonly parent: string;
-  private readonly inquiry: Inquiry;
+  private readonly reader: TrailReader;
   /** What each place was last set to, and its stamp then. */
   private readonly placed = new Map<string, { key?: string; stamp: string }>();
   /** What the policy tracks and no point has a version of, such as a submodule. It stays as it was copied. */
   private kept: ReadonlySet<string> = new Set();
 
-  constructor(inquiry: Inquiry) {
-    this.inquiry = inquiry;
+  constructor(reader: TrailReader) {
+    this.reader = reader;
     this.parent = fs.realpathSync.native(fs.mkdtempSync(join(tmpdir(), 'mnema-bisect-')));
-    this.root = join(this.parent, basename(inquiry.workspace.root) || 'copy');
+    this.root = join(this.parent, basename(reader.workspace.root) || 'copy');
   }
 
   /** `today` is the state of the working folder, and `places` are all that any point has. */
   fill(today: FolderState, places: readonly string[]): void {
-    copyFolder(this.inquiry.workspace, this.root, withFolders(places));
+    copyFolder(this.reader.workspace, this.root, withFolders(places));
     for (const [place, file] of today) {
       // A link that stands for its content is written as a file, so that its target's other versions do not reach it.
       if (file.link !== undefined || parseVersion(file.version).link === undefined) this.note(place, file);
@@ -43,7 +43,7 @@ export class ScratchCopy {
    */
   setTo(state: FolderState): TrackedVersion[] {
     const stale = [...state].filter(([place, file]) => !this.holds(place, file));
-    const { versions } = this.inquiry;
+    const { versions } = this.reader;
     const contents = stale.map(([, it]) => (it.link === undefined ? versions.content(it.path, it.version) : it.link));
     const lacking = stale.flatMap(([, file], index) => (contents[index] === undefined ? file : []));
     if (lacking.length > 0) return lacking;
@@ -88,7 +88,7 @@ export class ScratchCopy {
   }
 
   private trackedPlaces(): string[] {
-    const tracked = listTracked(new DiskTree(this.root), this.inquiry.basis.settings.policy);
+    const tracked = listTracked(new DiskTree(this.root), this.reader.basis.settings.policy);
     return tracked.flatMap(({ entry, outside }) => (entry === undefined || outside || isSettings(entry) ? [] : entry));
   }
 }

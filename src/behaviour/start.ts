@@ -6,7 +6,7 @@ import { TestData } from '../chain/test-data.ts';
 import { segmentsAt } from '../git/history.ts';
 import { counts, type LoggedEvent } from '../query/event-log.ts';
 import { findEvent, type Revision, revisionOf } from '../query/file-history.ts';
-import type { Inquiry } from '../query/inquiry.ts';
+import type { TrailReader } from '../query/trail-reader.ts';
 import { versionsNamed } from '../query/version-names.ts';
 import { type FileVersions, testedVersions } from '../verify/test-outcomes.ts';
 
@@ -21,21 +21,20 @@ export interface Start {
 
 /** `history` is every write and signature, oldest first. */
 export function findStart(
-  inquiry: Inquiry,
+  reader: TrailReader,
   history: readonly Revision[],
   { good, name }: { good?: string; name?: string },
 ): Start {
-  if (good !== undefined) return namedStart(inquiry, history, good.trim());
-  for (const event of inquiry.log.events({ kinds: ['test'] })) {
+  if (good !== undefined) return namedStart(reader, history, good.trim());
+  for (const event of reader.log.events({ kinds: ['test'] })) {
     const test = counts(event) ? fit(TestData, event.data) : undefined;
-    if (test?.outcome === 'passed' && (name ?? test.name) === test.name)
-      return testStart(inquiry, history, event, test);
+    if (test?.outcome === 'passed' && (name ?? test.name) === test.name) return testStart(reader, history, event, test);
   }
   if (name === undefined) return firstSignatures(history);
   throw new MnemaError('usage', `no test named "${name}" has passed`, 'See the tests: mnema log --kind test');
 }
 
-function testStart({ basis }: Inquiry, history: readonly Revision[], event: LoggedEvent, test: TestData): Start {
+function testStart({ basis }: TrailReader, history: readonly Revision[], event: LoggedEvent, test: TestData): Start {
   const ancestors = basis.trail.graph.ancestry(test.heads);
   const shared = testedVersions(basis.trail, test);
   // What was pending then, or is this folder's own, has only the clock to place it.
@@ -53,18 +52,18 @@ function firstSignatures(history: readonly Revision[]): Start {
   return { label: 'the first signatures', past: new Set(end === -1 ? history : history.slice(0, end)) };
 }
 
-function namedStart(inquiry: Inquiry, history: readonly Revision[], name: string): Start {
-  const { log, workspace } = inquiry;
+function namedStart(reader: TrailReader, history: readonly Revision[], name: string): Start {
+  const { log, workspace } = reader;
   const event = findEvent(log, name.replace(/\^$/, ''));
   const test = event?.kind === 'test' && counts(event) ? fit(TestData, event.data) : undefined;
-  if (event && test) return testStart(inquiry, history, event, test);
+  if (event && test) return testStart(reader, history, event, test);
   if (event) {
     const { id } = revisionOf(log, event);
     const index = history.findIndex((revision) => revision.id === id);
     return { label: name, past: new Set(history.slice(0, name.endsWith('^') ? index : index + 1)) };
   }
 
-  const versions = [...versionsNamed(inquiry, name).versions];
+  const versions = [...versionsNamed(reader, name).versions];
   const shared = new Map(versions.flatMap(([path, version]) => (version ? [[path, version] as const] : [])));
   const { repository } = workspace;
   const commit = name === 'signed' ? undefined : repository?.findCommit(name);

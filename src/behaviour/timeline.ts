@@ -7,7 +7,7 @@ import { underEveryName } from '../memory/every-name.ts';
 import type { FileState } from '../memory/state.ts';
 import { formatVersion, parseVersion } from '../memory/version.ts';
 import type { Revision } from '../query/file-history.ts';
-import type { Inquiry } from '../query/inquiry.ts';
+import type { TrailReader } from '../query/trail-reader.ts';
 import { sharedVersions } from '../verify/test-outcomes.ts';
 import type { Start } from './start.ts';
 
@@ -45,7 +45,7 @@ export function contentKey(file: TrackedVersion | undefined): string | undefined
 /** Point 0 is the start, and point `n` follows change `n`. The last point is today. */
 export class Timeline {
   readonly changes: TimelineChange[] = [];
-  private readonly inquiry: Inquiry;
+  private readonly reader: TrailReader;
   private readonly tracked: ReadonlySet<string>;
   private readonly realFolders = new Map<string, string>();
   private readonly first: FolderState;
@@ -53,10 +53,10 @@ export class Timeline {
   /** For each place, the last logged change of each branch that is not merged yet, with the segment that holds it. */
   private readonly branches = new Map<string, { point: number; root?: string }[]>();
 
-  constructor(inquiry: Inquiry, history: readonly Revision[], start: Start) {
-    const { basis } = inquiry;
-    const files = underEveryName(inquiry.files);
-    this.inquiry = inquiry;
+  constructor(reader: TrailReader, history: readonly Revision[], start: Start) {
+    const { basis } = reader;
+    const files = underEveryName(reader.files);
+    this.reader = reader;
     const present = files.map(({ path }) => path);
     const logged = [...new Set(history.map(({ path }) => path))].filter((path) => basis.settings.policy.classOf(path));
     // The copy keeps today's trail, and so today's policy and config.
@@ -93,7 +93,7 @@ export class Timeline {
     const state: FolderState = new Map();
     const set = (path: string, version: string | null): void =>
       put(state, this.placeOf(path), this.fileAt(path, version));
-    const inClones = sharedVersions(files, this.inquiry.basis.folder?.localPaths);
+    const inClones = sharedVersions(files, this.reader.basis.folder?.localPaths);
     const own = new Set(files.flatMap(({ path, version }) => (version && !inClones.has(path) ? path : [])));
     for (const { path, version } of files) if (own.has(path) && this.tracked.has(path)) set(path, version ?? null);
     // A file was there from the start if the first that the trail says of it is that a write changed it.
@@ -119,7 +119,7 @@ export class Timeline {
     const { path, before, after, event, root } = revision;
     const place = this.placeOf(path);
     if (contentKey(this.fileAt(path, after)) === contentKey(this.latest.get(place))) return;
-    const { graph } = this.inquiry.basis.trail;
+    const { graph } = this.reader.basis.trail;
     const ends = this.branches.get(place) ?? [];
     const beside = ends.filter((end) => root && end.root && !graph.reaches(root, end.root));
     const followed = ends.filter((end) => !beside.includes(end));
@@ -155,7 +155,7 @@ export class Timeline {
   }
 
   private placeOf(path: string): string {
-    const { root } = this.inquiry.workspace;
+    const { root } = this.reader.workspace;
     const folder = posix.dirname(path);
     const real = this.realFolders.get(folder) ?? pathInside(root, realPath(join(root, folder))) ?? folder;
     this.realFolders.set(folder, real);

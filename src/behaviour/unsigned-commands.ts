@@ -1,15 +1,15 @@
 /** The versions that a person must agree to before a host is started on them, since the host would run what they say. */
 import { underEveryName } from '../memory/every-name.ts';
 import { parseVersion } from '../memory/version.ts';
-import type { Inquiry } from '../query/inquiry.ts';
 import { isSkillPath } from '../query/skill-churn.ts';
+import type { TrailReader } from '../query/trail-reader.ts';
 import type { TrackedVersion } from './timeline.ts';
 
 /** Settings, plugins and hooks' scripts. A host starts these by itself, while a skill's script waits for the model. */
 const SETTINGS_OR_CODE = /\.(json[c5]?|toml|ya?ml|[cm]?[jt]s|sh|py|ps1)$|(^|\/)hooks\//i;
 
 export function unsignedCommands(
-  { basis, files, versions }: Inquiry,
+  { basis, files, versions }: TrailReader,
   all: readonly TrackedVersion[],
 ): TrackedVersion[] {
   const states = new Map(underEveryName(files).map((file) => [file.path, file]));

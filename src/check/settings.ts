@@ -1,4 +1,4 @@
-/** The copy of the signed policy and config that a look at the trail leaves in the home. */
+/** The copy of the signed policy and config that a reading of the trail leaves in the home. */
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { exactText } from '../base/bytes.ts';

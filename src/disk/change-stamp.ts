@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { isAbsolute } from 'node:path';
 import { systemCode } from '../base/errors.ts';
+import { ifPresent } from './atomic-file.ts';
 
 /** How long a file system's clock can stand still: one that counts whole seconds, and any other. */
 const COARSE_TICK_MS = 2000;
@@ -32,4 +33,10 @@ export function settledStat(root: string, path: string): fs.Stats | undefined {
 export function stampOf(root: string, path: string): string | undefined {
   const stats = settledStat(root, path);
   return stats && `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
+}
+
+/** Differs after any write to the file, even one that puts the same bytes and the same modification time back. */
+export function changeStamp(file: string): string {
+  const stats = ifPresent(() => fs.lstatSync(file, { bigint: true, throwIfNoEntry: false }));
+  return `${stats?.ino}:${stats?.size}:${stats?.ctimeNs}`;
 }

@@ -56,7 +56,7 @@ function pathsThatDecide(drift: readonly FileState[]): string[] | undefined {
 }
 
 /** Verifies commits and indexes for one run of a git hook. */
-export class Gate {
+export class CommitChecker {
   readonly workspace: Workspace;
   readonly repository: Repository;
 

@@ -15,7 +15,7 @@ import { trailFilesAt } from '../git/trail-history.ts';
 import type { FileState } from '../memory/state.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import { removedSubject } from '../verify/witnesses/removal.ts';
-import { type Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
+import { type CommitChecker, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
 import { shorterRun } from './run-search.ts';
 import { signAgain } from './sign-again.ts';
 import { filesOfSegment, unstagedFiles, unstagedReceipts } from './unstaged.ts';
@@ -47,7 +47,7 @@ export class StagedTrail {
   /** The check of the staged trail with all that the working folder could add to it. */
   readonly checked: Checked;
   readonly repository: Repository;
-  private readonly gate: Gate;
+  private readonly checker: CommitChecker;
   private readonly staged: IndexList;
   private readonly stagedTrail: GitFiles;
   private readonly unstaged: GitFiles;
@@ -61,15 +61,15 @@ export class StagedTrail {
     ),
   );
 
-  constructor(gate: Gate, indexFile: string | undefined) {
-    this.gate = gate;
-    this.repository = gate.repository;
-    this.parents = trailFilesAt(gate.repository, parentCommits(gate.repository));
-    this.staged = new IndexList(gate.repository, indexFile);
+  constructor(checker: CommitChecker, indexFile: string | undefined) {
+    this.checker = checker;
+    this.repository = checker.repository;
+    this.parents = trailFilesAt(checker.repository, parentCommits(checker.repository));
+    this.staged = new IndexList(checker.repository, indexFile);
     this.stagedTrail = this.staged.under(TRAIL);
-    this.unstaged = unstagedFiles(gate, this.stagedTrail, [...this.parents.values()]);
+    this.unstaged = unstagedFiles(checker, this.stagedTrail, [...this.parents.values()]);
     this.whole = new Map([...this.stagedTrail, ...this.unstaged]);
-    this.checked = gate.checkTrail(this.whole, this.parents, (name) => !this.committed().has(name));
+    this.checked = checker.checkTrail(this.whole, this.parents, (name) => !this.committed().has(name));
   }
 
   readonly isStaged = (path: string): boolean => this.stagedTrail.has(path);
@@ -150,8 +150,8 @@ export class StagedTrail {
   }
 
   private judge(files: GitFiles): Objections & { basis?: CheckedTrail } {
-    const { gate, parents } = this;
-    const checked = files.size === this.whole.size ? this.checked : gate.checkTrail(files, parents);
+    const { checker, parents } = this;
+    const checked = files.size === this.whole.size ? this.checked : checker.checkTrail(files, parents);
     const basis = soundBasis(checked);
     if (!basis) return { findings: checked.findings.filter(leavesFilesInDoubt), drift: [] };
     return { findings: [], drift: this.drift(basis, [...parents.keys()]), basis };
@@ -160,7 +160,7 @@ export class StagedTrail {
   /** The drift among the staged files that none of the `baselines` has. */
   private drift(basis: CheckedTrail, baselines: readonly string[]): FileState[] {
     const settings = new Map([...this.unstaged].filter(([path]) => SETTINGS_FILES.includes(path)));
-    return this.gate.addedDrift(this.staged, basis, baselines, settings);
+    return this.checker.addedDrift(this.staged, basis, baselines, settings);
   }
 
   private isInParent(path: string): boolean {
@@ -248,7 +248,7 @@ export class StagedTrail {
     return {
       add: [
         ...[...this.unstaged.keys()].filter((path) => files.has(path)),
-        ...unstagedReceipts(this.gate.workspace, files, isTaken),
+        ...unstagedReceipts(this.checker.workspace, files, isTaken),
       ],
       remove: [...this.stagedTrail.keys()].filter((path) => !files.has(path)),
     };

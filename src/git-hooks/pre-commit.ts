@@ -13,7 +13,7 @@ import { type FileState, isDrift } from '../memory/state.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { restoreRecovered } from '../write/restore-recovered.ts';
-import { Gate, type Objections } from './added-drift.ts';
+import { CommitChecker, type Objections } from './added-drift.ts';
 import { StagedTrail, type StagingChoice } from './choose-staged.ts';
 
 export interface CommitCheck {
@@ -31,7 +31,7 @@ export interface CommitCheck {
 export async function preCommit(workspace: Workspace, indexFile: string | undefined): Promise<CommitCheck> {
   let unsealed = await sealPending(workspace);
   const readStaged = (): Promise<StagedTrail> =>
-    withFolderLock(workspace, () => new StagedTrail(new Gate(workspace), indexFile));
+    withFolderLock(workspace, () => new StagedTrail(new CommitChecker(workspace), indexFile));
   let staged = await readStaged();
 
   const restored: string[] = [];

@@ -7,7 +7,7 @@ import { commitFiles } from '../git/git-tree.ts';
 import { trailFilesAt } from '../git/trail-history.ts';
 import { stampAfterPush } from '../stamp/after-push.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { Gate, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
+import { CommitChecker, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
 import { boundary, type RefUpdate } from './ref-updates.ts';
 
 const BRANCHES = 'refs/heads/';
@@ -17,8 +17,8 @@ export type PushRefusal = { ref: string } & (Objections | { lost: Finding[] } | 
 
 /** `remote` is its name, or its address if it has none. */
 export function prePush(workspace: Workspace, remote: string, updates: readonly RefUpdate[]): PushRefusal[] {
-  const gate = new Gate(workspace);
-  return updates.flatMap((update) => judgeUpdate(gate, remote, update) ?? []);
+  const checker = new CommitChecker(workspace);
+  return updates.flatMap((update) => judgeUpdate(checker, remote, update) ?? []);
 }
 
 /** Leaves a process behind that stamps these branches if the push goes through. It never holds the push up. */
@@ -33,36 +33,40 @@ export async function stampOncePushed(
   await stampAfterPush(workspace, moved);
 }
 
-function judgeUpdate(gate: Gate, remote: string, { ref, pushed, replaced }: RefUpdate): PushRefusal | undefined {
-  const { repository } = gate;
+function judgeUpdate(
+  checker: CommitChecker,
+  remote: string,
+  { ref, pushed, replaced }: RefUpdate,
+): PushRefusal | undefined {
+  const { repository } = checker;
   const tip = pushed && repository.findCommit(pushed);
   if (!tip) return undefined;
   const files = commitList(repository, tip);
   const trailFiles = files.under(TRAIL);
   const own = new Map([[tip, trailFiles]]);
-  const checked = gate.checkTrail(trailFiles, own);
+  const checked = checker.checkTrail(trailFiles, own);
   const basis = soundBasis(checked);
   if (!basis && !isBeforeAnyTrail(trailFiles, checked))
     return { ref, findings: checked.findings.filter(leavesFilesInDoubt), drift: [] };
 
   const before = replaced && repository.findCommit(replaced);
   if (replaced && ref.startsWith(BRANCHES)) {
-    if (!before && (basis || wasSeenWithTrail(gate, remote, ref))) return { ref, unseen: replaced };
-    const lost = before && !repository.isAncestor(before, tip) ? losses(gate, trailFiles, own, before) : [];
+    if (!before && (basis || wasSeenWithTrail(checker, remote, ref))) return { ref, unseen: replaced };
+    const lost = before && !repository.isAncestor(before, tip) ? losses(checker, trailFiles, own, before) : [];
     if (lost.length > 0) return { ref, lost };
   }
   if (!basis) return undefined;
-  const drift = gate.addedDrift(files, basis, before ? [before] : boundary(repository, tip, remote));
+  const drift = checker.addedDrift(files, basis, before ? [before] : boundary(repository, tip, remote));
   return drift.length > 0 ? { ref, findings: [], drift } : undefined;
 }
 
 /** The history witness misses them once the remote's tip counts as an ancestor. */
-function losses(gate: Gate, trailFiles: GitFiles, own: Map<string, GitFiles>, before: string): Finding[] {
-  const checked = gate.checkTrail(trailFiles, new Map([...own, ...trailFilesAt(gate.repository, [before])]));
+function losses(checker: CommitChecker, trailFiles: GitFiles, own: Map<string, GitFiles>, before: string): Finding[] {
+  const checked = checker.checkTrail(trailFiles, new Map([...own, ...trailFilesAt(checker.repository, [before])]));
   return isBeforeAnyTrail(trailFiles, checked) ? [] : checked.findings.filter(leavesFilesInDoubt);
 }
 
-function wasSeenWithTrail({ repository }: Gate, remote: string, branch: string): boolean {
+function wasSeenWithTrail({ repository }: CommitChecker, remote: string, branch: string): boolean {
   const seen = repository.findCommit(`refs/remotes/${remote}/${branch.slice(BRANCHES.length)}`);
   return seen !== undefined && commitFiles(repository, seen, PROJECT_KEY).size > 0;
 }

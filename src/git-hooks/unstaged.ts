@@ -9,7 +9,7 @@ import { blobId } from '../git/objects.ts';
 import { receiptsIn } from '../verify/anchors/receipts.ts';
 import { listStored, storedPaths } from '../verify/listing.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Gate } from './added-drift.ts';
+import type { CommitChecker } from './added-drift.ts';
 
 export function filesOfSegment(name: string): string[] {
   return [segmentPath(name), attestationPath(name)];
@@ -20,7 +20,7 @@ export function filesOfSegment(name: string): string[] {
  * archive only if the index lacks something that one of the `parents` has, as when it took the place of that.
  */
 export function unstagedFiles(
-  { workspace: { tree }, repository }: Gate,
+  { workspace: { tree }, repository }: CommitChecker,
   staged: GitFiles,
   parents: readonly GitFiles[],
 ): GitFiles {

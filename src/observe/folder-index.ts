@@ -1,4 +1,4 @@
-/** Makes looking for tracked files cost one `stat` a folder. It serves attribution, and never a verdict. */
+/** Finds the tracked files with one `stat` for each unchanged folder. It serves attribution, and never a verdict. */
 import { isAbsolute, join } from 'node:path';
 import { addTo } from '../base/collections.ts';
 import {

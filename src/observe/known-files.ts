@@ -10,7 +10,7 @@ export interface Known {
   source?: string;
   /** Its inode, size and change time when it was read, if no later change can share them. */
   stamp?: string;
-  /** The trail did not account for this version, or for one that it was made from. */
+  /** Nothing in the trail explains this version, or one that it was made from. */
   stray?: boolean;
   /** Only git explains this version: it is a merge, or what is left after uncommitted writes were thrown away. */
   byGit?: boolean;

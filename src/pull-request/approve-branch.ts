@@ -8,7 +8,7 @@ import { CommitDraft, moveRef, requireCommitter } from '../git/add-commit.ts';
 import { type NamedBranch, tipOf } from '../git/find-branch.ts';
 import type { Repository } from '../git/repository.ts';
 import { requireMember } from '../identity/credentials.ts';
-import { inquire } from '../query/inquiry.ts';
+import { openReader } from '../query/trail-reader.ts';
 import { requireRepository } from '../workspace/clone.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -52,11 +52,11 @@ export class BranchApproval implements Approval {
 
   async review(): Promise<Review> {
     const { workspace, draft, message } = this;
-    const inquiry = await inquire(workspace, {}, await this.check());
-    const basis = requireMendable(inquiry);
+    const reader = await openReader(workspace, {}, await this.check());
+    const basis = requireMendable(reader);
     const sealer = await sealerFor(workspace, basis);
     return Review.of({
-      inquire: async () => ({ inquiry, identity: sealer.identity }),
+      openReader: async () => ({ reader, identity: sealer.identity }),
       noRestoring: 'an approval changes no file of another branch: skip it, and ask its author',
       carryOut: async (_, __, exactly) => {
         const { signatures, ...recorded } = await chooseSignatures(workspace, basis, sealer.identity, {

@@ -7,7 +7,7 @@ import { liveSignatures } from '../memory/history.ts';
 import { type FileState, needsAttention } from '../memory/state.ts';
 import { diffVersions } from '../query/diff.ts';
 import { type Revision, revisions } from '../query/file-history.ts';
-import { type Inquiry, inquire } from '../query/inquiry.ts';
+import { openReader, type TrailReader } from '../query/trail-reader.ts';
 import { signedVersion } from '../query/version-names.ts';
 import type { ChangedFile, ChangeSummary } from '../report/change-summary.ts';
 import { fileReport } from '../report/report.ts';
@@ -29,7 +29,7 @@ export async function summarize(
   const { basis, findings } = checked;
   if (!basis || findings.some(leavesFilesInDoubt)) return summary;
 
-  const inquiry = await inquire(workspace, {}, checked);
+  const reader = await openReader(workspace, {}, checked);
   const start = change.base && startOf(workspace, change.base, revision);
   const before = new Map(
     change.base
@@ -38,13 +38,13 @@ export async function summarize(
   );
   const now = new Map(checked.files.map((file) => [file.path, file]));
   const inherited = new Set(report.files.flatMap((file) => (file.inherited ? file.path : [])));
-  const writes = groupBy(newWrites(inquiry, start, !change.base), ({ path }) => path);
+  const writes = groupBy(newWrites(reader, start, !change.base), ({ path }) => path);
   const files = [...new Set([...now.keys(), ...before.keys()])].flatMap((path): ChangedFile | [] => {
     const [file, was] = [now.get(path), before.get(path) ?? null];
     const isAmiss = !!file && !inherited.has(path) && needsAttention(file);
     // A file that git ignores is no part of a change.
     if (!isAmiss && ((file ? file.version : null) === was || (change.base && file?.local))) return [];
-    return { ...describeFile(inquiry, path, file, was), sessions: sessionsOf(writes.get(path) ?? []) };
+    return { ...describeFile(reader, path, file, was), sessions: sessionsOf(writes.get(path) ?? []) };
   });
   const seen = files.map(({ path }) => ({ path, version: now.has(path) ? now.get(path)?.version : null }));
   return { ...summary, files, skills: await publishedSkills(basis.tree, basis.settings.config.publishers, seen) };
@@ -63,7 +63,7 @@ function startOf(
 }
 
 /** The logged writes that `start` lacks, or else those since each file was last signed. */
-function newWrites({ log }: Inquiry, start: Checked | undefined, sinceSigned: boolean): Revision[] {
+function newWrites({ log }: TrailReader, start: Checked | undefined, sinceSigned: boolean): Revision[] {
   const old = new Set(start?.trail?.segments.map(({ name }) => name));
   const all = [...revisions(log)].filter(({ event }) => !old.has(event.segment ?? ''));
   const signedAt = new Map(
@@ -79,7 +79,7 @@ function sessionsOf(writes: readonly Revision[]): string[] {
 }
 
 function describeFile(
-  { basis, versions }: Inquiry,
+  { basis, versions }: TrailReader,
   path: string,
   file: FileState | undefined,
   was: string | null,

@@ -6,10 +6,10 @@ import { type NoLines, withoutLineFeed } from '../memory/line-diff.ts';
 import { describeNoLines } from '../report/diff-wording.ts';
 import type { EventStatus } from './event-log.ts';
 import type { Revision } from './file-history.ts';
-import { type Inquiry, notTracked } from './inquiry.ts';
 import { fileLineage } from './lines/file-lineage.ts';
 import { traceLines } from './lines/line-origins.ts';
 import { type ReadSource, Sources } from './sources.ts';
+import { notTracked, type TrailReader } from './trail-reader.ts';
 import { versionsNamed } from './version-names.ts';
 
 export interface BlamedLine {
@@ -47,12 +47,12 @@ export interface Blame {
 }
 
 /** `at` names a version as version-names.ts has it. */
-export function blame(inquiry: Inquiry, path: string, at = 'working'): Blame {
-  const { log, versions } = inquiry;
+export function blame(reader: TrailReader, path: string, at = 'working'): Blame {
+  const { log, versions } = reader;
   const lineage = fileLineage(log, versions, [path]);
-  const named = versionsNamed(inquiry, at, path);
+  const named = versionsNamed(reader, at, path);
   const version = named.versions.get(path);
-  if (!named.versions.has(path) && lineage.generations.length === 0) throw notTracked(inquiry, path);
+  if (!named.versions.has(path) && lineage.generations.length === 0) throw notTracked(reader, path);
   const others = `Name another version with --at: mnema log --path ${pathArgument(path)} lists them`;
   if (!version) throw new MnemaError('usage', `${path} has no ${at} version that can be read`, others);
   const lines = versions.lines(path, version);

@@ -6,7 +6,7 @@ import type { FlaggedLine } from '../memory/flags/flags.ts';
 import { type Hunk, hunksOf, type NoLines } from '../memory/line-diff.ts';
 import { selection } from '../memory/selection.ts';
 import { isSubmoduleVersion, parseVersion } from '../memory/version.ts';
-import { type Inquiry, notTracked } from './inquiry.ts';
+import { notTracked, type TrailReader } from './trail-reader.ts';
 import type { Versions } from './version-content.ts';
 import { type NamedVersions, versionsNamed } from './version-names.ts';
 
@@ -70,16 +70,19 @@ export function diffVersions(
 }
 
 /** The files that differ, by path. */
-export function diffFiles(inquiry: Inquiry, { paths, from = 'signed', to = 'working' }: DiffOptions = {}): FileDiff[] {
+export function diffFiles(
+  reader: TrailReader,
+  { paths, from = 'signed', to = 'working' }: DiffOptions = {},
+): FileDiff[] {
   const file = paths?.length === 1 ? paths[0] : undefined;
-  const [earlier, later] = [versionsNamed(inquiry, from, file), versionsNamed(inquiry, to, file)];
+  const [earlier, later] = [versionsNamed(reader, from, file), versionsNamed(reader, to, file)];
   const about = earlier.revision?.path ?? later.revision?.path;
   // Both events must be about the same file.
-  if (earlier.revision && later.revision && later.revision.path !== about) versionsNamed(inquiry, to, about);
+  if (earlier.revision && later.revision && later.revision.path !== about) versionsNamed(reader, to, about);
 
-  const known = [...new Set([...earlier.versions.keys(), ...later.versions.keys(), ...inquiry.basis.ledger.paths()])];
+  const known = [...new Set([...earlier.versions.keys(), ...later.versions.keys(), ...reader.basis.ledger.paths()])];
   const stray = paths?.find((path) => !known.some(selection([path], false)));
-  if (stray !== undefined) throw notTracked(inquiry, stray);
+  if (stray !== undefined) throw notTracked(reader, stray);
   const versionIn = ({ versions }: NamedVersions, path: string): string | null | undefined =>
     versions.has(path) ? versions.get(path) : null;
   return (about === undefined ? known : [about])
@@ -87,6 +90,6 @@ export function diffFiles(inquiry: Inquiry, { paths, from = 'signed', to = 'work
     .sort(compareText)
     .flatMap((path) => {
       const [before, after] = [versionIn(earlier, path), versionIn(later, path)];
-      return before === after && before !== undefined ? [] : diffVersions(inquiry.versions, path, before, after);
+      return before === after && before !== undefined ? [] : diffVersions(reader.versions, path, before, after);
     });
 }

@@ -2,17 +2,17 @@
 import { MnemaError } from '../base/errors.ts';
 import { isSeriousFlag } from '../memory/flags/names.ts';
 import { fileHistory, type Revision } from './file-history.ts';
-import { type Inquiry, stateOf } from './inquiry.ts';
+import { stateOf, type TrailReader } from './trail-reader.ts';
 
 function hasSerious(flags: unknown): boolean {
   return Array.isArray(flags) && flags.some(isSeriousFlag);
 }
 
 /** The ids of the writes that added a flagged line since the file last had none unsigned. */
-export function flaggedWrites(inquiry: Inquiry, path: string): string[] {
+export function flaggedWrites(reader: TrailReader, path: string): string[] {
   const isWrite = ({ event }: Revision): boolean => event.kind === 'write';
-  const dataOf = ({ event }: Revision): Record<string, unknown> => inquiry.log.writeData(event);
-  const history = hasSerious(stateOf(inquiry, path)?.flags) ? fileHistory(inquiry.log, path) : [];
+  const dataOf = ({ event }: Revision): Record<string, unknown> => reader.log.writeData(event);
+  const history = hasSerious(stateOf(reader, path)?.flags) ? fileHistory(reader.log, path) : [];
   // A signature after the last write is an agent's, since a member's would have cleared the flags.
   const untilLast = history.slice(0, history.findLastIndex(isWrite) + 1);
   const run = untilLast.slice(untilLast.findLastIndex((it) => !isWrite(it) || !hasSerious(dataOf(it).flags)) + 1);

@@ -8,7 +8,7 @@ import { narrowed } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
 import type { LoggedEvent } from './event-log.ts';
 import { findEvent, type Revision, revisionOf, revisions, revisionsOf } from './file-history.ts';
-import type { Inquiry } from './inquiry.ts';
+import type { TrailReader } from './trail-reader.ts';
 
 /** The tracked files at one point. */
 export interface NamedVersions {
@@ -21,8 +21,8 @@ export interface NamedVersions {
 const WORDS = ['none', 'working', 'signed', 'logged'];
 
 /** `file` is the one that an event is to be about, if the caller has one in mind. */
-export function versionsNamed(inquiry: Inquiry, name: string, file?: string): NamedVersions {
-  const { files, log } = inquiry;
+export function versionsNamed(reader: TrailReader, name: string, file?: string): NamedVersions {
+  const { files, log } = reader;
   if (name === 'none') return { versions: new Map() };
   if (name === 'working') return { versions: new Map(files.map(({ path, version }) => [path, version])) };
   if (name === 'signed') return { versions: new Map(files.map((it) => [it.path, signedVersion(it)])) };
@@ -31,7 +31,7 @@ export function versionsNamed(inquiry: Inquiry, name: string, file?: string): Na
       versions: new Map(files.map((it) => [it.path, it.lastLogged === undefined ? lastSound(it) : it.lastLogged])),
     };
   const event = findEvent(log, name.replace(/\^$/, ''));
-  if (!event) return versionsInCommit(inquiry, name) ?? literalVersion(inquiry, name, file);
+  if (!event) return versionsInCommit(reader, name) ?? literalVersion(reader, name, file);
   const revision = revisionOf(log, event, file);
   return { versions: new Map([[revision.path, name.endsWith('^') ? revision.before : revision.after]]), revision };
 }
@@ -47,13 +47,13 @@ function lastSound(file: FileState): string | null | undefined {
 }
 
 /** The files that were ever in a folder, as they were at an event, just before one, or in a commit. Undefined for another name. */
-export function folderAt(inquiry: Inquiry, name: string, folder: string): Map<string, string | null> | undefined {
-  const { log } = inquiry;
+export function folderAt(reader: TrailReader, name: string, folder: string): Map<string, string | null> | undefined {
+  const { log } = reader;
   if (WORDS.includes(name)) return undefined;
   const isInside = (path: string): boolean => folder === '' || path.startsWith(`${folder}/`);
   const event = findEvent(log, name.replace(/\^$/, ''));
   if (!event) {
-    const committed = [...(versionsInCommit(inquiry, name)?.versions ?? [])];
+    const committed = [...(versionsInCommit(reader, name)?.versions ?? [])];
     return new Map(committed.flatMap(([path, version]) => (version && isInside(path) ? [[path, version]] : [])));
   }
 
@@ -79,7 +79,7 @@ export function folderAt(inquiry: Inquiry, name: string, folder: string): Map<st
 }
 
 /** Whether a word that names no tracked file names a version. */
-export function namesVersion({ files, log, workspace }: Inquiry, word: string): boolean {
+export function namesVersion({ files, log, workspace }: TrailReader, word: string): boolean {
   if (files.some(({ path }) => path === word || path.startsWith(`${word}/`))) return false;
   if (WORDS.includes(word)) return true;
   return !!(findEvent(log, word.replace(/\^$/, '')) ?? workspace.repository?.findCommit(word));
@@ -91,7 +91,7 @@ export function signedVersion({ live, version }: FileState): string | null {
 }
 
 function versionsInCommit(
-  { workspace: { repository }, basis, paths }: Inquiry,
+  { workspace: { repository }, basis, paths }: TrailReader,
   name: string,
 ): NamedVersions | undefined {
   const commit = repository?.findCommit(name);
@@ -101,7 +101,7 @@ function versionsInCommit(
   return { versions: new Map(found.map(({ path, version }) => [path, version])) };
 }
 
-function literalVersion({ workspace }: Inquiry, name: string, file: string | undefined): NamedVersions {
+function literalVersion({ workspace }: TrailReader, name: string, file: string | undefined): NamedVersions {
   if (file !== undefined && fit(WriteData.entries.after, name)) return { versions: new Map([[file, name]]) };
   throw new MnemaError(
     'usage',

@@ -7,7 +7,7 @@ import { blame } from '../query/blame.ts';
 import { diffFiles } from '../query/diff.ts';
 import { EventLog, type LoggedEvent } from '../query/event-log.ts';
 import type { EventFilter } from '../query/filter.ts';
-import { type Inquiry, inquire, notTracked, stateOf } from '../query/inquiry.ts';
+import { notTracked, openReader, stateOf, type TrailReader } from '../query/trail-reader.ts';
 import { describeAuthor, describeEvent } from '../report/event-wording.ts';
 import { toReport } from '../report/report.ts';
 import { publishedSkills } from '../skills/published.ts';
@@ -30,10 +30,10 @@ export function answerers(monitor: Monitor, everyTrail: () => ReadonlyMap<string
     logs.set(check, log);
     return log;
   };
-  const aboutFile = async (query: URLSearchParams): Promise<[Inquiry, string]> => {
+  const aboutFile = async (query: URLSearchParams): Promise<[TrailReader, string]> => {
     const { workspace, checked } = await monitor.current();
-    const inquiry = await inquire(workspace, {}, checked);
-    return [inquiry, servablePath(inquiry, query.get('path') ?? '')];
+    const reader = await openReader(workspace, {}, checked);
+    return [reader, servablePath(reader, query.get('path') ?? '')];
   };
   return {
     'memory-integrity': async () => toReport((await monitor.checkNow()).checked),
@@ -44,11 +44,11 @@ export function answerers(monitor: Monitor, everyTrail: () => ReadonlyMap<string
     },
     history: async (query) => pageOf(await logOf(await monitor.current()), { file: query.get('path') ?? '' }, query),
     async diff(query) {
-      const [inquiry, path] = await aboutFile(query);
+      const [reader, path] = await aboutFile(query);
       const event = query.get('event');
       if (event !== null && !/^[0-9a-f]{12}$/.test(event)) throw badQuery('event must be 12 hexadecimal digits');
       const sides = event === null ? {} : { from: `${event}^`, to: event };
-      return { diff: diffFiles(inquiry, { paths: [path], ...sides }).find((diff) => diff.path === path) };
+      return { diff: diffFiles(reader, { paths: [path], ...sides }).find((diff) => diff.path === path) };
     },
     blame: async (query) => blame(...(await aboutFile(query))),
     session: (query) => answerSession(everyTrail(), query.get('id')?.trim() ?? ''),
@@ -67,12 +67,12 @@ export function answerers(monitor: Monitor, everyTrail: () => ReadonlyMap<string
 }
 
 /** Content is served only of a file that the verification listed, and never from beyond the trail's folder. */
-function servablePath(inquiry: Inquiry, path: string): string {
+function servablePath(reader: TrailReader, path: string): string {
   // A trail that has lost its signed policy falls back on a default, which tracks other files.
-  if (inquiry.basis.settings.texts.policy.length === 0)
+  if (reader.basis.settings.texts.policy.length === 0)
     throw new MnemaError('not-allowed', 'no signed policy says which files may be shown', 'Mend the findings first');
-  const file = stateOf(inquiry, path);
-  if (!file) throw notTracked(inquiry, path);
+  const file = stateOf(reader, path);
+  if (!file) throw notTracked(reader, path);
   if (!file.found?.outside) return path;
   throw new MnemaError(
     'not-allowed',

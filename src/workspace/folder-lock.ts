@@ -10,7 +10,7 @@ import type { Workspace } from './workspace.ts';
  * taken in first: a seal that was cut short, the journal of a folder that is gone, a container's spool.
  */
 export async function withFolderLock<Value>(workspace: Workspace, read: () => Value): Promise<Value> {
-  workspace.beginLook();
+  workspace.beginRead();
   const project = workspace.place.pin?.project ?? workspace.claimedProject()?.id;
   const store = project === undefined ? undefined : workspace.storeOf(project);
   const lock = store && ifWritable(() => store.folderLock());

@@ -49,12 +49,12 @@ export class Workspace {
   /** The folder that gets sealed activity in place of this one. */
   readonly sealInto?: string;
   readonly tree: Tree;
-  /** The repository, which caches git's answers until `beginLook`. */
+  /** The repository, which caches git's answers until `beginRead`. */
   repository?: Repository;
   private readonly stores = new Map<string, ProjectStore>();
   private foundPlace?: Place;
   private writeStore?: ProjectStore;
-  private hasLooked = false;
+  private hasRead = false;
 
   constructor(root: string, options: WorkspaceOptions = {}, repositoryTop: string | undefined = workTreeTop(root)) {
     this.root = root;
@@ -67,14 +67,14 @@ export class Workspace {
     this.repository = repositoryTop === undefined ? undefined : new Repository(repositoryTop, root, this.env);
   }
 
-  /** `withFolderLock` calls this, so that no look at the trail rests on what an earlier one was told. */
-  beginLook(): void {
-    if (this.hasLooked) {
+  /** `withFolderLock` calls this, so that no reading of the trail rests on what an earlier one was told. */
+  beginRead(): void {
+    if (this.hasRead) {
       this.repository &&= new Repository(this.repository.top, this.root, this.env);
       this.foundPlace = undefined;
       this.writeStore = undefined;
     }
-    this.hasLooked = true;
+    this.hasRead = true;
   }
 
   /** The ids that a person gave for this run. */
@@ -87,7 +87,7 @@ export class Workspace {
     return new Workspace(this.root, { ...this.options, trust: trust ?? this.options.trust }, this.repository?.top);
   }
 
-  /** For a process that lives long, before work that takes no look at the trail, such as an append. */
+  /** For a process that lives long, before work that does not read the trail, such as an append. */
   fresh(): Workspace {
     return new Workspace(this.root, this.options, this.repository?.top);
   }
@@ -161,7 +161,7 @@ export class Workspace {
   });
 }
 
-export function notThePinned(holder: string): MnemaError {
+function notThePinned(holder: string): MnemaError {
   return new MnemaError(
     'broken-trail',
     `${PROJECT_KEY} is not the project that ${holder} was first used with`,

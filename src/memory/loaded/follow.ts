@@ -65,7 +65,7 @@ export function neverLitter(policy: Policy, paths: readonly string[]): Policy {
   return { ...policy, litterOn: (path) => (wanted.has(path.toLowerCase()) ? undefined : policy.litterOn?.(path)) };
 }
 
-/** What members' live signatures say that the tracked files refer to. It takes no look at any file. */
+/** What members' live signatures say that the tracked files refer to. It reads no file. */
 export function signedReferences(policy: Policy, ledger: Ledger): Required<References> {
   const imports = new Set<string>();
   const listsOf = (path: string): References[] => liveSignatures(ledger.history(path, 'critical').signatures);

@@ -40,13 +40,13 @@ function printProgress({ point, change, trial, lacking, left }: BisectProgress, 
   else err.say(tone, `${word} after ${describeChange(change)}${why}; ${plural(left, 'change')} left`);
 }
 
-async function requireConsent({ unsignedCommands, inquiry }: BisectPlan): Promise<void> {
+async function requireConsent({ unsignedCommands, reader }: BisectPlan): Promise<void> {
   if (unsignedCommands.length === 0) return;
   const paths = listSome([...new Set(unsignedCommands.map(({ path }) => path))]);
   const problem = `an agent would run the hooks or MCP servers in versions of ${paths} that no member has signed`;
   const flagged = unsignedCommands.map(({ path, version }) => ({
     path,
-    flags: inquiry.versions.flags(path, version, []),
+    flags: reader.versions.flags(path, version, []),
   }));
   err.write(flagsText(err, flagged));
   if (!hasTerminal()) throw new MnemaError('declined', problem, 'To run them all the same, give --yes');
@@ -55,14 +55,14 @@ async function requireConsent({ unsignedCommands, inquiry }: BisectPlan): Promis
 }
 
 /** What there is to tell of the one change that was found. */
-function explain({ inquiry }: BisectPlan, { path, from, to, revision }: TimelineChange) {
-  const { command: mnema, argument } = placeOf(inquiry.workspace.root);
+function explain({ reader }: BisectPlan, { path, from, to, revision }: TimelineChange) {
+  const { command: mnema, argument } = placeOf(reader.workspace.root);
   const restore = `${mnema} restore ${argument(path)} --to ${from ? pathArgument(from.version) : 'none'}`;
   return {
     culprit: revision?.event ?? null,
     path,
-    sources: revision ? new Sources(inquiry.log).before(revision.event) : [],
-    diff: diffVersions(inquiry.versions, path, from?.version ?? null, to?.version ?? null),
+    sources: revision ? new Sources(reader.log).before(revision.event) : [],
+    diff: diffVersions(reader.versions, path, from?.version ?? null, to?.version ?? null),
     undo: revision ? `${mnema} undo ${revision.event.id}` : restore,
   };
 }

@@ -1,6 +1,6 @@
 import { pathArgument, plural, visible } from '../../../base/visible.ts';
 import { type BlamedLine, blame as blameFile } from '../../../query/blame.ts';
-import { inquire } from '../../../query/inquiry.ts';
+import { openReader } from '../../../query/trail-reader.ts';
 import { describeNoLines } from '../../../report/diff-wording.ts';
 import { describeCandidates, describeSources, toSecond } from '../../../report/event-wording.ts';
 import { command, json, text, trust } from '../../command.ts';
@@ -36,8 +36,8 @@ export const blame = command({
   async run(context, flags, [operand = '']) {
     const workspace = context.open();
     const path = await namedPath(context, workspace, operand);
-    const inquiry = await inquire(workspace, { paths: [path] });
-    const answer = blameFile(inquiry, path, flags.at);
+    const reader = await openReader(workspace, { paths: [path] });
+    const answer = blameFile(reader, path, flags.at);
     const { lines, gaps } = answer;
     if (flags.json) out.json(answer);
     else {
@@ -64,6 +64,6 @@ export const blame = command({
         remedy: `See the events that could have written them: mnema log --path ${pathArgument(operand)}`,
       });
     }
-    return printDoubts(inquiry.findings);
+    return printDoubts(reader.findings);
   },
 });

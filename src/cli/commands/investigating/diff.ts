@@ -4,7 +4,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import { isSeriousFlag } from '../../../memory/flags/names.ts';
 import { diffFiles, type FileDiff } from '../../../query/diff.ts';
-import { stateOf as fileAt, inquire } from '../../../query/inquiry.ts';
+import { stateOf as fileAt, openReader } from '../../../query/trail-reader.ts';
 import { leftItsLoggedVersion, namesVersion } from '../../../query/version-names.ts';
 import { stateOf } from '../../../report/summary.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
@@ -50,19 +50,19 @@ export const diff = command({
     // An operand that is not there may name a version or a deleted file, and it takes every file to tell which.
     const named = operands.every(isThere) ? context.openWithPaths(operands).paths : undefined;
     const workspace = context.open(operands.slice(0, 1).find((it) => context.isTrail(it)));
-    const inquiry = await inquire(workspace, { paths: named });
-    const isVersion = (operand: string): boolean => !isThere(operand) && namesVersion(inquiry, operand);
+    const reader = await openReader(workspace, { paths: named });
+    const isVersion = (operand: string): boolean => !isThere(operand) && namesVersion(reader, operand);
     const versions = operands.filter(isVersion);
     const given: string[] = [];
     for (const operand of operands)
       if (!versions.includes(operand)) given.push(await namedPath(context, workspace, operand));
     const paths = given.length > 0 && !given.includes('') ? given : undefined;
-    const only = paths?.length === 1 ? fileAt(inquiry, paths[0] ?? '') : undefined;
+    const only = paths?.length === 1 ? fileAt(reader, paths[0] ?? '') : undefined;
     const sides = sidesFrom(flags, versions);
     const sinceLogged = sides.from === undefined && !!only && leftItsLoggedVersion(only);
     const { from = sinceLogged ? 'logged' : 'signed', to = 'working' } = sides;
-    const states = new Map(to === 'working' ? inquiry.files.map((file) => [file.path, file]) : []);
-    const files = diffFiles(inquiry, { paths, from, to }).map((file) => {
+    const states = new Map(to === 'working' ? reader.files.map((file) => [file.path, file]) : []);
+    const files = diffFiles(reader, { paths, from, to }).map((file) => {
       const { state, reason } = states.get(file.path) ?? {};
       return { state, reason, ...file };
     });
@@ -89,6 +89,6 @@ export const diff = command({
         out.say('note', 'the logged version is not signed. For all that a signature would approve, add: --from signed');
       for (const file of flags.stat ? [] : files) if (!(await out.send(diffText(out, file)))) break;
     }
-    return printDoubts(inquiry.findings);
+    return printDoubts(reader.findings);
   },
 });

@@ -4,7 +4,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import type { Words } from '../../../findings/finding.ts';
 import { flaggedWrites } from '../../../query/flagged-writes.ts';
-import { inquire } from '../../../query/inquiry.ts';
+import { openReader } from '../../../query/trail-reader.ts';
 import { describeAuthor } from '../../../report/event-wording.ts';
 import { command, flag, json, text } from '../../command.ts';
 import { confirm, hasTerminal } from '../../confirm.ts';
@@ -49,16 +49,16 @@ function describeLeft(left: LeftAlone, root: string): Words {
   }
 }
 
-function printPlan({ inquiry, files }: UndoPlan): void {
-  const { name } = placeOf(inquiry.workspace.root);
+function printPlan({ reader, files }: UndoPlan): void {
+  const { name } = placeOf(reader.workspace.root);
   const diffs = files.map(({ diff }) => ({ ...diff, path: name(diff.path) }));
   out.write(flagsText(out, diffs));
   out.table(diffs.map(({ change, added, removed, path }) => [`  ${change}`, `+${added} -${removed}`, path]));
   for (const diff of diffs) out.write(diffText(out, diff));
 }
 
-function printUndone({ inquiry, files }: UndoPlan, written: readonly RestoredFile[]): void {
-  const { command, argument, name } = placeOf(inquiry.workspace.root);
+function printUndone({ reader, files }: UndoPlan, written: readonly RestoredFile[]): void {
+  const { command, argument, name } = placeOf(reader.workspace.root);
   for (const { plan, undone } of files) {
     const { path, after, file } = plan;
     if (!written.some((it) => it.path === path)) {
@@ -73,10 +73,10 @@ function printUndone({ inquiry, files }: UndoPlan, written: readonly RestoredFil
       `took ${plural(undone.length, 'change')} out of ${name(path)}${after === null ? ', and removed it' : ''}`,
     );
     const isSigned = file?.live.length ? file.live.every(({ digest }) => digest === after) : after === null;
-    if (!isSigned && (!canLog(inquiry) || inquiry.basis.settings.policy.classOf(path) === 'critical'))
+    if (!isSigned && (!canLog(reader) || reader.basis.settings.policy.classOf(path) === 'critical'))
       out.hint(`  It is not signed as it is now. Keep it: ${command} record ${argument(path)}`);
   }
-  if (!canLog(inquiry)) out.say('note', NOT_LOGGED);
+  if (!canLog(reader)) out.say('note', NOT_LOGGED);
   const events = written.flatMap(({ event }) => event ?? []);
   if (events.length > 0) out.line(`  Get it back: ${command} undo ${events.join(' ')}`);
 }
@@ -84,7 +84,7 @@ function printUndone({ inquiry, files }: UndoPlan, written: readonly RestoredFil
 async function flaggedIn(context: Context, operand: string): Promise<string[]> {
   const workspace = context.open();
   const path = await namedPath(context, workspace, operand);
-  return flaggedWrites(await inquire(workspace, { paths: [path] }), path);
+  return flaggedWrites(await openReader(workspace, { paths: [path] }), path);
 }
 
 async function isWanted(count: number): Promise<boolean> {
@@ -122,7 +122,7 @@ export const undo = command({
       flags.session === undefined ? { events: named } : { session: await sessionAsLogged(logs, flags.session) },
     );
     const count = plans.reduce((sum, { files }) => sum + files.length, 0);
-    const left = plans.flatMap(({ inquiry: { workspace }, left }) =>
+    const left = plans.flatMap(({ reader: { workspace }, left }) =>
       left.map((it) => ({ ...it, root: workspace.root })),
     );
     if (!flags.json) for (const plan of plans) printPlan(plan);
@@ -140,7 +140,7 @@ export const undo = command({
       if (isDue && !flags.json) printUndone(plan, written);
       for (const { diff, undone } of plan.files) {
         const done = written.find(({ path }) => path === diff.path);
-        files.push({ root: plan.inquiry.workspace.root, ...diff, undone, written: !!done, event: done?.event });
+        files.push({ root: plan.reader.workspace.root, ...diff, undone, written: !!done, event: done?.event });
       }
     }
     if (flags.json) {

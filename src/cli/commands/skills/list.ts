@@ -1,5 +1,5 @@
 import { revisions } from '../../../query/file-history.ts';
-import { inquire } from '../../../query/inquiry.ts';
+import { openReader } from '../../../query/trail-reader.ts';
 import { stateOf } from '../../../report/summary.ts';
 import { type ListedSkill, listSkills } from '../../../skills/list.ts';
 import { command, json, trust } from '../../command.ts';
@@ -28,8 +28,8 @@ export const list = command({
   options: { trust, json },
   examples: [['mnema skill list', 'See which skills are as their publishers shipped them']],
   async run(context, flags, [folder]) {
-    const inquiry = await inquire(context.open(folder));
-    const skills = await listSkills(inquiry.basis, inquiry.files, revisions(inquiry.log), warnOfLockFile);
+    const reader = await openReader(context.open(folder));
+    const skills = await listSkills(reader.basis, reader.files, revisions(reader.log), warnOfLockFile);
     if (flags.json) out.json({ skills: skills.map(({ tone, ...skill }) => skill) });
     else if (skills.length === 0) out.say('note', 'no tracked folder has a SKILL.md');
     else {
@@ -38,6 +38,6 @@ export const list = command({
       for (const { path, signature, publisher } of skills)
         if (signature && !publisher) out.line(`${path}: ${signature.text}`);
     }
-    return printDoubts(inquiry.findings);
+    return printDoubts(reader.findings);
   },
 });

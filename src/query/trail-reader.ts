@@ -9,7 +9,7 @@ import { EventLog } from './event-log.ts';
 import { Versions } from './version-content.ts';
 
 /** On a broken trail the answers rest on what is still sound, and must be shown with the `findings`. */
-export interface Inquiry extends Checked {
+export interface TrailReader extends Checked {
   workspace: Workspace;
   basis: NonNullable<Checked['basis']>;
   /** Set if `files` holds only what is at or under these. */
@@ -19,11 +19,11 @@ export interface Inquiry extends Checked {
 }
 
 /** `checked` is a check of this workspace, or of one of its commits, that the caller has just made. */
-export async function inquire(
+export async function openReader(
   workspace: Workspace,
   { paths }: Pick<CheckOptions, 'paths'> = {},
   checked?: Checked,
-): Promise<Inquiry> {
+): Promise<TrailReader> {
   const examined = checked ?? (await checkFolder(workspace, { paths }));
   const { basis, findings } = examined;
   if (!basis || basis.trust.finding) throw refusal(findings);
@@ -32,12 +32,12 @@ export async function inquire(
 }
 
 /** Undefined for a file that is not there and is not expected. */
-export function stateOf({ files }: Inquiry, path: string): FileState | undefined {
+export function stateOf({ files }: TrailReader, path: string): FileState | undefined {
   const isIt = (file: FileState): boolean => file.path === path;
   return files.find(isIt) ?? files.flatMap(({ twins = [] }) => twins).find(isIt);
 }
 
-export function notTracked({ basis, files }: Inquiry, path: string): MnemaError {
+export function notTracked({ basis, files }: TrailReader, path: string): MnemaError {
   if (files.some((file) => file.path.startsWith(`${path}/`)))
     return new MnemaError('usage', `${path} is a folder`, 'Name one file in it: mnema status lists them');
   return missingOrUntracked(basis.settings.policy, path);
