@@ -12,6 +12,7 @@ import type { FlaggedLine } from '../memory/flags/flags.ts';
 import type { FileClass } from '../memory/policy.ts';
 import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
+import { logDiscards } from '../observe/discards.ts';
 import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { describeFile } from '../report/file-wording.ts';
 import { missingOrUntracked } from '../report/not-tracked.ts';
@@ -66,6 +67,7 @@ export interface Recorded {
  * Signs the present state of tracked files, after sealing what is pending. It refuses on a broken trail.
  */
 export async function record(workspace: Workspace, options: RecordOptions = {}): Promise<Recorded> {
+  await logDiscards(workspace);
   try {
     return await recordOnce(workspace, options);
   } catch (error) {

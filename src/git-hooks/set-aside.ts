@@ -4,6 +4,7 @@ import { SHELVE } from '../chain/kinds.ts';
 import { checkFolder } from '../check/check.ts';
 import { judgeVersion } from '../memory/judge-version.ts';
 import type { FileState } from '../memory/state.ts';
+import { discardOf } from '../observe/discards.ts';
 import { FileInHistory } from '../verify/file-in-history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealBacklog } from '../write/seal.ts';
@@ -26,12 +27,9 @@ export async function setAsideWrites(
   const [back, forth]: [EventInput[], EventInput[]] = [[], []];
   for (const { path, version = null, lastLogged = null, class: fileClass } of behind) {
     const file = files.find((it) => it.path === path);
-    if (file?.setAside === 'discarded' && file.version === version) {
-      back.push({
-        kind: 'write',
-        data: { path, before: lastLogged, after: version, discard: true, flags: file.flags },
-      });
-    } else if (shelve && (file?.setAside === 'stashed' || file?.version === lastLogged)) {
+    const discard = file?.version === version ? discardOf(file) : undefined;
+    if (discard) back.push(discard);
+    else if (shelve && (file?.setAside === 'stashed' || file?.version === lastLogged)) {
       const history = basis.ledger.history(path, fileClass);
       const past = new FileInHistory(basis, path, file.found?.source ?? path);
       const [committed, newest] = [version, lastLogged].map((it) =>

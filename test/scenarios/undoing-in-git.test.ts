@@ -186,3 +186,13 @@ test('an agent writes on after its last writes were thrown away', async () => {
   expect(fresh(commit(alice.green())).green().state(MEMORY)).toBe('unreviewed');
   expect(sealedEvents(alice).filter(({ data }) => data.discard)).toHaveLength(2);
 });
+
+test.each(['mnema audit checkpoint', 'echo More. >> CLAUDE.md && mnema record CLAUDE.md'])(
+  'with no hooks, writes that were thrown away are logged as a discard by: %s',
+  async (seal) => {
+    const alice = project();
+    await loggedWrite(alice, MEMORY, 'Likes gin.\n');
+    alice.sh(`git checkout -q . && ${seal}`);
+    commit(alice).greenEverywhere();
+  },
+);

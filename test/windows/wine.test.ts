@@ -12,7 +12,7 @@ const WINE = { PATH: process.env.PATH, HOME: scratch('home'), WINEPREFIX: scratc
 const onWindows = (path) => `Z:${path.replaceAll('/', '\\')}`;
 
 beforeAll(() => {
-  if (!NODE) throw new Error('Set MNEMA_TEST_WINDOWS_NODE to a node.exe: see docs/architecture.md');
+  if (!NODE) throw new Error('Set MNEMA_TEST_WINDOWS_NODE to a node.exe: see docs/testing.md');
   expect(spawnSync('sh', ['-c', 'wineboot -i && wine winecfg -v win10'], { env: WINE, stdio: 'ignore' }).status).toBe(
     0,
   );

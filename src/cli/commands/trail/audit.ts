@@ -3,6 +3,7 @@ import { MnemaError } from '../../../base/errors.ts';
 import { plural } from '../../../base/visible.ts';
 import { describeFinding } from '../../../findings/table.ts';
 import { reattest as reattestSegments } from '../../../maintain/repair.ts';
+import { logDiscards } from '../../../observe/discards.ts';
 import { sealJournal } from '../../../write/seal.ts';
 import { command, json, text } from '../../command.ts';
 import { ask, hasTerminal } from '../../confirm.ts';
@@ -14,7 +15,9 @@ export const checkpoint = command({
   options: { json },
   examples: [['mnema audit checkpoint', 'Sign them as a new trail file, without waiting for a commit']],
   async run(context, flags) {
-    const sealed = await sealJournal(context.open());
+    const workspace = context.open();
+    await logDiscards(workspace);
+    const sealed = await sealJournal(workspace);
     if (flags.json) out.json({ sealed });
     else if (sealed.length === 0) out.say('good', 'nothing is pending');
     else
