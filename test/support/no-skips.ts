@@ -1,7 +1,7 @@
 /** A reporter for `.ci/run`, which installs every program: there, a test that skips for want of one fails the run. */
 
-/** These want public test data, root, or a long run. */
-const MAY_SKIP = /without the vectors|two-users|more broken segments than a call can take/;
+/** These want public test data, root or a long run, or are skipped by LangGraph's own suite. */
+const MAY_SKIP = /because TODO|without the vectors|two-users|more broken segments than a call can take/;
 
 export default class NoSkips {
   onTestRunEnd(modules) {

@@ -41,7 +41,7 @@ describe.skipIf(!hasChromium)('the local page (needs Chromium)', () => {
       expect.stringMatching(/^memory\/a\.md/),
     ]);
     await page.getByRole('button', { name: 'memory/user.md', exact: true }).click();
-    await page.getByRole('button', { name: 'Blame' }).click();
+    await page.getByRole('button', { name: 'Blame', exact: true }).click();
     await eventually(() => page.locator('#file .band').allTextContents()).toEqual([
       expect.stringMatching(/^first signed by alice/),
       expect.stringMatching(new RegExp(`^written by .*${SESSION}tool Editcall toolu_01.*after web: example.org/page`)),

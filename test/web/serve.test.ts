@@ -188,7 +188,7 @@ test.skipIf(!hasChromium || !hasOpenssl)(
     await anchorsRead('fine');
     expect(JSON.parse((await get('/api/memory-integrity')).body)).toEqual(JSON.parse(alice.sh('mnema verify --json')));
     expect(await page.locator('#segments [data-kind=anchored]').textContent()).toContain(
-      `${alice.segments().length} segments`,
+      `${alice.segments().length} trail files`,
     );
 
     const reply = `${ANCHORS}/${receipts(alice).find((name) => name.endsWith('.tsr'))}`;
