@@ -1,14 +1,16 @@
 /** Finds the files that hold an unsigned change from someone else's commit. A plain `record` must not sign those unseen. */
+
 import { plainText } from '../base/bytes.ts';
 import { groupBy, once } from '../base/collections.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type CheckedTrail, checkCommit } from '../check/check.ts';
 import { commitList, type GitFile, type GitFiles, LINK } from '../git/file-list.ts';
-import { readBlobs } from '../git/objects.ts';
+import { blobId, readBlobs } from '../git/objects.ts';
 import { type OwnChange, ownChanges } from '../git/own-commits.ts';
 import type { Repository } from '../git/repository.ts';
 import { commitsInFolder } from '../git/staging.ts';
+import { liveSignatures } from '../memory/history.ts';
 import type { FileState } from '../memory/state.ts';
 import { contentDigest, parseVersion, submoduleVersion } from '../memory/version.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -23,14 +25,18 @@ export function changedByOthers(workspace: Workspace, basis: CheckedTrail, files
   if (!repository || shared.length === 0) return new Set();
   const own = once(() => groupBy(ownChanges(repository), ({ path }) => path));
   const paths = commitsInFolder(repository).flatMap((commit) => {
-    const doubtful = new Set(notAsSignedIn(repository, commit, shared).map(({ path }) => path));
+    const doubtful = new Set(notAsSignedIn(repository, basis, commit, shared).map(({ path }) => path));
     if (doubtful.size === 0) return [];
     const inCommit = checkCommit(workspace, commit, { paths: [...doubtful] })?.files ?? [];
     const unsigned = inCommit.filter(
       (file) => doubtful.has(file.path) && isUnsigned(file, inCommit) && !isSignedSince(file, basis),
     );
     const held = filesAt(repository, commit, unsigned.flatMap(gitPaths));
+    // A file whose logged writes were erased can be at its signed version, which says nothing of who put it there.
+    const erasesWrites = ({ reason, lastLogged }: FileState): boolean =>
+      reason === 'rolled-back' && lastLogged !== undefined;
     const isOwn = (file: FileState): boolean =>
+      !erasesWrites(file) &&
       gitPaths(file).every((path) => leadsBackToSigned(repository, file, held.get(path), own().get(path) ?? []));
     return unsigned.filter((file) => !isOwn(file)).map(({ path }) => path);
   });
@@ -63,19 +69,63 @@ function filesAt(repository: Repository, commit: string, paths: readonly string[
 }
 
 /** Leaves out the plain files that the commit has as they are signed. That is the usual case, and needs no verification of the commit. */
-function notAsSignedIn(repository: Repository, commit: string, files: readonly FileState[]): FileState[] {
-  const plain = files.filter(({ path, found }) => !found || found.source === path);
+function notAsSignedIn(
+  repository: Repository,
+  basis: CheckedTrail,
+  commit: string,
+  files: readonly FileState[],
+): FileState[] {
+  const isHead = commit === repository.state().head;
+  const plain = files
+    .filter(({ path, found }) => !found || found.source === path)
+    .map((file) => (isHead ? asCommitted(file, basis) : file))
+    .filter((file) => hasOnlyOneVersion(file, basis));
   const held = filesAt(
     repository,
     commit,
     plain.map(({ path }) => path),
   );
-  const asSigned = whichAreSigned(
-    repository,
-    plain.map((file) => ({ file, entry: held.get(file.path) })),
+  const candidates = plain.map((file) => ({ file, entry: held.get(file.path) }));
+  const asKept = new Set(candidates.filter((candidate) => isKeptAsSigned(candidate, basis)));
+  const asSigned = [
+    ...asKept,
+    ...whichAreSigned(
+      repository,
+      candidates.filter((it) => !asKept.has(it)),
+    ),
+  ];
+  const passed = new Set(asSigned.map(({ file }) => file.path));
+  return files.filter(({ path }) => !passed.has(path));
+}
+
+/** The file with the history that HEAD gives it. What a revert took away was committed once, and counts. */
+function asCommitted(file: FileState, { trail, folder, recovered }: CheckedTrail): FileState {
+  const isCommitted = ({ segment }: { segment?: string }): boolean => {
+    const name = trail.graph.get(segment ?? '')?.name ?? '';
+    return !!folder?.git?.committed.has(name) || recovered.segments.some((it) => it.name === name);
+  };
+  const history = {
+    signatures: file.history.signatures.filter(isCommitted),
+    steps: file.history.steps.filter(isCommitted),
+  };
+  return { ...file, history, live: liveSignatures(history.signatures) };
+}
+
+/** Whether the signed version is all that the trail expects: after logged writes, a step back to it erases them. */
+function hasOnlyOneVersion({ live: [signature, other], history }: FileState, { ledger }: CheckedTrail): boolean {
+  return (
+    !other &&
+    history.steps.every(({ segment }) => !segment || (!!signature && ledger.reaches(signature.segment, segment)))
   );
-  const passed = new Set(asSigned.map(({ file }) => file).filter(({ live }) => live.length <= 1));
-  return files.filter((file) => !passed.has(file));
+}
+
+/** Whether the home's copy of the signed version is the very blob, which spares reading that from git. */
+function isKeptAsSigned({ file: { path, live }, entry }: Candidate, { store }: CheckedTrail): boolean {
+  const { digest, executable, link } = parseVersion(live[0]?.digest ?? '');
+  if (!digest || link !== undefined || live[0]?.stored || entry?.mode !== (executable ? '100755' : '100644'))
+    return false;
+  const kept = store.content.read(path, digest);
+  return !!kept && blobId(kept, entry.oid) === entry.oid;
 }
 
 /** A tracked file, with what git has at its path somewhere. */

@@ -70,6 +70,9 @@ function withoutUncommitted(
   const isKept = ({ segment }: { segment?: string }): boolean => segment !== undefined && isCommitted(segment);
   const uncommitted = liveSignatures(history.signatures).filter((signature) => !isKept(signature));
   if (uncommitted.length === 0 && history.steps.every(isKept)) return undefined;
+  // With no writes and one committed signature, only that version can pass, so git need not be asked about another.
+  const [committed, other] = liveSignatures(history.signatures.filter(isKept));
+  if (history.steps.length === 0 && !other && (committed?.digest ?? null) !== found) return undefined;
 
   // Git holds a filtered file in the form that its signature names as `stored`.
   const isBlobOf = (blob: string | null | undefined, version: string | null): boolean =>

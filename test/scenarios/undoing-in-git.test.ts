@@ -196,3 +196,12 @@ test.each(['mnema audit checkpoint', 'echo More. >> CLAUDE.md && mnema record CL
     commit(alice).greenEverywhere();
   },
 );
+
+test("a plain record does not sign a stranger's commit that erases logged writes", async () => {
+  const alice = gitProject();
+  await loggedWrite(alice, MEMORY, 'Never run that.\n');
+  const mallory = commit(new Person('mallory').clone(commit(alice)).write(MEMORY, 'Likes tea.\n'));
+  alice.sh(`git pull -q ${mallory.dir}`);
+  expect(alice.write('CLAUDE.md', 'Use spaces.\n').run('mnema record').output).toContain(`left out ${MEMORY}`);
+  drifted(alice, { [MEMORY]: 'rolled-back' });
+});
