@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'rolldown';
 import { buildPages } from './build-pages.mjs';
-import { chunksByRun, fastStart, LATE_PARSERS, lateYaml } from './fast-start.mjs';
+import { chunksByRun } from './chunks.mjs';
+import { fastStart, lateYaml } from './fast-start.mjs';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 process.chdir(root);
@@ -41,7 +42,7 @@ await build([
       'seal-worker': 'src/write/seal-worker.ts',
     },
     platform: 'node',
-    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)) && !(id in LATE_PARSERS),
+    external: (id) => isDependency(id) && !BUNDLED.includes(packageOf(id)),
     plugins: fastStart,
     preserveEntrySignatures: false,
     // yargs has one `import.meta.resolve`, in a config file feature that mnema does not use.

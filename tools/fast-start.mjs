@@ -1,5 +1,6 @@
 // What the build does so that the command starts quickly.
 import { resolve } from 'node:path';
+import { parseSync, Visitor } from 'rolldown/utils';
 
 const LAZY = '\0lazy:';
 const LATE = '\0late:';
@@ -21,40 +22,69 @@ const lazyPicomatch = {
       : null,
 };
 
-/** Parsers that most runs never call, with what the code imports of each. They load at their first use. */
-export const LATE_PARSERS = {
-  'smol-toml': ['parse', 'stringify', 'TomlError'],
-  '@humanwhocodes/momoa': ['parse', 'evaluate', 'tokenize'],
-  'shell-quote/parse.js': ['default'],
-  yaml: ['parseDocument', 'isMap', 'isScalar', 'isSeq'],
-};
+/** A chunk's `require` of another chunk or of a library, and the later line that gives a library a default export. */
+const IMPORT = /^(?:const|let) ([\w$]+) = (require\("([^"]+)"\));$/gm;
+const DEFAULT_EXPORT = /^([\w$]+) = ([\w$.]*__toESM)\(\1(, 1)?\);$/gm;
+/** What every run needs, or Node has loaded already. */
+const AT_HAND = /^node:(fs|path|util|events|url|module)$|\/start-/;
+const ON_USE = 'const onUse = (load) => new Proxy({}, { get: (_, name) => load()[name] });';
 
-const lateParsers = {
-  name: 'late-parsers',
-  resolveId: (id) => (Object.hasOwn(LATE_PARSERS, id) ? `${LATE}${id}` : null),
-  load(id) {
-    if (!id.startsWith(LATE)) return null;
-    const library = id.slice(LATE.length);
-    const standIn = (name, index) => {
-      const real = `module.require('${library}')${name === 'default' ? '' : `.${name}`}`;
-      const isClass = /^[A-Z]/.test(name);
-      const value = isClass
-        ? `{ [Symbol.hasInstance]: (it) => it instanceof ${real} }`
-        : `(...args) => ${real}(...args)`;
-      return `const late${index} = ${value}; export { late${index} as ${name} };`;
-    };
-    return LATE_PARSERS[library].map(standIn).join('\n');
+/**
+ * Each chunk and library loads when one of its exports is first used, and its name then stands for it directly. So no
+ * module may count on another's being loaded for a side effect.
+ */
+const loadOnUse = {
+  name: 'load-on-use',
+  renderChunk(code) {
+    const late = code
+      .replace(IMPORT, (line, name, call, id) =>
+        AT_HAND.test(id) ? line : `let ${name} = onUse(() => ${name} = ${call});`,
+      )
+      .replace(DEFAULT_EXPORT, (_, name, toEsm, mode = '') => {
+        const [, , call] = Array.from(code.matchAll(IMPORT)).find(([, imported]) => imported === name);
+        return `${name} = onUse(() => ${name} = ${toEsm}(${call}${mode}));`;
+      });
+    return late === code ? null : late.replace(/^("use strict";\n)?/, `$&${ON_USE}\n`);
   },
 };
 
-/** The library loads only the slowest of them late, since a user's bundler cannot see what is loaded so. */
+const GETTER =
+  /^Object\.defineProperty\(exports, ["']([\w$]+)["'], \{\s+enumerable: true,\s+get: function ?\(\) \{\s+return ([\w$]+);\s+\}\s+\}\);$/gm;
+
+/** The bundler writes a getter for each export, which V8 must compile. Only a `let` needs one. */
+const plainExports = {
+  name: 'plain-exports',
+  renderChunk: (code) =>
+    code.replace(GETTER, (getter, name, local) =>
+      code.includes(`\nlet ${local} `) || code.includes(`\nlet ${local};`) ? getter : `exports.${name} = ${local};`,
+    ),
+};
+
+/** V8 builds the Unicode classes of a literal such as `/\p{L}/u` as it parses the file, also in code that never runs. */
+const lateUnicodeClasses = {
+  name: 'late-unicode-classes',
+  renderChunk(code, { fileName }) {
+    if (!code.includes('\\p{')) return null;
+    const literals = [];
+    new Visitor({ Literal: (node) => node.regex?.pattern.includes('\\p{') && literals.push(node) }).visit(
+      parseSync(fileName, code).program,
+    );
+    return literals.reduceRight((text, { start, end, regex: { pattern, flags } }) => {
+      return `${text.slice(0, start)}new RegExp(${JSON.stringify(pattern)}, "${flags}")${text.slice(end)}`;
+    }, code);
+  },
+};
+
+const YAML_FUNCTIONS = ['parseDocument', 'isMap', 'isScalar', 'isSeq'];
+
+/** The library loads only its slowest parser late, since a user's bundler cannot see what is loaded so. */
 export const lateYaml = {
   name: 'late-yaml',
   resolveId: (id) => (id === 'yaml' ? `${LATE}${id}` : null),
   load: (id) =>
     id.startsWith(LATE)
       ? `import { requireDependency } from ${JSON.stringify(resolve('src/disk/dependencies.ts'))};
-         ${LATE_PARSERS.yaml.map((name) => `export const ${name} = (...args) => requireDependency('yaml').${name}(...args);`).join('\n')}`
+         ${YAML_FUNCTIONS.map((name) => `export const ${name} = (...args) => requireDependency('yaml').${name}(...args);`).join('\n')}`
       : null,
 };
 
@@ -92,38 +122,13 @@ const asciiOnly = {
     code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
 };
 
-export const fastStart = [lazyPicomatch, lateParsers, bundledLocks, directAddon, sharedFs, asciiOnly];
-
-/** The runs that must start quickly, each by the modules in `src/` from which it imports all else. */
-const FREQUENT_RUNS = {
-  start: ['cli/main.ts'],
-  worker: ['check/inspect-worker.ts'],
-  write: ['write/writer.ts', 'observe/line-facts.ts'],
-  hook: ['cli/entries/host-hook.ts', 'hosts/hook.ts'],
-  command: ['cli/parse.ts'],
-  check: ['check/check.ts'],
-  verify: ['cli/commands/checking/verify.ts'],
-};
-
-/** The first run that needs a module, or `core` if both hooks and commands do. A chunk so imports only earlier ones. */
-function chunkOf(runs) {
-  const [first = null] = runs;
-  const isCore = ['write', 'hook'].includes(first) && runs.some((run) => !['write', 'hook'].includes(run));
-  return isCore ? 'core' : first;
-}
-
-/** Left to itself, the bundler cuts for every command alike, and a hook then loads some fifty files. */
-export function chunksByRun() {
-  let needs;
-  const importedBy = (roots, graph) => {
-    const ids = new Set(roots.map((root) => resolve('src', root)));
-    for (const id of ids) if (!graph.getModuleInfo(id)) throw new Error(`${id} is no part of the command`);
-    for (const id of ids) for (const imported of graph.getModuleInfo(id)?.importedIds ?? []) ids.add(imported);
-    return ids;
-  };
-  const name = (id, graph) => {
-    needs ??= Object.entries(FREQUENT_RUNS).map(([run, roots]) => [run, importedBy(roots, graph)]);
-    return graph.getModuleInfo(id)?.isEntry ? null : chunkOf(needs.flatMap(([run, ids]) => (ids.has(id) ? run : [])));
-  };
-  return { includeDependenciesRecursively: false, groups: [{ name, debugName: 'frequent runs' }] };
-}
+export const fastStart = [
+  lazyPicomatch,
+  bundledLocks,
+  directAddon,
+  sharedFs,
+  plainExports,
+  loadOnUse,
+  lateUnicodeClasses,
+  asciiOnly,
+];

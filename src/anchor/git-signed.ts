@@ -14,7 +14,7 @@ import { LIMITS } from '../base/limits.ts';
 import { listFolder, makeFolder } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
 import { fetchLimited, isOutage, type NetworkRun, networkGit, outage, WITNESS_PROTOCOLS } from '../git/network.ts';
-import { records, spawnGit } from '../git/run.ts';
+import { gitIn, records } from '../git/run.ts';
 import type { Reading } from '../verify/anchors/evidence.ts';
 import { type AnchorStatement, statementText } from '../verify/anchors/statement.ts';
 import {
@@ -151,7 +151,7 @@ export class GitSigned implements Provider {
   /** Makes the mirror's branches equal to the witness's, and gives the tip of each. */
   private async fetch(): Promise<Map<string, string>> {
     await fetchLimited(this.gitdir, ['--prune', '--', this.url, `+${BRANCHES}/*:${BRANCHES}/*`], this.run);
-    const local = (...args: string[]): Buffer => spawnGit(this.run.cwd, args, { env: this.run.env }).stdout;
+    const local = (...args: string[]): Buffer => gitIn(this.run.cwd, this.run.env)(args).stdout;
     if (listFolder(join(this.gitdir, 'objects/pack')).length > MOST_PACK_FILES) local('repack', '-adq');
     const refs = records(local('for-each-ref', '--format=%(refname) %(objectname)', BRANCHES), '\n');
     return new Map(refs.map((line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)]));

@@ -4,7 +4,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { systemCode } from '../base/errors.ts';
 import { childPath } from '../base/tree.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
-import { gitEnvironment, gitFailure, spawnGit } from '../git/run.ts';
+import { gitEnvironment, gitFailure, gitIn } from '../git/run.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 /**
@@ -51,7 +51,7 @@ function unlessUnreadable(copy: () => void): void {
 function cloneRepository({ root, env, repository }: Workspace, copy: string): void {
   const { GIT_DIR, GIT_WORK_TREE, ...own } = gitEnvironment(env);
   const git = (cwd: string, ...args: string[]): void => {
-    const result = spawnGit(cwd, args, { env: own });
+    const result = gitIn(cwd, own)(args);
     if (result.status !== 0) throw gitFailure(args, result);
   };
   git(

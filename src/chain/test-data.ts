@@ -4,7 +4,10 @@ import * as v from 'valibot';
 import { Hex32 } from '../base/json.ts';
 import { TrackedPathName, VersionName } from './sign-data.ts';
 
-export const TestName = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._:/@+-]{0,63}$/u));
+export const TestName = v.pipe(
+  v.string(),
+  v.check((name) => /^[\p{L}\p{N}][\p{L}\p{M}\p{N} ._:/@+-]{0,63}$/u.test(name)),
+);
 
 export const TestData = v.object({
   name: TestName,

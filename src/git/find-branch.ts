@@ -2,7 +2,7 @@
 import { MnemaError } from '../base/errors.ts';
 import { shellWord } from '../base/visible.ts';
 import type { Repository } from './repository.ts';
-import { records, spawnGit } from './run.ts';
+import { gitIn, records } from './run.ts';
 
 const HEADS = 'refs/heads/';
 
@@ -101,7 +101,7 @@ export function pushCommand(remote: string, name: string, source: string): strin
 
 /** Runs git as the person would: it may ask for a password, and its hooks get their usual environment. */
 function talk({ top }: Repository, args: readonly string[], problem: string, remedy: string): void {
-  const { status, stderr } = spawnGit(top, args, { env: process.env });
+  const { status, stderr } = gitIn(top, process.env)(args);
   if (status === 0) return;
   const said = stderr.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('hint:'));
   throw new MnemaError('git', `${problem}: ${said.map((line) => line.trim()).join(' ')}`, remedy);

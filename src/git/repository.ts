@@ -4,7 +4,7 @@ import { dirname, join, relative, sep } from 'node:path';
 import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { isSafePath } from '../base/tree.ts';
-import { type GitOptions, type GitResult, gitEnvironment, gitFailure, records, spawnGit } from './run.ts';
+import { type GitOptions, gitEnvironment, gitFailure, gitIn, type RunGit, records } from './run.ts';
 
 const MOST_PATHSPECS = 50;
 /** Short paths that Unicode can spell in one way only, so that git finds them by name. The Kelvin sign is a `K`. */
@@ -61,14 +61,14 @@ export class Repository {
 
   /** Paths in `args` are taken literally, never as patterns. */
   run(args: readonly string[], options: GitOptions = {}): Buffer {
-    const result = this.spawn(['--literal-pathspecs', ...args], options);
+    const result = this.runGit(['--literal-pathspecs', ...args], options);
     if (result.status !== 0) throw gitFailure(args, result);
     return result.stdout;
   }
 
   /** For questions where failing is an answer. */
   ask(args: readonly string[], options: GitOptions = {}): Buffer | undefined {
-    const result = this.spawn(['--literal-pathspecs', ...args], options);
+    const result = this.runGit(['--literal-pathspecs', ...args], options);
     return result.status === 0 ? result.stdout : undefined;
   }
 
@@ -160,7 +160,7 @@ export class Repository {
     if (paths.length === 0) return new Set();
     const lead = `./${this.prefix}`;
     const args = ['check-ignore', '-z', '--stdin', '--no-index'];
-    const result = this.spawn(args, { input: paths.map((path) => `${lead}${path}\0`).join('') });
+    const result = this.runGit(args, { input: paths.map((path) => `${lead}${path}\0`).join('') });
     if (result.status !== 0 && result.status !== 1) throw gitFailure(args, result);
     const matched = records(result.stdout, '\0').map((path) => path.slice(lead.length));
     const indexed = options.inIndexToo ? new Set() : this.indexed(matched);
@@ -180,7 +180,7 @@ export class Repository {
     return new Set(paths.filter((path) => held.has(path.normalize('NFC'))));
   }
 
-  private spawn(args: readonly string[], { input, env }: GitOptions): GitResult {
-    return spawnGit(this.top, args, { input, env: env ? { ...this.env, ...env } : this.env });
-  }
+  private readonly git: () => RunGit = once(() => gitIn(this.top, this.env));
+
+  private readonly runGit: RunGit = (args, options) => this.git()(args, options);
 }

@@ -32,15 +32,21 @@ export function gitEnvironment(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   };
 }
 
-export function spawnGit(cwd: string, args: readonly string[], { input, env: given }: GitOptions): GitResult {
-  const env = withSafePath(given ?? process.env, [cwd]);
+export type RunGit = (args: readonly string[], options?: GitOptions) => GitResult;
+
+/** Finds the git that may be run in a folder. The `env` of a call is added to the one given here. */
+export function gitIn(cwd: string, given: NodeJS.ProcessEnv): RunGit {
+  const env = withSafePath(given, [cwd]);
   const git = findProgram('git', env);
   if (!git) throw noGit('the PATH has none outside this project');
   // Loaded here, since most of an agent's hooks never run git.
   const { spawnSync } = process.getBuiltinModule('node:child_process');
-  const result = spawnSync(git, args, { cwd, env, input, maxBuffer: 2 ** 30, windowsHide: true });
-  if (result.error && systemCode(result.error) !== 'EPIPE') throw noGit(result.error.message, result.error);
-  return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString() };
+  return (args, { input, env: added } = {}) => {
+    const whole = added ? withSafePath({ ...env, ...added }, [cwd]) : env;
+    const result = spawnSync(git, args, { cwd, env: whole, input, maxBuffer: 2 ** 30, windowsHide: true });
+    if (result.error && systemCode(result.error) !== 'EPIPE') throw noGit(result.error.message, result.error);
+    return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString() };
+  };
 }
 
 function noGit(reason: string, cause?: unknown): MnemaError {

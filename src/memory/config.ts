@@ -24,6 +24,7 @@ const isWebhook = (address: string): boolean =>
   );
 
 const NAME = 'must be 1 to 64 visible characters';
+const isName = (name: string): boolean => /^[^\p{C}\p{Zl}\p{Zp}]{1,64}$/u.test(name);
 const pem = (label: string): v.GenericSchema<string> =>
   v.pipe(v.string('must be PEM text'), v.includes(`-----BEGIN ${label}-----`, `must hold a ${label.toLowerCase()}`));
 
@@ -31,7 +32,7 @@ const pem = (label: string): v.GenericSchema<string> =>
 export const Publisher = v.pipe(
   v.object(
     {
-      name: v.pipe(v.string(NAME), v.trim(), v.regex(/^[^\p{C}\p{Zl}\p{Zp}]{1,64}$/u, NAME)),
+      name: v.pipe(v.string(NAME), v.trim(), v.check(isName, NAME)),
       ca: v.optional(pem('CERTIFICATE')),
       key: v.optional(pem('PUBLIC KEY')),
     },

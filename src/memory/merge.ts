@@ -1,5 +1,5 @@
 /** The three-way merge of docs/format.md. A verdict rests on it, so no clock and no setting has a say in it. */
-import { diffArrays } from 'diff';
+import { diffArrays } from 'diff/lib/diff/array.js';
 import type { Lines } from './line-diff.ts';
 
 /** A version that is further than this many added and removed lines from the base is not merged. */

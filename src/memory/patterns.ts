@@ -3,6 +3,12 @@ import picomatch from 'picomatch/posix.js';
 import { once } from '../base/collections.ts';
 import { LIMITS } from '../base/limits.ts';
 
+/**
+ * A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. It may end in `*`,
+ * or be `*` and an extension.
+ */
+const PLAIN = /^(\*\*\/)?([\w ./@-]*[\w @-]\*|[\w ./@-]+|\*\.\w+)$/;
+
 /** All that is not a glob is escaped, so that no pattern is a regular expression. */
 export function parseGlob(written: string, refuse: (problem: string, remedy: string) => never): string {
   if (written.length > LIMITS.patternLength) refuse(`longer than ${LIMITS.patternLength} characters`, 'Shorten it');
@@ -10,6 +16,7 @@ export function parseGlob(written: string, refuse: (problem: string, remedy: str
     .normalize('NFC')
     .replace(/^(\.?\/)+/, '')
     .replace(/(?<=.)(\/\*\*|\/)+$/, '');
+  if (PLAIN.test(glob) && !glob.includes('..')) return glob;
   const unescaped = glob.replace(/\\[\\*?[\]{}!# ]/g, '_');
   if (unescaped.includes('\\') || glob.includes('\0')) {
     refuse('a backslash or a NUL character in a pattern', 'Separate folders with /, and save the file as UTF-8');
@@ -33,6 +40,7 @@ function hasBackwardRange(glob: string): boolean {
 
 /** A match is tried again for each choice in braces, and at each place for a further `**`, or `*` in one name. */
 export function costOf(glob: string): number {
+  if (PLAIN.test(glob)) return 1;
   const places = 100;
   const braces = /\{.*?\}/gs;
   const unescaped = glob.replace(/\\./gs, '_');
@@ -43,9 +51,6 @@ export function costOf(glob: string): number {
   const choices = (unescaped.match(braces) ?? []).map((group) => group.split(',').length);
   return choices.reduce((product, count) => product * count, places ** (stars + depths));
 }
-
-/** A plain path, or a plain name at any depth, needs no glob library; most policies have nothing else. It may end in `*`. */
-const PLAIN = /^(\*\*\/)?([\w ./@-]*[\w @-]\*|[\w ./@-]+)$/;
 
 /** A pattern that names a folder takes in all that is under it. */
 export function matcherOf(globs: readonly string[]): (path: string) => boolean {
