@@ -10,7 +10,7 @@ import type { References } from '../memory/loaded/references.ts';
 import { type FoundFile, readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
 import { contentDigest, formatVersion, isScript, isTextWithCr, parseVersion } from '../memory/version.ts';
-import { editedSinceLogged } from '../query/edited.ts';
+import { editedSinceLogged } from '../query/hand-edits.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type SignatureDetails = Omit<SignData, 'path' | 'replaces' | 'text' | 'message' | 'unattended'>;

@@ -18,7 +18,7 @@ import { type FileState, isDrift } from '../memory/state.ts';
 import { verifyEachName } from '../verify/files.ts';
 import { cloneCache, requireRepository } from '../workspace/clone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { withinReach } from './reach.ts';
+import { scannableFiles } from './scannable-files.ts';
 
 const FEW = 200;
 
@@ -121,7 +121,7 @@ export class CommitChecker {
 
   /** A tree that lists only what a scan for the wanted paths can come to, and reads a blob only the first time that it is met. */
   private partOf(list: FileList, extra: GitFiles, wanted: (path: string) => boolean): Tree {
-    const tree = withinReach(list, wanted, (files) =>
+    const tree = scannableFiles(list, wanted, (files) =>
       this.tree(Object.assign(new Map([...files, ...extra]), { fromTop: files.fromTop })),
     );
     const cache = this.digests();

@@ -16,7 +16,7 @@ import type { FileState } from '../memory/state.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import { removedSubject } from '../verify/witnesses/removal.ts';
 import { type CommitChecker, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
-import { shorterRun } from './run-search.ts';
+import { shorterRun } from './shorter-run.ts';
 import { signAgain } from './sign-again.ts';
 import { filesOfSegment, unstagedFiles, unstagedReceipts } from './unstaged.ts';
 

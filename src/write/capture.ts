@@ -7,9 +7,9 @@ import { hiddenNames, type KeptPayload, labelOf } from '../home/payloads.ts';
 import { heldHmacKeys } from '../identity/credentials.ts';
 import type { Config } from '../memory/config.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { keepablePayload } from './keepable-payload.ts';
 import { EventRedactor } from './redact-event.ts';
 import { keyedDigester } from './redacted-ids.ts';
-import { scrub } from './scrub.ts';
 
 type PayloadDigester = (call: unknown, json: string) => string;
 
@@ -37,7 +37,7 @@ export class Capture {
     const event = this.events.activity(given);
     if (payload === undefined) return { event };
     const { data } = event;
-    const clean = scrub(payload, this.events.redactor);
+    const clean = keepablePayload(payload, this.events.redactor);
     const json = JSON.stringify(clean);
     const salt = isPrivate ? hex.encode(random(16)) : '';
     const digest = this.digester(data.call_id, salt + json);

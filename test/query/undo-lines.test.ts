@@ -3,8 +3,8 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { lineEdits, linesOf } from '../../src/memory/line-diff.ts';
 import { contentDigest, parseVersion } from '../../src/memory/version.ts';
+import { fileWithout } from '../../src/query/lines/file-without.ts';
 import { Lineage } from '../../src/query/lines/lineage.ts';
-import { fileWithout } from '../../src/query/lines/without.ts';
 
 const RUNS = { seed: 15, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 500) };
 

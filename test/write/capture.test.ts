@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/base/limits.ts';
+import { keepablePayload } from '../../src/write/keepable-payload.ts';
 import { Redactor } from '../../src/write/redact.ts';
-import { scrub } from '../../src/write/scrub.ts';
 import { auditedTrail, textUnder } from '../support/audited.ts';
 import { plainProject } from '../support/world.ts';
 
@@ -90,7 +90,7 @@ test('common formats of secrets are taken out, and ordinary text stays', () => {
   const ordinary =
     'The task-runner-for-long-running-jobs keeps no secret, at https://example.com:8080/a@b. max_tokens: 100000';
   expect(usual.redact(ordinary)).toBe(ordinary);
-  expect(scrub({ [made('ghp_')]: 1, headers: { Authorization: 'x' }, max_tokens: 5 }, usual)).toEqual({
+  expect(keepablePayload({ [made('ghp_')]: 1, headers: { Authorization: 'x' }, max_tokens: 5 }, usual)).toEqual({
     '[redacted]': 1,
     headers: { Authorization: '[redacted]' },
     max_tokens: 5,
@@ -98,7 +98,7 @@ test('common formats of secrets are taken out, and ordinary text stays', () => {
 });
 
 test('a secret that the cap cuts through leaves nothing behind', () => {
-  const kept = scrub(`${' '.repeat(LIMITS.payloadCharacters - 16)}${made('ghp_')} and more`, usual);
+  const kept = keepablePayload(`${' '.repeat(LIMITS.payloadCharacters - 16)}${made('ghp_')} and more`, usual);
   expect(kept.trim()).toBe('[redacted][cut]');
 });
 
@@ -128,7 +128,7 @@ test('any value can be kept', () => {
       throw new Error('no');
     },
   };
-  expect(JSON.parse(JSON.stringify(scrub(cycle, usual)))).toEqual({
+  expect(JSON.parse(JSON.stringify(keepablePayload(cycle, usual)))).toEqual({
     big: '1',
     bytes: '[3 bytes]',
     map: { a: [1] },
@@ -139,7 +139,8 @@ test('any value can be kept', () => {
 });
 
 test('fuzz: what is kept of any value fits into an event', () => {
-  const fits = (value) => Buffer.byteLength(JSON.stringify(scrub(value, usual))) < LIMITS.eventBytes - 32 * 1024;
+  const fits = (value) =>
+    Buffer.byteLength(JSON.stringify(keepablePayload(value, usual))) < LIMITS.eventBytes - 32 * 1024;
   const many = (item) => Array(50_000).fill(item);
   for (const large of ['\0'.repeat(100_000), many(-Math.PI * 1e-300), many({}), many('token=123456')])
     expect(fits(large)).toBe(true);

@@ -4,7 +4,7 @@ import { openReader } from '../../../query/trail-reader.ts';
 import { describeNoLines } from '../../../report/diff-wording.ts';
 import { describeCandidates, describeSources, toSecond } from '../../../report/event-wording.ts';
 import { command, json, text, trust } from '../../command.ts';
-import { printDoubts } from '../../print/doubts.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { err, out } from '../../terminal.ts';
 import { namedPath } from '../../trail-places.ts';
 
@@ -64,6 +64,6 @@ export const blame = command({
         remedy: `See the events that could have written them: mnema log --path ${pathArgument(operand)}`,
       });
     }
-    return printDoubts(reader.findings);
+    return printTrailProblems(reader.findings);
   },
 });

@@ -9,7 +9,7 @@ import { leftItsLoggedVersion, namesVersion } from '../../../query/version-names
 import { stateOf } from '../../../report/summary.ts';
 import { command, flag, json, text, trust } from '../../command.ts';
 import { diffText, flagsText } from '../../print/diff.ts';
-import { printDoubts } from '../../print/doubts.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { out } from '../../terminal.ts';
 import { namedPath, placeOf } from '../../trail-places.ts';
 
@@ -89,6 +89,6 @@ export const diff = command({
         out.say('note', 'the logged version is not signed. For all that a signature would approve, add: --from signed');
       for (const file of flags.stat ? [] : files) if (!(await out.send(diffText(out, file)))) break;
     }
-    return printDoubts(reader.findings);
+    return printTrailProblems(reader.findings);
   },
 });

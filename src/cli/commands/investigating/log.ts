@@ -8,8 +8,8 @@ import { type Query, query, searchPattern } from '../../../query/query.ts';
 import type { FoundEvent } from '../../../query/search.ts';
 import { command, flag, text } from '../../command.ts';
 import { countFrom, eventOptions, filterFrom, formatFrom, period, periodFrom } from '../../event-options.ts';
-import { printDoubts } from '../../print/doubts.ts';
 import { EVENT_FORMATS, printEvents } from '../../print/events.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { err, out } from '../../terminal.ts';
 
 const USUAL_LIMIT = 50;
@@ -96,6 +96,6 @@ export const log = command({
           `${plural(answer.unsearched(), 'event')} not searched: the content is not here, or is not text`,
         );
     }
-    return printDoubts(eventLog.findings);
+    return printTrailProblems(eventLog.findings);
   },
 });

@@ -9,7 +9,7 @@ import {
 import { describeCandidates, describeSource, toSecond } from '../../../report/event-wording.ts';
 import { command, json, trust } from '../../command.ts';
 import { sessionAsLogged } from '../../event-options.ts';
-import { printDoubts } from '../../print/doubts.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { out } from '../../terminal.ts';
 import { openRelatedLogs, placeOf, type TrailPlace } from '../../trail-places.ts';
 
@@ -72,6 +72,6 @@ export const session = command({
       if (flags.json) out.json(story);
       else printStory(story, logs[0] ? placeOf(logs[0].workspace.root).command : 'mnema');
     }
-    return printDoubts(logs.flatMap(({ findings }) => findings));
+    return printTrailProblems(logs.flatMap(({ findings }) => findings));
   },
 });

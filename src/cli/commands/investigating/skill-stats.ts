@@ -5,7 +5,7 @@ import { skillChanges } from '../../../query/skills.ts';
 import { toSecond } from '../../../report/event-wording.ts';
 import { command, json, trust } from '../../command.ts';
 import { eventOptions, filterFrom, period, periodFrom } from '../../event-options.ts';
-import { printDoubts } from '../../print/doubts.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { out } from '../../terminal.ts';
 
 const { actor, agent, session } = eventOptions;
@@ -31,6 +31,6 @@ export const skillStats = command({
         `churn: patches per creation. rapid: patches within ${RAPID_MINUTES} minutes of the change before`,
       );
     }
-    return printDoubts(log.findings);
+    return printTrailProblems(log.findings);
   },
 });

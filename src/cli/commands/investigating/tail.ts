@@ -6,8 +6,8 @@ import { findingTone } from '../../../report/summary.ts';
 import { command, text } from '../../command.ts';
 import { countFrom, eventOptions, filterFrom, formatFrom } from '../../event-options.ts';
 import { isInteractive, loadViews } from '../../load-views.ts';
-import { printDoubts } from '../../print/doubts.ts';
 import { EVENT_FORMATS, printEvents } from '../../print/events.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { out } from '../../terminal.ts';
 
 const USUAL_LIMIT = 10;
@@ -50,10 +50,10 @@ export const tail = command({
     } else {
       out.write(format.heading);
       for await (const update of updates) {
-        printDoubts(newIn(update));
+        printTrailProblems(newIn(update));
         if (!(await printEvents(update.events, format))) break;
       }
     }
-    return printDoubts(standing);
+    return printTrailProblems(standing);
   },
 });

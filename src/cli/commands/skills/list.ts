@@ -3,7 +3,7 @@ import { openReader } from '../../../query/trail-reader.ts';
 import { stateOf } from '../../../report/summary.ts';
 import { type ListedSkill, listSkills } from '../../../skills/list.ts';
 import { command, json, trust } from '../../command.ts';
-import { printDoubts } from '../../print/doubts.ts';
+import { printTrailProblems } from '../../print/trail-problems.ts';
 import { err, out } from '../../terminal.ts';
 
 const NO_PUBLISHER = { bad: 'signature fails', untrusted: 'not trusted', unknown: 'cannot be judged', published: '' };
@@ -38,6 +38,6 @@ export const list = command({
       for (const { path, signature, publisher } of skills)
         if (signature && !publisher) out.line(`${path}: ${signature.text}`);
     }
-    return printDoubts(reader.findings);
+    return printTrailProblems(reader.findings);
   },
 });

@@ -6,7 +6,7 @@ import { err } from '../terminal.ts';
 import { printFindings } from './report.ts';
 
 /** For commands whose output is an answer: says beside it what is wrong with the trail, and gives the exit code. */
-export function printDoubts(findings: Finding[]): number {
+export function printTrailProblems(findings: Finding[]): number {
   printFindings(err, { findings: findings.map(findingReport) });
   return exitFor(verdictOf({ findings, files: [] }), false);
 }

@@ -9,7 +9,7 @@ import { selection } from '../memory/selection.ts';
  * The files that are `wanted` by their own path, every link and submodule, all that a link leads to, and
  * the attributes. Scanning that finds what scanning the whole would.
  */
-export function withinReach(
+export function scannableFiles(
   list: FileList,
   wanted: (path: string) => boolean,
   asTree: (files: GitFiles) => GitTree,

@@ -8,8 +8,8 @@ const DEEPEST = 32;
 /** What each value counts for beside its text, so that many small ones reach the cap too. */
 const VALUE_COST = 6;
 
-/** `scrub` never throws, never changes the value, and stops looking at the cap, however large the value is. */
-export function scrub(payload: unknown, redactor: Redactor): unknown {
+/** `keepablePayload` never throws, never changes the value, and stops looking at the cap, however large the value is. */
+export function keepablePayload(payload: unknown, redactor: Redactor): unknown {
   let room: number = LIMITS.payloadCharacters;
   const ancestors: object[] = [];
 

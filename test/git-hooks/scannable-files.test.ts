@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { FileList } from '../../src/git/file-list.ts';
 import { GitTree } from '../../src/git/git-tree.ts';
-import { withinReach } from '../../src/git-hooks/reach.ts';
+import { scannableFiles } from '../../src/git-hooks/scannable-files.ts';
 import { parsePolicy } from '../../src/memory/policy.ts';
 import { listTracked } from '../../src/memory/scan.ts';
 
@@ -29,7 +29,7 @@ test('the part of a listing within reach has the tracked files that the whole ha
     const whole = list.where(() => true);
     expect([...whole.keys()]).toEqual([...targets.keys()].sort());
     expect([...list.under('.mnema').keys()]).toEqual([...whole.keys()].filter((path) => path.startsWith('.mnema')));
-    expect(tracked(withinReach(list, policy.classOf, asTree))).toEqual(tracked(asTree(whole)));
+    expect(tracked(scannableFiles(list, policy.classOf, asTree))).toEqual(tracked(asTree(whole)));
   };
   fc.assert(fc.property(entries, agrees), { seed: 1, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 1000) });
 });
