@@ -42,14 +42,13 @@ export function readAnchorCommit(payload: string): AnchorCommit | undefined {
 }
 
 /** Takes a commit object apart as git does: the `gpgsig` header, whose lines go on after a space, signs the rest. */
-export function splitCommit(commit: string): { payload: string; signature: string; parents: string[] } {
+export function splitCommit(commit: string): { payload: string; signature: string } {
   const end = commit.indexOf('\n\n') + 1;
   const headers = commit.slice(0, end);
   const [header = '', folded = ''] = /(?<=\n)gpgsig ([^\n]*\n(?: [^\n]*\n)*)/.exec(headers) ?? [];
   return {
     payload: headers.replace(header, '') + commit.slice(end),
     signature: folded.replaceAll('\n ', '\n'),
-    parents: headers.match(/(?<=\nparent )[0-9a-f]{40}(?=\n)/g) ?? [],
   };
 }
 

@@ -14,7 +14,7 @@ import { LIMITS } from '../base/limits.ts';
 import { listFolder, makeFolder } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
 import { fetchLimited, isOutage, type NetworkRun, networkGit, outage, WITNESS_PROTOCOLS } from '../git/network.ts';
-import { gitIn, records } from '../git/run.ts';
+import { gitFailure, gitIn, records } from '../git/run.ts';
 import type { Reading } from '../verify/anchors/evidence.ts';
 import { type AnchorStatement, statementText } from '../verify/anchors/statement.ts';
 import {
@@ -85,17 +85,31 @@ export class GitSigned implements Provider {
       // Git takes some web pages for an empty repository, so over HTTP an empty answer shows nothing.
       const reading: Reading = { anchors: [], findings: [], complete: tips.size > 0 || !/^http/i.test(this.url) };
       const cache = {};
-      const commits = new Set(tips.values());
-      for (const oid of commits) {
-        if (commits.size > LIMITS.witnessCommits) throw outage(`it holds more than ${LIMITS.witnessCommits} commits`);
+      for (const oid of this.commits()) {
         const { object } = await git.readObject({ fs, gitdir: this.gitdir, oid, format: 'content', cache });
         const bytes = object instanceof Uint8Array ? object : new Uint8Array();
-        const { payload, signature, parents } = splitCommit(exactText(bytes) ?? '');
-        for (const parent of parents) commits.add(parent);
+        const { payload, signature } = splitCommit(exactText(bytes) ?? '');
         this.judgeCommit(oid, payload, signature, reading);
       }
       return reading;
     });
+  }
+
+  /**
+   * Every commit on the mirror's branches. Git itself walks them: a witness takes whatever git sees as a
+   * descendant, so a parent that another parser missed would hide all the anchors behind it.
+   */
+  private commits(): string[] {
+    const commits = this.local('rev-list', `--max-count=${LIMITS.witnessCommits + 1}`, `--glob=${BRANCHES}/*`);
+    if (commits.length > LIMITS.witnessCommits) throw outage(`it holds more than ${LIMITS.witnessCommits} commits`);
+    return commits;
+  }
+
+  /** The lines that git prints in the mirror. A failure must not read as a witness that holds nothing. */
+  private local(...args: string[]): string[] {
+    const result = gitIn(this.run.cwd, this.run.env)(args);
+    if (result.status !== 0) throw outage(gitFailure(args, result).message);
+    return records(result.stdout, '\n');
   }
 
   private judgeCommit(id: string, payload: string, signature: string, { anchors, findings }: Reading): void {
@@ -151,9 +165,8 @@ export class GitSigned implements Provider {
   /** Makes the mirror's branches equal to the witness's, and gives the tip of each. */
   private async fetch(): Promise<Map<string, string>> {
     await fetchLimited(this.gitdir, ['--prune', '--', this.url, `+${BRANCHES}/*:${BRANCHES}/*`], this.run);
-    const local = (...args: string[]): Buffer => gitIn(this.run.cwd, this.run.env)(args).stdout;
-    if (listFolder(join(this.gitdir, 'objects/pack')).length > MOST_PACK_FILES) local('repack', '-adq');
-    const refs = records(local('for-each-ref', '--format=%(refname) %(objectname)', BRANCHES), '\n');
+    if (listFolder(join(this.gitdir, 'objects/pack')).length > MOST_PACK_FILES) this.local('repack', '-adq');
+    const refs = this.local('for-each-ref', '--format=%(refname) %(objectname)', BRANCHES);
     return new Map(refs.map((line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)]));
   }
 

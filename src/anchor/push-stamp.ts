@@ -15,13 +15,14 @@ const POLL_MS = 25;
 const Note = v.object({ updates: v.array(v.string()), since: v.number() });
 
 const notePath = ({ stateFolder }: ProjectStore): string => join(stateFolder, 'push-stamp.json');
-const readNote = (store: ProjectStore) => parseAs(Note, readText(notePath(store)) ?? '');
+const readNote = (store: ProjectStore): v.InferOutput<typeof Note> | undefined =>
+  parseAs(Note, readText(notePath(store)) ?? '');
 
 export function notePushStamp(store: ProjectStore, updates: readonly string[]): void {
   ifWritable(() => writeFile(notePath(store), JSON.stringify({ updates, since: Date.now() }), { durable: false }));
 }
 
-/** The note of a later push stays. */
+/** Removes the note of these updates. That of a later push stays. */
 export function endPushStamp(store: ProjectStore, updates: readonly string[]): void {
   if (readNote(store)?.updates.join() === updates.join()) removeFile(notePath(store));
 }
@@ -32,7 +33,7 @@ export function arrivedBranches(branches: Branches, updates: readonly string[]):
   return [...tracked()].flatMap(([name, tip]) => (updates.includes(`${tip}:${remote}/${name}`) ? name : []));
 }
 
-/** It waits no longer than a provider may take, and not for a push that failed. */
+/** Waits for the stamp of the last push: no longer than a provider may take, and not for a push that failed. */
 export async function awaitPushStamp(
   store: ProjectStore,
   repository: Repository | undefined,

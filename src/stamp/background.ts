@@ -21,7 +21,8 @@ const LONGEST_PAUSE_MS = 5000;
 /** `updates` are those of a push that is under way, as `<commit>:<remote>/<name>`; none after a seal. */
 export async function stampInBackground(workspace: Workspace, updates: readonly string[]): Promise<void> {
   const store = workspace.store();
-  const stamp = (pushed: readonly string[]) => stampLock(store).hold(() => stampOnce(workspace.fresh(), pushed));
+  const stamp = (pushed: readonly string[]): Promise<void> =>
+    stampLock(store).hold(() => stampOnce(workspace.fresh(), pushed));
   try {
     const pushed = await awaitPush(workspace, updates);
     if (updates.length > 0 && pushed.length === 0) return;
@@ -32,7 +33,7 @@ export async function stampInBackground(workspace: Workspace, updates: readonly 
   while (isDue(store, (await settingsInForce(workspace.fresh())).config)) await stamp([]);
 }
 
-/** The pre-push hook runs before the push, which may yet fail. */
+/** The branches that the remote took. The pre-push hook runs before the push, which may yet fail. */
 async function awaitPush(workspace: Workspace, updates: readonly string[]): Promise<string[]> {
   const deadline = Date.now() + PUSH_PATIENCE_MS;
   for (let pause = 100; ; pause = Math.min(1.5 * pause, LONGEST_PAUSE_MS)) {

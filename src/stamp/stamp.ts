@@ -105,7 +105,7 @@ function headsOf({ graph }: JudgedTrail): string[] {
   return graph.heads().map(pinOf).sort();
 }
 
-/** Whoever uses one holds the folder's stamp lock. */
+/** Queues stamps and has each provider make them. Its caller holds the folder's stamp lock. */
 export class Stamper {
   private readonly workspace: Workspace;
   private readonly loaded: StoredTrail;

@@ -322,3 +322,21 @@ test('anchor-add signs its own change only, and two signed configs give both pro
   alice.sh(`git switch -q other && ${add(second)} && git merge -q -X ours main && mnema anchor`);
   expect([first, second].map((witness) => witness.sh('git rev-list --all --count'))).toEqual(['1', '1']);
 });
+
+test.each([
+  ['is not UTF-8', (tip) => `parent ${tip}\\n$people\\n\\n\\377\\n`],
+  ['has no message', (tip) => `parent ${tip}\\n$people\\n`],
+  ['spells its parent in capitals', (tip) => `parent ${tip.toUpperCase()}\\n$people\\n\\nx\\n`],
+  ['names a parent that git passes over', (tip) => `parent ${tip}\\n$people\\nparent ${'1'.repeat(40)}\\n\\nx\\n`],
+])('an accepted commit on a witness that %s hides no anchor behind it', (_, rest) => {
+  const world = anchored();
+  const { origin, witness } = world;
+  witness.sh(`
+    ref=$(git for-each-ref --format='%(refname)') people='author a <a@a> 1 +0000\\ncommitter a <a@a> 1 +0000'
+    printf "tree $(git rev-parse $ref^{tree})\\n${rest(witness.sh('git rev-list --all'))}" > junk
+    git update-ref $ref $(git hash-object -w -t commit --literally junk)`);
+  const thief = rewriter(world, 'witnessed');
+  thief.sh(`mnema audit accept ${idOf(anchors(thief, 'mismatch'), 'bad-anchor')} --reason junk`);
+  thief.sh('git add -A && git commit -qm accept && git push -q && mnema anchor');
+  expect(anchors(cloneOf(origin), 'mismatch').codes).toEqual(['anchor-mismatch']);
+});

@@ -10,7 +10,7 @@ import type { Position } from './statement.ts';
 export type Absence = 'elsewhere' | 'mismatch' | Finding;
 
 export interface AnchoredBranch {
-  /** Whether it was made on this branch, or on the default one, from which every branch comes. */
+  /** Whether the anchor was made on this branch, or on the default one, from which every branch comes. */
   concerns(position: Position): boolean;
   /** `missing` are the position's heads that the trail lacks. */
   explain(position: Position, missing: readonly string[]): Promise<Absence>;
@@ -18,8 +18,8 @@ export interface AnchoredBranch {
 
 const REMOTE = 'the git remote (for anchored events that are not here)';
 
-/** `anchored` are all the project's anchors. */
-export function checkoutOf(git: AnchorsInGit | undefined, anchored: readonly Position[]): AnchoredBranch {
+/** The branch that is verified, or the folder if it has no git. `anchored` are all the project's anchors. */
+export function anchoredBranch(git: AnchorsInGit | undefined, anchored: readonly Position[]): AnchoredBranch {
   if (git) return new GitBranch(git, anchored);
   return {
     concerns: (position) => position.default,
@@ -57,7 +57,7 @@ class GitBranch implements AnchoredBranch {
     const names = missing.map((head) => pinned(head).name);
     if (!position.pushed && this.movedAside(position, missing)) return 'elsewhere';
     const isDefault = (name: string | undefined): boolean => name !== undefined && branches.names().includes(name);
-    if (!own && !isDefault(branches.defaultName()) && this.livesOn(position, names)) return 'elsewhere';
+    if (!own && !isDefault(branches.defaultName()) && this.isOnItsBranch(position, names)) return 'elsewhere';
 
     const wanted = own ? branches.names() : [position.branch ?? ''];
     const answer = await this.askRemote(wanted);
@@ -85,26 +85,26 @@ class GitBranch implements AnchoredBranch {
     return { code: 'anchor-unconfirmed', what: 'former-branch', where, subjects };
   }
 
-  /** The heads lay uncommitted, and their branch has the same trail still: on the remote, or in the commit that is verified. */
+  /** Whether the heads were uncommitted when stamped, and their branch has gained no segment since: on the remote, or in the verified commit. */
   private awaitsCommit({ base }: Position, remoteTip: string | undefined): boolean {
     const tip = this.git.commit ?? (this.branches.remote === undefined ? undefined : remoteTip);
     return tip !== undefined && this.branches.trailId(tip) === base;
   }
 
-  /** Another address alone may be a mirror. The two count as apart once both are anchored, or both are remotes here. */
+  /** Whether the anchor is of a fork. Another address may be a mirror, so both must be anchored, or be remotes of this clone. */
   private isOfFork({ remote }: Position): boolean {
     const here = this.branches.remoteId();
     if (remote === undefined || here === undefined || remote === here) return false;
     return this.branches.remoteIds().includes(remote) || this.anchored.some((other) => other.remote === here);
   }
 
-  /** More than one branch was begun under this name. */
+  /** Whether more than one branch was begun under this name. */
   private isReused(name: string): boolean {
     const births = this.anchored.map(({ branch, pushed, birth }) => (pushed && branch === name ? birth : undefined));
     return new Set([...births, this.branches.ownBirth(name)].filter(Boolean)).size > 1;
   }
 
-  /** A branch that was renamed answers for what it held under its former name. */
+  /** Whether the anchor was made on the current branch. One that was renamed answers for what it held under its former name. */
   private isOwn({ branch, pushed, birth }: Position, missing: readonly string[]): boolean {
     if (branch === null) return false;
     const past = this.branches.past(this.branches.current);
@@ -118,7 +118,7 @@ class GitBranch implements AnchoredBranch {
     return current !== undefined && this.locations.wasOn(`refs/heads/${current}`, head);
   }
 
-  /** As for pins: what was never pushed may have moved to another branch, or into a stash. */
+  /** Whether each missing head is on another branch or in a stash, where work that was never pushed may move. */
   private movedAside({ branch }: Position, missing: readonly string[]): boolean {
     const { branches, locations } = this;
     const others = [...branches.tracked()].filter(([name]) => name !== branch && !branches.names().includes(name));
@@ -130,8 +130,8 @@ class GitBranch implements AnchoredBranch {
     );
   }
 
-  /** Its branch has the heads, or is as it was when they lay uncommitted in another working folder. */
-  private livesOn({ branch, pushed, base }: Position, names: readonly string[]): boolean {
+  /** Whether the anchor's own branch has the heads, or is as it was when they lay uncommitted in another working folder. */
+  private isOnItsBranch({ branch, pushed, base }: Position, names: readonly string[]): boolean {
     const { branches } = this;
     if (branch === null) return false;
     const tips = [branches.tracked().get(branch), pushed ? undefined : branches.local().get(branch)];

@@ -107,7 +107,7 @@ function parentsFirst<Node extends { root: string; parents: readonly string[] }>
   return ordered;
 }
 
-/** The time of a commit on a witness is its signer's own word, so it proves nothing. */
+/** By when each segment provably existed. Only receipts count: the time of a commit on a witness is its signer's own word. */
 export function timesFrom(
   trail: JudgedTrail,
   known: readonly KnownProvider[],

@@ -15,7 +15,7 @@ export interface KnownProvider {
   changed: ProviderConfig[];
 }
 
-/** Those of every config that a member has ever signed: taking one out stops its stamps, and clears nothing. */
+/** The providers of every config that a member has ever signed: taking one out stops its stamps, and clears nothing. */
 export function signedProviders({ attested }: JudgedTrail): ProviderConfig[] {
   const signs = attested.flatMap(
     ({ certificate, contents }) => contents.signs?.filter((sign) => signingRole(sign, certificate) === 'member') ?? [],
@@ -46,7 +46,7 @@ export function changesRoot(config: ProviderConfig, pinned: readonly ProviderCon
   return root !== undefined && roots.length > 0 && !roots.includes(root);
 }
 
-/** An authority that has moved to a new root has still signed its old receipts. */
+/** The newer settings, with the older roots too: an authority that has moved to a new root has still signed its old receipts. */
 function withRootsOf(older: ProviderConfig, newer: ProviderConfig): ProviderConfig {
   if (older.provider === 'rfc3161' && newer.provider === 'rfc3161') {
     const chain = [older.chain, newer.chain].filter(Boolean).join('\n') || undefined;

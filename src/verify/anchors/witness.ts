@@ -9,7 +9,7 @@ import { doubtedBy } from '../files.ts';
 import type { AnchorState, AnchorSummary, Outcome } from '../outcome.ts';
 import type { JudgedTrail } from '../trail.ts';
 import type { SignedTrail } from '../verify.ts';
-import { type AnchoredBranch, anchoredSubject, checkoutOf } from './absence.ts';
+import { type AnchoredBranch, anchoredBranch, anchoredSubject } from './absence.ts';
 import { changedRoot, settle } from './confirmation.ts';
 import { Remains, timesFrom, uncoveredEvents } from './coverage.ts';
 import type { Anchor, AnchorEvidence, PinnedAnchor, Reading } from './evidence.ts';
@@ -57,7 +57,7 @@ async function compare(
 ): Promise<Pick<AnchorVerdict, 'remember'> & { findings: Finding[]; summary: AnchorSummary }> {
   const { anchors, byProvider } = readings;
   const { pins, known } = evidence;
-  const checkout = checkoutOf(
+  const checkout = anchoredBranch(
     evidence.git,
     [...anchors, ...pins].map(({ statement }) => statement),
   );
@@ -88,7 +88,7 @@ function withFindings(outcome: Outcome, added: readonly Finding[]): Outcome {
   return { ...outcome, findings: [...outcome.findings, ...added], files: doubtedBy(added, outcome.files) };
 }
 
-/** A witness that was named from outside may be all that the verifier trusts, so no other vouches in its place. */
+/** The finding that no anchor vouches for the trail. A witness that was named from outside must do so itself: it may be all that the verifier trusts. */
 function unvouched(held: readonly Anchor[], { known, named }: AnchorEvidence): Finding[] {
   const vouchers = new Set(
     held.flatMap(({ standing, statement }) => (standing === 'verified' ? statement.provider : [])),
