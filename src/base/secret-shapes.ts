@@ -1,18 +1,21 @@
-/** Knows secrets by their shape. No pattern here can backtrack far, so a search takes linear time on any text. */
+/**
+ * Knows secrets by their shape. No pattern here can backtrack far, so a search takes linear time on any text.
+ * "At least 20" is spelt `x{20}x*`: for `x{20,}` V8 keeps a stack, which a run of some megabytes overflows.
+ */
 
 export type TextRange = [start: number, end: number];
 
 /** A match starts only where a run of token characters does, or after an escape, so each run is tried once. */
 const TOKENS = [
-  /(?:sk|m0)-[\w-]{20,}/, // Anthropic, OpenAI, Letta, Mem0
-  /[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}/, // Stripe
-  /(?:gh[pousr]|github_pat|npm|hf|gsk|lsv2)_\w{20,}/, // GitHub, npm, Hugging Face, Groq, LangSmith
-  /(?:glpat|pypi|xai|pplx|xox[a-z]|xapp)-[\w-]{16,}/, // GitLab, PyPI, xAI, Perplexity, Slack
+  /(?:sk|m0)-[\w-]{20}[\w-]*/, // Anthropic, OpenAI, Letta, Mem0
+  /[sr]k_(?:live|test)_\w{16}\w*|whsec_\w{24}\w*/, // Stripe
+  /(?:gh[pousr]|github_pat|npm|hf|gsk|lsv2)_\w{20}\w*/, // GitHub, npm, Hugging Face, Groq, LangSmith
+  /(?:glpat|pypi|xai|pplx|xox[a-z]|xapp)-[\w-]{16}[\w-]*/, // GitLab, PyPI, xAI, Perplexity, Slack
   /(?:AKIA|ASIA)[0-9A-Z]{16}/, // AWS
-  /AIza[\w-]{30,}|ya29\.[\w-]{20,}/, // Google
-  /SG\.[\w-]{16,}\.[\w-]{16,}/, // SendGrid
-  /eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/, // JSON web tokens
-  /(?:AGE-SECRET-KEY|MNEMA-SECRET|mnema-secret)-1\w{20,}/,
+  /AIza[\w-]{30}[\w-]*|ya29\.[\w-]{20}[\w-]*/, // Google
+  /SG\.[\w-]{16}[\w-]*\.[\w-]{16}[\w-]*/, // SendGrid
+  /eyJ[\w-]{8}[\w-]*\.[\w-]{8}[\w-]*\.[\w-]*/, // JSON web tokens
+  /(?:AGE-SECRET-KEY|MNEMA-SECRET|mnema-secret)-1\w{20}\w*/,
 ];
 const PRIVATE_KEY = /-----BEGIN [A-Z ]{0,30}PRIVATE KEY[\s\S]*?(?:-----END [A-Z ]{0,40}-----|$)/;
 const KEY_FORMAT = new RegExp(
@@ -24,7 +27,7 @@ const LABEL =
   '(?:pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_-]?key|(?:access|api|auth|bearer|id|refresh|session|_)[_-]?token)';
 /** What stands before the secret is the first group, and stays. */
 const LABELLED = new RegExp(
-  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6,}` +
+  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6}[^\\s"']*` +
     `|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
   'gi',
 );
