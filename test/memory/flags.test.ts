@@ -173,3 +173,12 @@ test('the quick test never says that an edit kept the flagged lines when it did 
   fc.assert(property, { seed: 15, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 1000) });
   expect(kept).toBeGreaterThan(100);
 });
+
+test.each([
+  ['a.md', 'token=', 'a1.', ['1 secret']],
+  ['a.md', 'sk-', 'a', ['1 secret']],
+  ['a.md', '<!-- a -->\n```\n', '`', ['1 comment']],
+  ['a.json', '{"hooks": "', '\\n', ['1 new-command']],
+])('%s with %j and then megabytes of %j overflows no stack', (path, lead, unit, flags) => {
+  expect(found(lead + unit.repeat(8_000_000 / unit.length), '', path)).toEqual(flags);
+});

@@ -32,14 +32,29 @@ const LONGEST_KEY = 80;
 /** A value is known by its keys, so that a new layout or a comma is no change. The text need not be valid. */
 function* inJson(text: string): Generator<Find> {
   const keys: string[] = [];
-  const tokens = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|[\w.+-]+)(\s*:)?|[[\]{}]/g;
-  for (const { 0: token, 1: value, 2: colon, index } of text.matchAll(tokens)) {
+  const tokens = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|("|[\w.+-]+)|[[\]{}]/g;
+  const colon = /\s*:/y;
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) {
+    const { 0: token, 1: startOfValue, index } = match;
     if (token === '{' || token === '[') keys.push('');
     else if (token === '}' || token === ']') keys.pop();
-    else if (value !== undefined && colon) keys[Math.max(0, keys.length - 1)] = unescaped(value.slice(0, LONGEST_KEY));
-    else if (value !== undefined && keys.slice(0, 2).some(isCommandKey))
-      yield [index, index + token.length, [...keys.slice(0, NAMING_KEYS), value].join('\0')];
+    if (startOfValue === undefined) continue;
+    if (token === '"') tokens.lastIndex = endOfString(text, index);
+    const value = text.slice(index, tokens.lastIndex);
+    colon.lastIndex = tokens.lastIndex;
+    if (colon.test(text)) keys[Math.max(0, keys.length - 1)] = unescaped(value.slice(0, LONGEST_KEY));
+    else if (keys.slice(0, 2).some(isCommandKey))
+      yield [index, tokens.lastIndex, [...keys.slice(0, NAMING_KEYS), value].join('\0')];
   }
+}
+
+/** A string that is not closed ends with its line. One pattern for it all would run out of stack on many escapes. */
+function endOfString(text: string, start: number): number {
+  const stops = /\\.|["\n]/g;
+  stops.lastIndex = start + 1;
+  for (let stop = stops.exec(text); stop; stop = stops.exec(text))
+    if (stop[0].length === 1) return stop[0] === '"' ? stops.lastIndex : stop.index;
+  return text.length;
 }
 
 function unescaped(key: string): string {

@@ -31,7 +31,7 @@ function endAfter(text: string, closer: string, from: number): number {
 }
 
 function endOfFence(text: string, opener: string, from: number): number {
-  const closers = /^[ \t]{0,12}(`{3,}|~{3,})[ \t]*$/gm;
+  const closers = /^[ \t]{0,12}(```+|~~~+)[ \t]*$/gm;
   closers.lastIndex = from;
   for (let match = closers.exec(text); match; match = closers.exec(text))
     if (match[1]?.startsWith(opener)) return closers.lastIndex;

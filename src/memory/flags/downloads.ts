@@ -49,7 +49,7 @@ export function* runDownloadsIn(text: string): Generator<Find> {
   }
 }
 
-/** The boundary between lines, from that at `from` in this direction, beyond which no command has to do with a change there. */
+/** How far a change can alter which downloads are flagged: a boundary between lines, sought from `from` in this direction. */
 export function endOfReach(lines: readonly string[], from: number, direction: 1 | -1): number {
   const goesOn = (boundary: number): boolean => /[\\|]$/.test(lines[boundary - 1]?.trimEnd() ?? '');
   let [boundary, passed] = [from, 0];
@@ -63,7 +63,7 @@ export function endOfReach(lines: readonly string[], from: number, direction: 1 
   return boundary;
 }
 
-/** A line that ends in a backslash or a pipe goes on, unless it is a row of a table. */
+/** Where a command ends. A line that ends in a backslash or a pipe goes on, unless it is a row of a table. */
 function endOfCommand(text: string, from: number): number {
   for (let at = from; ; ) {
     const end = text.indexOf('\n', at);

@@ -16,7 +16,7 @@ export function* encodedRunsIn(text: string, path: string): Generator<Find> {
       if (isEncoded(run)) yield [start + index, start + index + run.length];
 }
 
-/** Those that can hold a run. Striding from space to space is several times quicker than the pattern. */
+/** The stretches that are long enough to hold a run. Striding from space to space is several times quicker than the pattern. */
 function* stretchesWithoutSpace(text: string): Generator<Find> {
   for (let start = 0; start + SHORTEST_RUN <= text.length; ) {
     let space = text.lastIndexOf(' ', start + SHORTEST_RUN - 1);
