@@ -10,7 +10,7 @@ const DEPENDENCIES = new Set(
 );
 
 /**
- * The indexes of those lines. The folders that git ignored stood last in the file, where people add
+ * The indexes of the lines that 0.1 wrote. The folders that git ignored stood last in the file, where people add
  * lines too: one that the `founding` policy lacks, or that breaks git's order, is a person's.
  */
 export function generatedExclusions(lines: readonly string[], founding?: string): Set<number> {

@@ -124,6 +124,9 @@ test.each([
     '{"github.copilot.chat.codeGeneration.instructions":[{"file":"a.md"}],"chat.instructionsFilesLocations":{"b":true,"c":false}}',
     { includes: ['.vscode/a.md', '.vscode/b', 'a.md', 'b'] },
   ],
+  ['packages/build/.claude/settings.json', hook('./a.sh; node dist/b.js'), { runs: ['packages/build/a.sh'] }],
+  ['.windsurf/hooks.json', '{"a":{"command":"sh a.sh","working_directory":"tools"}}', { runs: ['tools/a.sh'] }],
+  ['.continuerc.json', '{"a":{"command":"node","args":["a.js"]}}', { runs: ['a.js'] }],
   ['plugins/a/hooks/hooks.json', hook(`${braced('CLAUDE_PLUGIN_ROOT')}/a.sh`), { runs: ['plugins/a/a.sh'] }],
   ['.kiro/steering/a.md', 'See #[[file:api.yaml]]', { imports: ['.kiro/steering/api.yaml', 'api.yaml'] }],
 ])('%s', (path, text, expected) => {
@@ -134,6 +137,16 @@ test('a file past a limit is followed in part, and says so', () => {
   const many = read('CLAUDE.md', Array.from({ length: 10_001 }, (_, n) => `@${n}`).join(' '));
   expect([many.imports.length, notFollowed(many)]).toEqual([10_000, ['unreadable CLAUDE.md']]);
   expect(read('.codex/config.toml', `${'a.'.repeat(100_000)}command = "./a.sh"`).runs).toEqual(['a.sh']);
+});
+
+test('a long word, working folder or fence costs no more than its length', () => {
+  const server = (settings) => read('.mcp.json', JSON.stringify({ settings }));
+  const began = performance.now();
+  expect(server({ command: 'a'.repeat(200_000), args: ['b'] }).runs).toEqual([]);
+  const deep = server({ cwd: 'a/'.repeat(20_000), command: './b;'.repeat(8000) });
+  expect([deep.runs, new Set(notFollowed(deep))]).toEqual([[], new Set(['variable $(…)/./b'])]);
+  expect(read('CLAUDE.md', `@a.md\n${'`'.repeat(8_000_000)}`).imports).toEqual(['a.md']);
+  expect(performance.now() - began).toBeLessThan(10_000);
 });
 
 test('no text makes a reader throw, or name a path outside the folder', () => {

@@ -24,6 +24,9 @@ test("the starter takes a tool's folder whole, at any depth, less its state", ()
     '.kiro/specs/a/AGENTS.md': 'critical',
     '.claude/plans/.claude/rules/a.md': 'critical',
     '.claude/skills/a/.claude/plans/run.sh': 'critical',
+    'CODEX.md': 'critical',
+    'docs/codex.md': undefined,
+    '.prompts/a.prompt': 'critical',
     'src/skills/a.ts': undefined,
   };
   expect(Object.fromEntries(Object.keys(classes).map((path) => [path, starter.classOf(path)]))).toEqual(classes);

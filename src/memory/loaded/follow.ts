@@ -15,7 +15,7 @@ export const IMPORT_HOPS = 5;
 /** An unsigned file can include patterns, so each may cost only as much as `**` twice, with a few choices. */
 const COSTLIEST_INCLUDE = 500;
 
-/** A file stays litter in these, although a command names it: an install replaces it. */
+/** Folders of installed packages. A file in one stays litter although a command names it, since an install replaces it. */
 const INSTALLED = /(?:^|\/)(?:node_modules|\.?venv)\//i;
 const README = /(?:^|\/)readme(?:\.\w+)?$/i;
 

@@ -20,7 +20,7 @@ function namesIn(table: unknown, passes: (entry: Record<string, unknown>) => unk
   return Object.entries(tableOf(table)).flatMap(([name, entry]) => (passes(tableOf(entry)) ? name : []));
 }
 
-/** Each as the rest of a sentence that starts with the file's name. `keys` are those that are left out of its version. */
+/** What `keys`, which are left out of the file's version, grant. Each is the rest of a sentence that starts with the file's name. */
 export function grantsIn(path: string, bytes: Uint8Array, keys: readonly string[]): string[] {
   const settings = parseHostSettings(path, bytes);
   const at = (key: string): unknown =>

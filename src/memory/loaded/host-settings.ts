@@ -44,7 +44,7 @@ function readYaml(text: string): unknown {
   }
 }
 
-/** Its front matter, and each `` !`command` `` that a host runs to fill in the text. */
+/** The front matter, and each `` !`command` `` that a host runs to fill in the text. */
 function readMarkdown(text: string): unknown {
   const lines = /^---[ \t]*\r?\n(.*?)\n---/s.exec(text)?.[1] ?? '';
   const frontMatter = /hooks|mcp|\\/i.test(lines) ? readYaml(lines) : {};
@@ -52,7 +52,7 @@ function readMarkdown(text: string): unknown {
   return frontMatter === undefined ? undefined : [frontMatter, inline];
 }
 
-/** Without recursion: TOML's dotted keys can nest to any depth, and YAML's aliases can form a loop. */
+/** Every table in the settings, found without recursion: TOML's dotted keys can nest to any depth, and YAML's aliases can form a loop. */
 function tablesIn(settings: unknown): Record<string, unknown>[] {
   const values = new Set([settings]);
   for (const value of values) {
@@ -68,7 +68,7 @@ export function textsOf(value: unknown): string[] {
 export function commandsIn(settings: unknown): HostCommand[] {
   return tablesIn(settings).flatMap((table) =>
     Object.entries(table).flatMap(([key, value]): HostCommand[] => {
-      const [cwd] = textsOf(table.cwd);
+      const [cwd] = textsOf([table.cwd, table.working_directory]);
       if (key === 'plugin')
         return textsOf(value).map((name) => ({
           words: /^(?:\.|file:)/.test(name) ? [name.replace(/^file:\/\//, '')] : ['npx', name],
@@ -84,7 +84,7 @@ export function commandsIn(settings: unknown): HostCommand[] {
   );
 }
 
-/** As patterns. */
+/** The further instruction files that the settings name, as patterns. */
 export function includesIn(settings: unknown): string[] {
   const named = tablesIn(settings).flatMap((table) =>
     Object.entries(table).flatMap(([key, value]) =>

@@ -43,6 +43,9 @@ const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.js
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|requirements[\w-]*\.txt|Gemfile|pom\.xml|composer\.json|deno\.jsonc?|[\w.-]+(?:\.lockb?|-lock\.(?:json|yaml)))$/i;
+/** These two are text, since V8 builds a literal's Unicode classes whenever it parses the file. */
+const IMPORT = String.raw`(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})`;
+const PATH_START = String.raw`^[\p{L}\p{N}._~/-]`;
 const BUILD_OUTPUT = /(?:^|\/)(?:dist|build|target|out|\.next)\//i;
 
 export function readReferences(file: Referrer, bytes: Uint8Array, around: PathContext): ReadReferences {
@@ -64,7 +67,7 @@ export function readReferences(file: Referrer, bytes: Uint8Array, around: PathCo
     if (/[$`]/.test(name) && paths.length > 0) return skip('variable');
     if (paths.length === 0) return skip('outside');
     if (paths.some((it) => MANIFEST.test(it))) return skip('manifest');
-    if (paths.every((it) => BUILD_OUTPUT.test(it) && !/\.md$/i.test(it))) return skip('build-output');
+    if (paths.every((it) => isBuildOutput(it, project))) return skip('build-output');
     return paths.filter(isSafePath).map((it) => it.normalize('NFC'));
   };
   const unique = (paths: string[]): string[] => [...new Set(paths)].sort();
@@ -102,6 +105,12 @@ export function readReferences(file: Referrer, bytes: Uint8Array, around: PathCo
   return found;
 }
 
+/** The folders above a project do not count: one in `packages/build/` has scripts of its own. */
+function isBuildOutput(path: string, project: string): boolean {
+  const inProject = path.startsWith(`${project}/`) ? path.slice(project.length) : path;
+  return BUILD_OUTPUT.test(inProject) && !/\.md$/i.test(path);
+}
+
 /** The folder that a host works in when it loads the file: the one that holds the tool's own folder, or the plugin. */
 function projectOf(path: string): string {
   const names = path
@@ -131,13 +140,15 @@ function locate(
  * Hosts differ on whether punctuation ends a path, so a name is taken with it and without it.
  */
 function importsIn(markdown: string): string[] {
+  if (!markdown.includes('@') && !markdown.includes('#[[')) return [];
   const prose = withoutFences(markdown).replace(/(?<![`\\])(`{1,3})[^`\n]{1,1000}\1(?!`)/g, ' ');
-  const names = Array.from(prose.matchAll(/(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})/gu), ([, word = '']) =>
+  const names = Array.from(prose.matchAll(new RegExp(IMPORT, 'gu')), ([, word = '']) =>
     word.replace(/#.*/s, '').replaceAll('\\ ', ' '),
   );
   const trimmed = names.map((name) => name.replace(/[*)\]>,;|"'].*/s, '').replace(/[.:!?_]{1,5}$/, ''));
   const ofKiro = Array.from(markdown.matchAll(/#\[\[file:([^\]\n]{1,1000})\]\]/g), ([, name = '']) => name.trim());
-  return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => /^[\p{L}\p{N}._~/-]/u.test(name));
+  const pathStart = new RegExp(PATH_START, 'u');
+  return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => pathStart.test(name));
 }
 
 /** A fence that is never closed hides nothing, and one in a list or in indented code ends where its indentation does. */
@@ -145,7 +156,7 @@ function withoutFences(markdown: string): string {
   const prose: string[] = [];
   let open: { marks: string; indent: number; lines: string[] } | undefined;
   for (const line of markdown.split(/\r\n?|\n/)) {
-    const [, marks, rest = ''] = /^[ \t]{0,16}(`{3,}|~{3,})(.*)/.exec(line) ?? [];
+    const [, marks, rest = ''] = /^[ \t]{0,16}(```+|~~~+)(.*)/.exec(line) ?? [];
     const indent = line.search(/\S/);
     if (open && marks?.startsWith(open.marks) && rest.trim() === '' && (open.indent < 4 || indent >= open.indent - 3))
       open = undefined;

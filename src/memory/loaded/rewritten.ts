@@ -90,7 +90,7 @@ function formatSettings(path: string, settings: Record<string, unknown>): Uint8A
   return utf8(isToml(path) ? formatToml(settings) : `${JSON.stringify(settings, null, 2)}\n`);
 }
 
-/** The keys are sorted, since a host writes them back in an order of its own. */
+/** The table without `keys`. The others are sorted, since a host writes them back in an order of its own. */
 function omit(table: Record<string, unknown>, lead: string, keys: readonly string[]): Record<string, unknown> {
   const kept = Object.keys(table)
     .sort()

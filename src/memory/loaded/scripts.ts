@@ -26,11 +26,11 @@ const HERE_VARIABLE = variable('(?:\\w{1,20}_)?PLUGIN_ROOT|CLAUDE_SKILL_DIR|exte
 const TOP_OF_REPOSITORY = /(?:\$\(|`)\s*(?:git rev-parse --show-toplevel[^)`]{0,50}|pwd)[)`]/g;
 
 const oneOf = (names: string): RegExp => new RegExp(`^(?:${names.replaceAll(' ', '|')})$`);
-/** Their first operand is the script. */
+/** Programs whose first operand is the script. */
 const INTERPRETER = oneOf(
   'node nodejs tsx ts-node deno bun python[\\d.]* py ruby perl php lua rscript java dotnet go (?:ba|z|da|fi|k)?sh pwsh powershell source \\.',
 );
-/** What follows them is a command. */
+/** Programs and keywords that are followed by a command. */
 const WRAPPER = oneOf(
   'env exec command sudo nohup time timeout nice xargs cmd if then elif else while until do ! \\{ uv poetry pipenv pdm bundle mise',
 );
@@ -48,21 +48,26 @@ const OWN_WITH_VALUE: [program: RegExp, option: RegExp][] = [
   [/^(?:env|sudo)$/, oneOf('-u')],
   [/^uv$/, oneOf('--extra --group --with-requirements --index')],
 ];
-/** Their script is the value of `-f`. */
+/** Programs whose script is the value of `-f`. */
 const TAKES_FILE = oneOf('[gm]?awk jq sed make');
 const PRELOAD = oneOf('-r --require --import --loader');
 const SCRIPT_NAME = /\.(?:[cm]?[jt]sx?|py|rb|pl|php|lua|r|(?:ba|z|fi)?sh|ps1|bat|cmd|jar|go|cs|dll)$/i;
 const MOST_NESTED = 4;
 const LONGEST_LINE = 32 * 1024;
+/** Many scripts can share one working folder, so without this limit a small file could name gigabytes of paths. */
+const LONGEST_PATH = 4096;
+/** Stands for a path that cannot be worked out. It is listed as one with a variable. */
+const UNKNOWN = '$(…)';
 
 export function targetsOf(command: HostCommand): CommandTarget[] {
-  const cwd = withMarks(command.cwd ?? '.');
+  const cwd = withMarks(pathFrom('.', command.cwd ?? '.'));
   if (!command.words) return ofLine(withMarks(command.line), cwd, 0);
   // Some hosts give `command` to a shell even where `args` follow.
   const [program = '', ...args] = command.words.map(withMarks);
   return ofWords([...(/^\w+ /.test(program) ? program.split(/ +/) : [program]), ...args], cwd, 0);
 }
 
+/** Puts `PROJECT` and `HERE` in place of the hosts' variables, and `/` in place of Windows' separator. */
 function withMarks(text: string): string {
   return text
     .replace(TOP_OF_REPOSITORY, PROJECT)
@@ -74,13 +79,13 @@ function withMarks(text: string): string {
 function ofLine(line: string, start: string, depth: number): CommandTarget[] {
   let cwd = start;
   const commands = line.length <= LONGEST_LINE ? simpleCommands(withSubstitutions(line)) : undefined;
-  if (!commands) return [{ script: '$(…)' }];
+  if (!commands) return [{ script: UNKNOWN }];
   return commands.flatMap((words, index) => {
     const [next = '', ...nextArgs] = commands[index + 1] ?? [];
     if (words[0] === 'cat' && nextArgs.length === 0 && INTERPRETER.test(next))
       return ofWords([next, ...words.slice(1)], cwd, depth);
     if (words[0] !== 'cd') return ofWords(words, cwd, depth);
-    cwd = from(cwd, words[1] ?? '~');
+    cwd = pathFrom(cwd, words[1] ?? '~');
     return [];
   });
 }
@@ -91,7 +96,10 @@ function withSubstitutions(line: string): string {
   return [line, ...inner].join('\n');
 }
 
-/** Without redirections, except that a file which is fed to an interpreter becomes its operand. A variable that the line itself sets is put in. Undefined if a shell would refuse the line. */
+/**
+ * The words of each command in a line; undefined if a shell would refuse it. Redirections are dropped, except that
+ * a file which is fed to an interpreter becomes its operand. A variable that the line itself sets is put in.
+ */
 function simpleCommands(line: string): string[][] | undefined {
   let tokens: ReturnType<typeof parseShell>;
   try {
@@ -124,13 +132,14 @@ function simpleCommands(line: string): string[][] | undefined {
 function ofWords([first = '', ...args]: readonly string[], start: string, depth: number): CommandTarget[] {
   if (depth > MOST_NESTED) return [];
   const program = first
-    .replace(/.*\//s, '')
+    .slice(first.lastIndexOf('/') + 1)
     .replace(/\.(?:exe|cmd)$/i, '')
     .toLowerCase();
-  const own: CommandTarget[] = first.includes('/') || SCRIPT_NAME.test(first) ? [{ script: from(start, first) }] : [];
+  const own: CommandTarget[] =
+    first.includes('/') || SCRIPT_NAME.test(first) ? [{ script: pathFrom(start, first) }] : [];
   if (/^(?:docker|podman)$/.test(program)) return [{ fetched: [program, ...args].join(' ') }];
   if (TAKES_FILE.test(program))
-    return args.flatMap((word, index) => (args[index - 1] === '-f' ? { script: from(start, word) } : []));
+    return args.flatMap((word, index) => (args[index - 1] === '-f' ? { script: pathFrom(start, word) } : []));
   const kinds = [INTERPRETER, WRAPPER, FETCHER, PACKAGE_MANAGER];
   if (!kinds.some((kind) => kind.test(program))) return own;
 
@@ -145,10 +154,10 @@ function ofWords([first = '', ...args]: readonly string[], start: string, depth:
     if (word === '-m')
       return [
         ...targets,
-        ...['.py', '/__main__.py'].map((end) => ({ script: from(cwd, next.replaceAll('.', '/') + end) })),
+        ...['.py', '/__main__.py'].map((end) => ({ script: pathFrom(cwd, next.replaceAll('.', '/') + end) })),
       ];
-    if (FOLDER_OPTION.test(word)) cwd = from(cwd, next);
-    if (PRELOAD.test(word) && SCRIPT_NAME.test(next)) targets.push({ script: from(cwd, next) });
+    if (FOLDER_OPTION.test(word)) cwd = pathFrom(cwd, next);
+    if (PRELOAD.test(word) && SCRIPT_NAME.test(next)) targets.push({ script: pathFrom(cwd, next) });
     const ofProgram = OWN_WITH_VALUE.flatMap(([name, option]) => (name.test(program) ? option : []));
     if ([FOLDER_OPTION, WITH_VALUE, PRELOAD, ...ofProgram].some((option) => option.test(word))) index++;
     else if (!/^(?:-|\w+=|\d+\w?$)/.test(word) && !SUBCOMMAND.test(word))
@@ -174,13 +183,15 @@ function ofOperand(
     return [{ fetched: operand }, ...(INTERPRETER.test(name) ? ofWords([name, ...rest], cwd, depth + 1) : [])];
   }
   const isPackageScript = (PACKAGE_MANAGER.test(program) || program === 'bun') && !/[./]/.test(operand);
-  if (isPackageScript && !INTERPRETER.test(operand)) return [{ script: from(cwd, 'package.json') }];
+  if (isPackageScript && !INTERPRETER.test(operand)) return [{ script: pathFrom(cwd, 'package.json') }];
   if (!INTERPRETER.test(program)) return ofWords(words, cwd, depth + 1);
   // Node adds the ending itself.
   const endings = /^node(?:js)?$/.test(program) && /(?:^|\/)[\w-]+$/.test(operand) ? ['', '.js'] : [''];
-  return endings.map((ending) => ({ script: from(cwd, operand + ending) }));
+  return endings.map((ending) => ({ script: pathFrom(cwd, operand + ending) }));
 }
 
-function from(folder: string, path: string): string {
-  return folder === '.' || /^(?:[/~$\ue000\ue001]|[a-z]:)/i.test(path) ? path : `${folder}/${path}`;
+/** The path as it is from the project, given the folder that the command runs in. */
+function pathFrom(folder: string, path: string): string {
+  const whole = folder === '.' || /^(?:[/~$\ue000\ue001]|[a-z]:)/i.test(path) ? path : `${folder}/${path}`;
+  return whole.length > LONGEST_PATH ? UNKNOWN : whole;
 }

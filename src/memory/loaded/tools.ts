@@ -123,8 +123,8 @@ const TABLE = {
     ],
     home: [
       ...under('Documents/Cline', 'Rules/ Workflows/ Hooks/ Plugins/'),
-      ...under('.cline', 'rules/ hooks/ skills/ agents/ plugins/ cron/ data/workflows/'),
-      '.agents/AGENTS.md',
+      ...under('.cline', 'rules/ hooks/ skills/ agents/ plugins/ cron/ workflows/ data/workflows/'),
+      ...under('.agents', 'AGENTS.md skills/'),
     ],
   },
   roo: {
@@ -133,9 +133,12 @@ const TABLE = {
       AGENTS_MD,
       SHARED_SKILLS,
       ...anyDepth('.roo/', '.roorules', '.roorules-*', '.roomodes', '.rooignore'),
-      ...anyDepth('AGENT.md', 'AGENTS.local.md', '.clinerules', '.clinerules-*'),
+      ...anyDepth('AGENT.md', 'AGENTS.local.md', '.clinerules', '.clinerules-*', '.agents/skills-*'),
     ],
-    home: under('.roo', 'rules/ rules-* commands/ skills/'),
+    home: [
+      ...under('.roo', 'rules/ rules-* commands/ skills/ skills-* tools/'),
+      ...under('.agents', 'skills/ skills-*'),
+    ],
   },
   kiro: {
     title: 'Kiro',
@@ -145,7 +148,7 @@ const TABLE = {
   },
   junie: {
     title: 'Junie',
-    loads: [AGENTS_MD, ...anyDepth('.junie/', '.aiignore', '.aiassistant/rules/')],
+    loads: [AGENTS_MD, SHARED_SKILLS, ...anyDepth('.junie/', '.aiignore', '.aiassistant/rules/')],
     memory: ['**/.junie/memory/'],
     state: ['.junie/plans'],
     home: under('.junie', 'AGENTS.md mcp/ commands/ agents/ skills/'),
@@ -160,9 +163,16 @@ const TABLE = {
     title: 'Continue',
     loads: [
       AGENTS_MD,
+      CLAUDE_SKILLS,
+      'CODEX.md',
+      '.prompts/',
       ...anyDepth('AGENT.md', 'CLAUDE.md', 'rules.md', '.continue/', '.continuerules', '.continuerc.json'),
+      ...anyDepth('.continueignore', '.claude/settings.json', '.claude/settings.local.json'),
     ],
-    home: under('.continue', 'config.yaml rules/ prompts/ mcpServers/'),
+    home: [
+      ...under('.continue', 'config.yaml config.ts settings.json rules/ prompts/ mcpServers/'),
+      '.claude/settings.json',
+    ],
   },
   openclaw: {
     title: 'OpenClaw',
