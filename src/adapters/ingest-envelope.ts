@@ -32,7 +32,7 @@ function timestamp(value: unknown): string | undefined {
     return given === undefined ? undefined : isoTime(given);
   } catch (error) {
     if (!(error instanceof MnemaError)) throw error;
-    throw new MnemaError(error.code, `the timestamp ${error.message}`, error.remedy);
+    throw new MnemaError(error.code, `the timestamp ${error.message}`, error.remedy, error);
   }
 }
 

@@ -6,7 +6,7 @@ import { warn } from '../write/warn.ts';
 
 /** By the folder that a wrapper was given, so that the wrappers of a process share their syncs. */
 const opened = new Map<string, Trail>();
-/** By their own folders. */
+/** The trails that were used since the last seal, by their own folders. */
 const unsealed = new Map<string, Trail>();
 
 /** The trail is looked for at the first call, so that wrapping at the top of a module touches no disk. */
@@ -26,7 +26,7 @@ function openedAt(folder: string): Trail {
   return trail;
 }
 
-/** A call that is still running by now will never end. A process that ends in another way leaves its events in the journal, for the next seal. */
+/** Runs when the event loop is empty, so no call is cut short. A process that ends in another way leaves its events pending. */
 function sealAll(): void {
   for (const trail of unsealed.values())
     trail.seal().catch((error: unknown) => warn(`the events for ${trail.folder} stay pending`, error));
