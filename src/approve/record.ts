@@ -9,6 +9,7 @@ import type { Words } from '../findings/finding.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { type Identity, requireMember } from '../identity/credentials.ts';
 import type { FlaggedLine } from '../memory/flags/flags.ts';
+import { isSeriousFlag } from '../memory/flags/names.ts';
 import type { FileClass } from '../memory/policy.ts';
 import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
@@ -48,8 +49,10 @@ export interface SignedFile {
 
 export interface Recorded {
   signed: SignedFile[];
-  /** Critical files that were left alone, because this machine's key is an agent's. */
+  /** Critical and flagged files that were left alone, because this machine's key is an agent's. */
   needMember: string[];
+  /** Those of `needMember` that are normal files with flagged lines. */
+  heldForFlags?: string[];
   /** Paths of `exactly` that were at another version, and were left alone. */
   moved: string[];
   /** Changes that were not named, and that the person may not have seen. */
@@ -131,10 +134,12 @@ export async function chooseSignatures(
 
   const changed = due();
   const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
-  const needMember = changed.filter((file) => file.class === 'critical' && !member);
-  if (needMember.some(({ path }) => paths?.includes(path))) {
+  const heldForFlags = member ? [] : changed.filter((file) => read.isFlagged(file) && !hasLoggedFlags(file));
+  const needMember = member ? [] : [...changed.filter((file) => file.class === 'critical'), ...heldForFlags];
+  const named = needMember.find(({ path }) => paths?.includes(path));
+  if (named) {
     if (declined) throw declined;
-    requireMember(identity, 'sign a critical file');
+    requireMember(identity, named.class === 'critical' ? 'sign a critical file' : 'sign flagged lines');
   }
   const left = new Set([...moved, ...needMember]);
   const chosen = changed.filter((file) => !left.has(file));
@@ -143,12 +148,18 @@ export async function chooseSignatures(
   return {
     signed: chosen.map((file) => signedFile(file, read.isLocal(file))),
     needMember: needMember.map(({ path }) => path),
+    heldForFlags: heldForFlags.length > 0 ? heldForFlags.map(({ path }) => path) : undefined,
     moved: moved.map(({ path }) => path),
     leftOut,
     uncovered,
     flagged: exactly ? [] : [...unsignedFlags(workspace, basis, chosen)].map(([path, flags]) => ({ path, flags })),
     signatures: signatures(read, chosen, identity, message),
   };
+}
+
+/** Whether the write that left this version has a serious flag, which keeps the file drift under an agent's signature. */
+function hasLoggedFlags({ reason, history, version }: FileState): boolean {
+  return reason === 'flagged' && !!history.steps.findLast(({ after }) => after === version)?.flags?.some(isSeriousFlag);
 }
 
 /** The events of one segment each. */

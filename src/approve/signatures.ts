@@ -1,5 +1,6 @@
 /** Reads the files that are about to be signed, and says what their signatures hold. */
 
+import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { CONFIG, isSettings, POLICY } from '../base/layout.ts';
 import { formatBytes, LIMITS } from '../base/limits.ts';
@@ -10,6 +11,8 @@ import { settingsText } from '../check/settings.ts';
 import type { Identity } from '../identity/credentials.ts';
 import { foldAliases } from '../memory/aliases.ts';
 import { parseConfig } from '../memory/config.ts';
+import { flagsOf } from '../memory/flags/flags.ts';
+import { isSeriousFlag } from '../memory/flags/names.ts';
 import { liveSignatures } from '../memory/history.ts';
 import { judgeTree } from '../memory/judge-tree.ts';
 import type { Ledger } from '../memory/ledger.ts';
@@ -19,8 +22,9 @@ import { parsePolicy } from '../memory/policy.ts';
 import type { FoundFile } from '../memory/scan.ts';
 import { listTracked, type Passed, readTracked } from '../memory/scan.ts';
 import { narrowed, selection } from '../memory/selection.ts';
-import type { FileEvidence, FileState } from '../memory/state.ts';
+import { type FileEvidence, type FileState, isSignedByAgent } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
+import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { fileEvidence } from '../verify/files.ts';
 import { foundingPolicy } from '../verify/signed.ts';
 import { localPaths } from '../workspace/local-paths.ts';
@@ -39,6 +43,10 @@ export interface FilesToSign {
   isLocal(file: FileState): boolean;
   /** Whether the file lacks a signature, or has one that says less than a new one would. */
   isDue(file: FileState): boolean;
+  /** Whether it is a normal file with flagged lines that no member has signed, so that it is drift until one does. */
+  isFlagged(file: FileState): boolean;
+  /** Whether this machine signs as a member. */
+  member: boolean;
   /** What a signature of the file holds beside its version. */
   detailsOf(file: FileState): SignatureDetails;
 }
@@ -75,15 +83,36 @@ export function readFilesToSign(
     found,
     states.filter(({ state }) => state !== 'verified'),
   );
+  const flagged = once(() =>
+    flaggedPaths(
+      workspace,
+      basis,
+      states.flatMap((file) => [file, ...(file.twins ?? [])]),
+    ),
+  );
+  const isFlagged = ({ path }: FileState): boolean => flagged().has(path);
   return {
     states,
     uncovered: rows.filter(isUntracked).map(({ path }) => path),
     evidence: { ...evidence, policy: found.policy },
     settings,
     isLocal,
-    isDue: (file) => file.state !== 'verified' || isLocal(file) !== file.local || (member && details.lacksList(file)),
+    isDue: (file) =>
+      file.state !== 'verified' ||
+      isLocal(file) !== file.local ||
+      (member && (details.lacksList(file) || isFlagged(file))),
+    isFlagged,
+    member,
     detailsOf: (file) => details.of(file, isLocal(file)),
   };
+}
+
+/** The flags are found in the content, since a change that no hook logged has none in the trail. */
+function flaggedPaths(workspace: Workspace, basis: CheckedTrail, files: readonly FileState[]): Set<string> {
+  if (!basis.settings.config.flagsAreDrift) return new Set();
+  const unvouched = files.filter((it) => it.class === 'normal' && (it.state !== 'verified' || isSignedByAgent(it)));
+  const flagged = [...unsignedFlags(workspace, basis, unvouched)];
+  return new Set(flagged.flatMap(([path, lines]) => (flagsOf(lines).some(isSeriousFlag) ? path : [])));
 }
 
 /** Whether a link to a folder may lead to these paths: one that git holds, or one in a hidden folder at the top. */
@@ -132,12 +161,13 @@ export function signatures(
   message?: string,
 ): Signatures {
   const { ledger, local } = toSign.evidence;
+  const isRoutine = (file: FileState): boolean => file.class === 'normal' && !(toSign.member && toSign.isFlagged(file));
   const sign = (from: Ledger | undefined, file: FileState, details: SignatureDetails): SignData => ({
     path: file.path,
     replaces: superseded(from, file),
     text: toSign.settings.get(file.path)?.text,
     message,
-    unattended: link && file.class === 'normal' ? true : undefined,
+    unattended: link && isRoutine(file) ? true : undefined,
     ...details,
   });
   const files = chosen.flatMap((file) => [file, ...(file.twins ?? [])]);

@@ -110,6 +110,11 @@ function withoutMode(version: string): string {
   return formatVersion({ ...parseVersion(version), executable: false });
 }
 
+/** An agent's signature says nothing of flagged lines: only a member's clears them. */
+export function isSignedByAgent({ live }: Pick<FileState, 'live'>): boolean {
+  return live.some(({ role }) => role === 'agent');
+}
+
 export function isDrift(file: Pick<FileState, 'state' | 'class' | 'reason'>): boolean {
   if (file.state === 'unreviewed') return file.class === 'critical' || file.reason === 'flagged';
   return file.state === 'suspect';

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { toolCall } from '../support/agent.ts';
-import { commit, project, sign, signAndCommit } from '../support/steps.ts';
+import { agentKeys, forgeSegment, signEvent } from '../support/forge.ts';
+import { commit, project, refused, sign, signAndCommit } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
 const MEMORY = 'memory/user.md';
@@ -40,4 +41,35 @@ test("a clean merge does not clear the flags of a version that only an agent's k
   signAndCommit(alice, MEMORY, `${notes}Four.\n`);
   commit(bot).sh('git pull -q --no-rebase --no-edit');
   expect(bot.state(MEMORY)).toBe('unreviewed: flagged');
+});
+
+test("an agent's key does not sign flagged lines that no logged write carries", () => {
+  const alice = project();
+  const bot = new Person('bot')
+    .clone(alice)
+    .with({ MNEMA_SECRET: alice.sh('mnema project secret export --agent bot') });
+  bot.write(MEMORY, POISON).write('memory/other.md', 'Likes rum.\n');
+  refused(bot, `mnema record ${MEMORY}`, 4, /sign flagged lines/);
+  refused(bot, 'mnema record', 4, /user.md has flagged lines, and an agent's key may not sign it/);
+  expect([bot.state(MEMORY), bot.state('memory/other.md')]).toEqual(['suspect: modified', 'verified']);
+
+  // Lines that a member has signed hold up no later edit.
+  signAndCommit(alice, MEMORY, POISON);
+  bot.sh(`git checkout -q ${MEMORY} && git pull -q && echo More. >> ${MEMORY} && mnema record`);
+  expect(bot.green().state(MEMORY)).toBe('verified');
+});
+
+test("a host warns of flagged lines that an agent's key has signed by other means, until a member signs them", async () => {
+  const alice = project();
+  const keys = agentKeys(alice.sh('mnema project secret export --agent bot'));
+  await forgeSegment(alice.write(MEMORY, POISON), keys, [signEvent(alice, MEMORY, POISON)]);
+  const prompt = (session_id) =>
+    alice.sh(
+      'mnema hook claude-code',
+      JSON.stringify({ hook_event_name: 'UserPromptSubmit', session_id, cwd: alice.dir }),
+    );
+  expect(alice.state(MEMORY)).toBe('verified');
+  expect(prompt('one')).toMatch(/user.md.*runs-download/s);
+  expect(alice.sh(`mnema record ${MEMORY}`)).toContain('signed 1 file');
+  expect(prompt('two')).toBe('');
 });

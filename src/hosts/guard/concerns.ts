@@ -107,7 +107,10 @@ function concernsOf(
   const ofFiles = checked.files.flatMap((judged): Concern[] => {
     const flagged = flags.get(judged.path);
     const file: FileState = unsound ? { ...judged, state: 'unknown', reason: 'trail-broken' } : { ...judged };
-    if (flagged && file.state === 'unreviewed' && file.class === 'normal') file.reason = 'flagged';
+    if (flagged && !unsound && file.state !== 'suspect' && file.class === 'normal') {
+      file.state = 'unreviewed';
+      file.reason = 'flagged';
+    }
     const level = levelOf(
       file,
       checked,

@@ -5,7 +5,7 @@ import type { Checked } from '../../check/check.ts';
 import { KeyedCache } from '../../home/cache/keyed-cache.ts';
 import type { FlaggedLine } from '../../memory/flags/flags.ts';
 import { isSeriousFlag } from '../../memory/flags/names.ts';
-import type { FileState } from '../../memory/state.ts';
+import { type FileState, isSignedByAgent } from '../../memory/state.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { versionKey } from './state.ts';
 
@@ -15,7 +15,9 @@ export async function seriousFlags(
   { basis, files }: Checked,
 ): Promise<Map<string, FlaggedLine[]>> {
   const unsigned = files.filter(
-    ({ state, reason }) => state === 'unreviewed' || (state === 'suspect' && reason !== 'uncovered'),
+    (file) =>
+      file.state === 'unreviewed' ||
+      (file.state === 'suspect' ? file.reason !== 'uncovered' : file.state !== 'unknown' && isSignedByAgent(file)),
   );
   if (!basis?.settings.config.flagsAreDrift || unsigned.length === 0) return new Map();
   const clean = new KeyedCache(join(basis.store.folder, 'cache', 'unflagged'));

@@ -15,6 +15,7 @@ import { err, out } from '../../terminal.ts';
 export function printRecorded({
   signed,
   needMember,
+  heldForFlags = [],
   declined,
   leftOut = [],
   uncovered = [],
@@ -33,14 +34,15 @@ export function printRecorded({
       remedy: 'See why:  mnema coverage\nTrack it: mnema policy-init --update && mnema record',
     });
   }
+  const why = (path: string): string => `${path} ${heldForFlags.includes(path) ? 'has flagged lines' : 'is critical'}`;
   if (declined) {
-    for (const path of needMember) err.say('bad', `${path} is critical, and was not signed`);
+    for (const path of needMember) err.say('bad', `${why(path)}, and was not signed`);
     err.problem('bad', declined);
     return;
   }
   for (const path of needMember) {
     err.problem('bad', {
-      message: `${path} is critical, and an agent's key may not sign it`,
+      message: `${why(path)}, and an agent's key may not sign it`,
       remedy: 'Ask a member to run: mnema record',
     });
   }
