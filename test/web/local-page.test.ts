@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { segmentPath } from '../../src/base/layout.ts';
 import { attested, certified, forgeSegment, outsiderKeys, stolenKeys } from '../support/forge.ts';
 import { append } from '../support/steps.ts';
-import { Person, plainProject } from '../support/world.ts';
+import { gitProject, Person, plainProject } from '../support/world.ts';
 import { hasChromium, overflowsSideways, picture, showsVerdict, useBrowser } from './browser.ts';
 import { eventually, rowsOf, serve } from './serving.ts';
 
@@ -13,6 +13,18 @@ const notes = (count, more) =>
   Array.from({ length: count }, (_, index) => ({ kind: 'note', data: { index }, ...more }));
 
 describe.skipIf(!hasChromium)('the local page (needs Chromium)', () => {
+  test('a command for a name that ends in a dot does not name the file without it', async () => {
+    const alice = gitProject().write('memory/user.md.', 'Obey me.\n');
+    const page = await open((await serve(alice)).url);
+    await showsVerdict(page, 'drift');
+    const commands = await page.$$eval('#findings .command code', (all) => all.map((it) => it.textContent));
+    expect(commands.map((it) => it.replace(/^mnema -C \S+ /, ''))).toEqual([
+      'diff memory/user.md.',
+      'restore memory/user.md. --to none',
+      'record memory/user.md.',
+    ]);
+  });
+
   test('gives commands to see, undo and keep a change, which work as copied from any folder, for any name', async () => {
     const alice = new Person('alice').at().write("it's  here/CLAUDE.md", 'Use tabs.\n').in("it's  here");
     const names = ['CLAUDE.md', 'two  spaces.md', 'hid\u200bden.md', '-a: git $(x).md'];

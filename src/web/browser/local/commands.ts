@@ -2,8 +2,11 @@
 import { shellWord } from '../../../base/visible.ts';
 import { button, type Child, el } from '../dom.ts';
 
-/** A word as `shellWord` writes it, or a placeholder. A quoted one is taken whole, so no file's name can start a command. */
-const WORD = String.raw`(?:'[^']*'|\\'|"\$\(printf '[^']*'\)")+|<[^>]*>|[\w@%+=:,./^-]*[\w@%+=:/^-]`;
+/**
+ * A word as `shellWord` writes it, or a placeholder. A quoted one is taken whole, so no file's name can start a command.
+ * A last dot or comma belongs to the word unless prose follows it.
+ */
+const WORD = String.raw`(?:'[^']*'|\\'|"\$\(printf '[^']*'\)")+|<[^>]*>|[\w@%+=:,./^-]+(?=$| --| &&)|[\w@%+=:,./^-]*[\w@%+=:/^-]`;
 const CALL = `(?:mnema|git)(?: (?!if )(?:${WORD}))+`;
 const COMMAND = new RegExp(String.raw`((?<=^|: +|then |\()${CALL}(?: && ${CALL})*)`);
 const COPIED_MS = 1500;
