@@ -110,6 +110,10 @@ test('the keys that a host rewrites are no part of a version, and all others are
   const codex = (text) => hashed('.codex/config.toml', text);
   expect(codex('model = "a"\nnotify = ["x"]\n[projects."/a"]\ntrust_level = "trusted"')).toBe(codex('notify = ["x"]'));
   expect(codex('notify = ["y"]')).not.toBe(codex('notify = ["x"]'));
+  expect([codex(`${'a.'.repeat(400)}b = 1`), codex(`${'a.'.repeat(50_000)}b = 1`)]).toEqual([
+    expect.any(String),
+    undefined,
+  ]);
 });
 
 test('going back to a version keeps the rewritten keys as they are now', () => {

@@ -60,7 +60,7 @@ export function withoutRewrittenKeys(path: string, bytes: Uint8Array | undefined
 
 /** The settings without these keys; null if nothing else is left. Undefined if the file cannot be parsed. */
 export function withoutKeys(path: string, bytes: Uint8Array, keys: readonly string[]): Uint8Array | null | undefined {
-  const settings = parseHostSettings(path, bytes);
+  const settings = parseToRewrite(path, bytes);
   if (!settings) return undefined;
   const rest = omit(settings, '', keys);
   return Object.keys(rest).length === 0 ? null : formatSettings(path, rest);
@@ -73,7 +73,7 @@ export function withPresentKeys(
   present: Uint8Array,
   keys: readonly string[],
 ): Uint8Array | null {
-  const [settings, now] = [version ? parseHostSettings(path, version) : {}, parseHostSettings(path, present)];
+  const [settings, now] = [version ? parseToRewrite(path, version) : {}, parseToRewrite(path, present)];
   if (!settings || !now) return version;
   const copy = (from: unknown, to: Record<string, unknown>, [name = '', ...below]: string[]): boolean => {
     if (!isRecord(from) || !Object.hasOwn(from, name)) return false;
@@ -84,6 +84,15 @@ export function withPresentKeys(
   };
   const copied = keys.filter((key) => copy(now, settings, key.split('.')));
   return copied.length > 0 ? formatSettings(path, settings) : version;
+}
+
+/** Undefined also for settings that are too deep to be written out by recursion. TOML's dotted keys nest without limit. */
+function parseToRewrite(path: string, bytes: Uint8Array): Record<string, unknown> | undefined {
+  const settings = parseHostSettings(path, bytes);
+  let level: unknown[] = [settings];
+  for (let depth = 0; depth <= LIMITS.jsonDepth && level.length > 0; depth++)
+    level = level.flatMap((value) => (typeof value === 'object' && value !== null ? Object.values(value) : []));
+  return level.length === 0 ? settings : undefined;
 }
 
 function formatSettings(path: string, settings: Record<string, unknown>): Uint8Array {
