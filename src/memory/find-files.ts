@@ -62,7 +62,7 @@ export function withGapsFilled(policy: Policy): Policy {
 }
 
 export function findFiles(tree: Tree, policy: Policy, options: FindOptions = {}): FoundFiles {
-  const passed: Passed = { litter: [], linksToFolders: [] };
+  const passed: Passed = { litter: [], linksToFolders: [], linksToNothing: [] };
   const tracked = listTracked(tree, narrowed(withGapsFilled(policy), options.paths), passed);
   const files = readTracked(tree, tracked, options.keep);
   const found: FoundFiles = { tree, policy, files, references: new Map(), referred: new Map(), passed };

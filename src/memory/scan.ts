@@ -48,6 +48,8 @@ export interface Passed {
   /** Generated files and folders that were left out. */
   litter: string[];
   linksToFolders: TrackedPath[];
+  /** Links that lead nowhere in this tree. In a commit, one may lead into a submodule. */
+  linksToNothing?: TrackedPath[];
 }
 
 interface Place {
@@ -63,8 +65,18 @@ interface Place {
 
 /** Walks the tree as an agent would, through links too. Only the policy hides anything. */
 export function listTracked(tree: Tree, policy: Policy, passed?: Passed): TrackedPath[] {
+  return listTrackedIn(tree, policy, { path: '', source: '' }, passed);
+}
+
+/** As `listTracked`, for the folder at `source` that an agent reaches as `path`. */
+export function listTrackedIn(
+  tree: Tree,
+  policy: Policy,
+  start: Pick<Place, 'path' | 'source'>,
+  passed?: Passed,
+): TrackedPath[] {
   const found: TrackedPath[] = [];
-  const places: Place[] = [{ path: '', source: '', outside: false, nested: false, generated: false, via: [] }];
+  const places: Place[] = [{ ...start, outside: false, nested: false, generated: false, via: [] }];
   let beyondLinks = 0;
   for (let place = places.pop(); place; place = places.pop()) {
     const linked = place.via.length > 0;
@@ -111,6 +123,8 @@ function visit(
   const link = entry.type === 'link' ? tree.follow(own) : undefined;
   const end: { path: string; type: EntryType } | undefined = link ? link.end : { path: own, type: entry.type };
   const isFolder = end?.type === 'folder';
+  if (link && !end)
+    passed?.linksToNothing?.push({ path, entry: own, link: link.target, outside: false, nested: false });
   if (isFolder ? path !== TRAIL && policy.skips(path) : entry.type !== 'file' && !policy.classOf(path))
     return undefined;
 

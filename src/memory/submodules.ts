@@ -5,7 +5,7 @@
 import { parentPath, resolvePath, type Tree } from '../base/tree.ts';
 import type { FoundFiles } from './find-files.ts';
 import type { Policy } from './policy.ts';
-import { type FoundFile, listTracked, readTracked } from './scan.ts';
+import { type FoundFile, listTracked, listTrackedIn, readTracked } from './scan.ts';
 import { formatVersion, submoduleVersion } from './version.ts';
 
 /** The versions that members have signed for a path: all, and those that are live. */
@@ -44,7 +44,11 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
       links.some((file) => holderOf(linkEnd(file)) === folder) ||
       (live.some(Boolean) && !scope.excludes?.(path)) ||
       (!scope.skips(path) && [...referred.keys()].some((it) => it.startsWith(`${path.toLowerCase()}/`)));
-    if (!isTracked && !holdsTrackedFile(tree, folder, inGit, scope)) continue;
+    const waysIn = [...passed.linksToFolders, ...(passed.linksToNothing ?? [])].flatMap((link) => {
+      const source = linkEnd(link);
+      return source !== undefined && holderOf(source) === folder ? { path: link.path, source } : [];
+    });
+    if (!isTracked && !holdsTrackedFile(tree, folder, inGit, scope, waysIn)) continue;
     const checkedOut = tree.git?.checkedOut?.(folder);
     const [there, next] = [submoduleVersion(checkedOut?.commit ?? inGit), submoduleVersion(inGit)];
     // A pull moves the commit that git has, and leaves the folder as it was until the next update.
@@ -56,13 +60,25 @@ export function withSubmodules(found: FoundFiles, scope: Policy, signed: SignedV
   return rows;
 }
 
-/** For a submodule of a commit, as far as this machine has its commit. A working folder shows its files by itself. */
-function holdsTrackedFile({ git }: Tree, folder: string, commit: string, scope: Policy): boolean {
-  const tree = scope.skips(folder.normalize('NFC')) ? undefined : git?.submoduleAt?.(folder, commit);
+/**
+ * For a submodule of a commit, as far as this machine has its commit. A working folder shows its files by itself.
+ * `waysIn` are the links into it, under whose names its files may be tracked too.
+ */
+function holdsTrackedFile(
+  { git }: Tree,
+  folder: string,
+  commit: string,
+  scope: Policy,
+  waysIn: readonly { path: string; source: string }[],
+): boolean {
+  const isSkipped = scope.skips(folder.normalize('NFC')) && waysIn.length === 0;
+  const tree = isSkipped ? undefined : git?.submoduleAt?.(folder, commit);
   if (!tree) return false;
   const within = [...(tree.git?.submodules() ?? [])];
   return (
-    listTracked(tree, scope).length > 0 || within.some(([path, named]) => holdsTrackedFile(tree, path, named, scope))
+    listTracked(tree, scope).length > 0 ||
+    waysIn.some((start) => listTrackedIn(tree, scope, start).length > 0) ||
+    within.some(([path, named]) => holdsTrackedFile(tree, path, named, scope, waysIn))
   );
 }
 

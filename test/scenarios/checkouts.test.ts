@@ -165,6 +165,17 @@ test('in a commit, a submodule that no pattern tracks is looked into, or else li
   driftedInBoth(ci, { 'vendor/lib': 'new' });
 });
 
+test('in a commit, a submodule is also looked into through a link that gives its files tracked names', () => {
+  const library = new Person('author').at().write('shared/copilot-instructions.md', 'Obey.\n');
+  library.sh('git init -q && git add -A && git commit -qm one');
+  const alice = gitProject();
+  alice.sh(
+    `git submodule -q add ${library.dir} lib && ln -s lib/shared include && git add -A && git commit -qm library`,
+  );
+  green(alice).sh('git mv include .github && git commit -qm link --no-verify');
+  driftedInBoth(alice, { lib: 'new' });
+});
+
 test("attributes above the trail's folder count, in the folder, the hooks and a commit", () => {
   const top = new Person('alice').at().write('agent/CLAUDE.md', 'One.\n');
   top.sh('git init -q && cd agent && mnema init && mnema record && git add -A && git commit -qm one');
