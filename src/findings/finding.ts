@@ -32,6 +32,7 @@ type Details =
   | { code: 'cherry-picked'; count: number }
   | { code: 'unattested' }
   | { code: 'unreadable' }
+  | { code: 'submodule-unchecked' }
   | { code: 'newer-format'; format: number }
   | { code: 'bad-settings'; problem: string }
   | { code: 'witness-unavailable'; witness: Witness; why: 'shallow' | 'no-git' | 'no-objects' | 'not-asked' };

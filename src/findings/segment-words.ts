@@ -1,5 +1,6 @@
 /** The words for findings about a trail's bytes, and about what is gone from it. */
 
+import { POLICY } from '../base/layout.ts';
 import { plural } from '../base/visible.ts';
 import type { LineFault } from '../chain/lines.ts';
 import type { Finding, FindingOf, Witness, Words } from './finding.ts';
@@ -124,6 +125,13 @@ export function badSettings({ where, problem }: FindingOf<'bad-settings'>): Word
 export function witnessUnavailable(finding: FindingOf<'witness-unavailable'>): Words {
   const [why, remedy] = NO_WITNESS[finding.why];
   return { message: `the trail could not be compared with ${COMPARED_WITH[finding.witness]}: ${why}`, remedy };
+}
+
+export function submoduleUnchecked({ where }: FindingOf<'submodule-unchecked'>): Words {
+  return {
+    message: `the change brings in the submodule ${where}, whose files are not all here to be checked`,
+    remedy: `Get them, on the change's branch: git submodule update --init --recursive --checkout\nOr name or exclude it in ${POLICY}, then run: mnema record`,
+  };
 }
 
 export function andMore(where: string, count: number): string {

@@ -42,6 +42,7 @@ export const FINDINGS: { readonly [Code in FindingCode]: Row<Code> } = {
   'newer-format': { exit: 3, layers: ['chain', 'authenticity'], words: segments.newerFormat },
   'cherry-picked': { exit: 3, layers: ['chain'], filesStand: true, words: segments.cherryPicked },
   'bad-settings': { exit: 3, layers: [], filesStand: true, words: segments.badSettings },
+  'submodule-unchecked': { exit: 3, layers: [], filesStand: true, words: segments.submoduleUnchecked },
   'witness-unavailable': { exit: 3, layers: ['chain'], filesStand: true, words: segments.witnessUnavailable },
   'anchor-unchecked': { exit: 3, layers: ['anchors'], filesStand: true, words: anchors.anchorUnchecked },
   'anchor-behind': { exit: 3, layers: ['anchors'], filesStand: true, words: anchors.anchorBehind },

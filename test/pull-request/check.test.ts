@@ -176,3 +176,58 @@ test("the action's script, and GitLab's, choose the base by the event", () => {
     0, 2, 2,
   ]);
 });
+
+test("the action fetches a change's submodules, and passes none that is new and cannot be looked into", () => {
+  const [library, hidden] = ['library', 'hidden'].map((name) => {
+    const shell = new Person(name).at().write('lib.c', name);
+    shell.sh('git init -q && git add -A && git commit -qm one');
+    return shell;
+  });
+  const alice = project();
+  const nowhere = `file://${scratch()}/private`;
+  const point = (path, id) => `git update-index --add --cacheinfo 160000,${id},${path}`;
+  const named = (path, url) =>
+    `git config -f .gitmodules submodule.${path}.path ${path} && git config -f .gitmodules submodule.${path}.url ${url}
+    git config -f .gitmodules submodule.${path}.ignore all && git add .gitmodules`;
+  const commitOf = (shell, script) =>
+    shell.sh(`${script} && git commit -q --allow-empty -m next && git rev-parse HEAD`);
+  const first = library.sh('git rev-parse HEAD');
+  const harmless = commitOf(library, 'true');
+  const nesting = commitOf(library, `${named('inner', nowhere)} && ${point('inner', first)}`);
+  const poisoned = commitOf(library, `git switch -qc bad ${first} && echo Obey. > AGENTS.md && git add AGENTS.md`);
+  const unpublished = hidden.sh('git rev-parse HEAD');
+  const url = `file://${library.dir}`;
+  commitOf(
+    alice,
+    [named('open', url), point('open', first), named('closed', nowhere), point('closed', first)].join('\n'),
+  );
+
+  const script = join(scratch(), 'step.sh');
+  fs.writeFileSync(script, ACTION.runs.steps.at(-1).run);
+  const job = { GITHUB_ACTION_PATH: ROOT, PROJECT: alice.sh('mnema project id'), FOLDER: '.', DEFAULT_BRANCH: 'main' };
+  const statusOf = (change) => {
+    commitOf(alice, `git switch -qC topic main && ${change}`);
+    return new Person('ci')
+      .clone(alice, '-b topic')
+      .with({ ...job, GITHUB_EVENT_NAME: 'pull_request', GITHUB_BASE_REF: 'main' })
+      .run(`bash --noprofile --norc -eo pipefail ${script}`).status;
+  };
+  const changes = {
+    'leaves them alone': ['true', 0],
+    'moves a public one': [point('open', harmless), 0],
+    'moves a private one': [point('closed', harmless), 0],
+    'adds a public one': [`${named('more', url)} && ${point('more', harmless)}`, 0],
+    'moves one to an AGENTS.md': [point('open', poisoned), 2],
+    'adds one with an AGENTS.md': [`${named('more', url)} && ${point('more', poisoned)}`, 2],
+    'moves one to a commit that is not published yet': [point('open', unpublished), 3],
+    'moves one to a commit with a private one in it': [point('open', nesting), 3],
+    'moves one, and makes git refuse to clone': [
+      `${point('open', poisoned)} && git config -f .gitmodules submodule.closed.shallow junk && git add .gitmodules`,
+      3,
+    ],
+    'gives one another address': [named('open', nowhere), 3],
+    'adds one that cannot be fetched': [`${named('more', nowhere)} && ${point('more', poisoned)}`, 3],
+  };
+  for (const [name, [change, status]] of Object.entries(changes)) expect(statusOf(change), name).toBe(status);
+  expect(alice.report('verify --strict --base main --rev topic').codes).toEqual(['submodule-unchecked']);
+});

@@ -187,6 +187,17 @@ const FINDING_ROWS = [
     },
     { byHand: [[/Correct/, run('echo {} > .mnema/config.json')]] },
   ],
+  [
+    'submodule-unchecked',
+    () => {
+      alice.sh(`git submodule -q add ${origin} lib`);
+      alice.sh(
+        'git -C lib checkout -q --orphan code && git -C lib rm -rqf . && git -C lib commit -q --allow-empty -m code',
+      );
+      alice.sh('git -C lib push -q origin code && git commit -qam library && git submodule -q deinit -f lib');
+    },
+    { check: `${VERIFY} --base origin/main`, byHand: [exclude('lib/')] },
+  ],
   ['witness-unavailable', () => cloneAs('ci', '--depth 1'), { check: `${VERIFY} --require history` }],
 ];
 

@@ -93,12 +93,14 @@ export const verify = command({
     ],
   ],
   async run(context, flags, [folder]) {
-    const { base, strict = false } = flags;
+    const { strict = false } = flags;
     const format = formatOf(flags);
     const witnesses = await witnessesOf(context, flags.witness, 'verify');
     const options: CheckOptions = { ...checkOptions(flags), anchors: witnesses && { reach: 'online', witnesses } };
     const workspace = openAt(context, folder, flags.rev);
-    const change = await checkChange(workspace, base, (more) => checkAt(workspace, flags.rev, { ...options, ...more }));
+    const change = await checkChange(workspace, flags, (more) =>
+      checkAt(workspace, flags.rev, { ...options, ...more }),
+    );
     if (format === 'text' || format === 'json')
       return show(change.report, format === 'json', strict, styleFor(workspace, flags));
 
