@@ -103,7 +103,8 @@ export async function overview(args: readonly string[], group: string): Promise<
     .epilogue(EXIT_CODES)
     .version(packageVersion())
     .recommendCommands()
-    .strict();
+    // yargs prints the completion script, and would then refuse that word as an unknown argument.
+    .strict(args[0] !== 'completion');
   const parsed = await all.parseAsync();
   if (parsed.help || parsed.version || parsed.getYargsCompletions !== undefined || args.includes('completion'))
     return EXIT.intact;

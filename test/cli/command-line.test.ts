@@ -69,6 +69,14 @@ test('memory verify counts the logged files that it fails for', async () => {
   });
 });
 
+test('printing the completion script succeeds, with nothing on standard error', () => {
+  expect(alice.run('mnema completion')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('_mnema_yargs_completions'),
+    stderr: '',
+  });
+});
+
 test('bash completes commands, subcommands and flags', ({ skip }) => {
   needs(skip, 'bash');
   const complete = (line) =>
