@@ -12,7 +12,7 @@ inputs:
     description: The folder that holds .mnema
     default: .
   submodules:
-    description: As for actions/checkout. Without it, only the public submodules that a change adds or moves are fetched
+    description: As for actions/checkout. With `recursive`, files that agents load from any submodule are checked too
     default: "false"
 
 runs:
@@ -59,16 +59,5 @@ runs:
             exit 4
             ;;
         esac
-        # Fetch each submodule that the change touches, with no credentials. mnema judges what a failure leaves unchecked.
-        if [ -n "$base" ]; then
-          while IFS= read -r -d '' entry; do
-            path=":(literal)${entry#*$'\t'}"
-            git diff-tree -r --quiet --ignore-submodules=none "refs/remotes/origin/$base" HEAD -- "$path" .gitmodules ||
-              GIT_TERMINAL_PROMPT=0 git -c protocol.allow=never -c protocol.https.allow=always \
-                -c url.https://github.com/.insteadOf=git@github.com: \
-                submodule --quiet update --init --recursive --checkout --depth 1 -- "$path" </dev/null ||
-              echo "A submodule could not be fetched"
-          done < <(git ls-files -z --stage -- "$FOLDER" | grep -z '^160000 ')
-        fi
         node "$GITHUB_ACTION_PATH/dist/cli/mnema.cjs" verify --strict --format github --trust "$PROJECT" \
           --require history ${base:+"--base=refs/remotes/origin/$base"} -- "$FOLDER"

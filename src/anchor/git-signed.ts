@@ -166,7 +166,7 @@ export class GitSigned implements Provider {
   private async fetch(): Promise<Map<string, string>> {
     await fetchLimited(this.gitdir, ['--prune', '--', this.url, `+${BRANCHES}/*:${BRANCHES}/*`], this.run);
     if (listFolder(join(this.gitdir, 'objects/pack')).length > MOST_PACK_FILES)
-      spawnGit(this.run.cwd, ['repack', '-adq'], { env: this.run.env });
+      gitIn(this.run.cwd, this.run.env)(['repack', '-adq']);
     const refs = this.local('for-each-ref', '--format=%(refname) %(objectname)', BRANCHES);
     return new Map(refs.map((line) => [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)]));
   }
