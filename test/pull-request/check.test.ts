@@ -177,7 +177,7 @@ test("the action's script, and GitLab's, choose the base by the event", () => {
   ]);
 });
 
-test("the action fetches a change's submodules, and passes none that is new and cannot be looked into", () => {
+test('the action passes no submodule that is new and cannot be looked into, and fetches none by itself', () => {
   const [library, hidden] = ['library', 'hidden'].map((name) => {
     const shell = new Person(name).at().write('lib.c', name);
     shell.sh('git init -q && git add -A && git commit -qm one');
@@ -205,10 +205,13 @@ test("the action fetches a change's submodules, and passes none that is new and 
   const script = join(scratch(), 'step.sh');
   fs.writeFileSync(script, ACTION.runs.steps.at(-1).run);
   const job = { GITHUB_ACTION_PATH: ROOT, PROJECT: alice.sh('mnema project id'), FOLDER: '.', DEFAULT_BRANCH: 'main' };
-  const statusOf = (change) => {
+  const fetchEach = `for path in open more; do
+    git -c protocol.file.allow=always submodule -q update --init --recursive -- $path || true; done`;
+  const statusOf = (change, fetch = fetchEach) => {
     commitOf(alice, `git switch -qC topic main && ${change}`);
-    return new Person('ci')
-      .clone(alice, '-b topic')
+    const ci = new Person('ci').clone(alice, '-b topic');
+    ci.sh(fetch);
+    return ci
       .with({ ...job, GITHUB_EVENT_NAME: 'pull_request', GITHUB_BASE_REF: 'main' })
       .run(`bash --noprofile --norc -eo pipefail ${script}`).status;
   };
@@ -229,5 +232,6 @@ test("the action fetches a change's submodules, and passes none that is new and 
     'adds one that cannot be fetched': [`${named('more', nowhere)} && ${point('more', poisoned)}`, 3],
   };
   for (const [name, [change, status]] of Object.entries(changes)) expect(statusOf(change), name).toBe(status);
+  expect(statusOf(changes['adds a public one'][0], 'true')).toBe(3);
   expect(alice.report('verify --strict --base main --rev topic').codes).toEqual(['submodule-unchecked']);
 });

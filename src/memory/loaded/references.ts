@@ -43,9 +43,6 @@ const PLUGIN_PARTS = '{skills,agents,commands,rules,output-styles,hooks/hooks.js
 
 const MANIFEST =
   /(?:^|\/)(?:package\.json|pyproject\.toml|Cargo\.toml|go\.(?:mod|sum)|requirements[\w-]*\.txt|Gemfile|pom\.xml|composer\.json|deno\.jsonc?|[\w.-]+(?:\.lockb?|-lock\.(?:json|yaml)))$/i;
-/** These two are text, since V8 builds a literal's Unicode classes whenever it parses the file. */
-const IMPORT = String.raw`(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})`;
-const PATH_START = String.raw`^[\p{L}\p{N}._~/-]`;
 const BUILD_OUTPUT = /(?:^|\/)(?:dist|build|target|out|\.next)\//i;
 
 export function readReferences(file: Referrer, bytes: Uint8Array, around: PathContext): ReadReferences {
@@ -142,13 +139,12 @@ function locate(
 function importsIn(markdown: string): string[] {
   if (!markdown.includes('@') && !markdown.includes('#[[')) return [];
   const prose = withoutFences(markdown).replace(/(?<![`\\])(`{1,3})[^`\n]{1,1000}\1(?!`)/g, ' ');
-  const names = Array.from(prose.matchAll(new RegExp(IMPORT, 'gu')), ([, word = '']) =>
+  const names = Array.from(prose.matchAll(/(?<![\p{L}\p{N}/@\\])@((?:\\ |[^\s\\]){1,1000})/gu), ([, word = '']) =>
     word.replace(/#.*/s, '').replaceAll('\\ ', ' '),
   );
   const trimmed = names.map((name) => name.replace(/[*)\]>,;|"'].*/s, '').replace(/[.:!?_]{1,5}$/, ''));
   const ofKiro = Array.from(markdown.matchAll(/#\[\[file:([^\]\n]{1,1000})\]\]/g), ([, name = '']) => name.trim());
-  const pathStart = new RegExp(PATH_START, 'u');
-  return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => pathStart.test(name));
+  return [...new Set([...names, ...trimmed, ...ofKiro])].filter((name) => /^[\p{L}\p{N}._~/-]/u.test(name));
 }
 
 /** A fence that is never closed hides nothing, and one in a list or in indented code ends where its indentation does. */
