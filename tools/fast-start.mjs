@@ -115,11 +115,16 @@ const sharedFs = {
   load: (id) => (id === FS ? "export default process.getBuiltinModule('node:fs');" : null),
 };
 
-/** One character beyond ASCII makes Node decode a whole file, and keep it at two bytes a character. */
+/**
+ * One character beyond ASCII makes Node decode a whole file, and keep it at two bytes a character. The bundler would
+ * undo the escapes when it prints a chunk, so they are made last.
+ */
 const asciiOnly = {
   name: 'ascii-only',
-  renderChunk: (code) =>
-    code.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  generateBundle(_, bundle) {
+    const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const chunk of Object.values(bundle)) chunk.code = chunk.code.replace(/[\u0080-\uffff]/g, escaped);
+  },
 };
 
 export const fastStart = [
