@@ -27,7 +27,8 @@ const Label = v.object({
 /** What `forget` chooses by. It stands beside the payload, whose event may be on another branch. */
 export type PayloadLabel = v.InferOutput<typeof Label>;
 
-type PayloadChoice = (label: PayloadLabel, digest: string) => boolean;
+/** `second` is the time at which the payload was kept, to the second. */
+type PayloadChoice = (label: PayloadLabel, digest: string, second: string) => boolean;
 
 export interface KeptPayload {
   label: PayloadLabel;
@@ -111,7 +112,7 @@ export class PayloadStore {
   erase(before: string | undefined, chosen: PayloadChoice, dryRun: boolean): string[] {
     return this.seconds()
       .filter((second) => before === undefined || second < before)
-      .flatMap((second) => eraseLines(this.path(second), chosen, dryRun));
+      .flatMap((second) => eraseLines(this.path(second), second, chosen, dryRun));
   }
 
   private seconds(): string[] {
@@ -157,7 +158,7 @@ function* linesOf(path: string): Generator<{ line: Uint8Array; position: number 
   }
 }
 
-function eraseLines(path: string, chosen: PayloadChoice, dryRun: boolean): string[] {
+function eraseLines(path: string, second: string, chosen: PayloadChoice, dryRun: boolean): string[] {
   const digests: string[] = [];
   const doomed: [position: number, length: number][] = [];
   let others = 0;
@@ -165,7 +166,7 @@ function eraseLines(path: string, chosen: PayloadChoice, dryRun: boolean): strin
     const label = labelIn(line);
     const digest = plainText(line.subarray(0, DIGEST_LENGTH));
     // A damaged line goes too: nobody can read it, or tell whose it is.
-    if (label && !chosen(label, digest)) others++;
+    if (label && !chosen(label, digest, second)) others++;
     else {
       doomed.push([position, line.length]);
       digests.push(digest);
