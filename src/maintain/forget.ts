@@ -93,7 +93,11 @@ export async function forget(workspace: Workspace, selection: Selection, dryRun 
 export async function forgetAgain(workspace: Workspace, dryRun = false): Promise<Forgotten> {
   const { loaded } = await EventLog.open(workspace);
   const { store } = loaded;
-  const payloads = store.payloads.erase(undefined, (_, digest) => isForgottenPayload(loaded, digest), dryRun);
+  const payloads = store.payloads.erase(
+    undefined,
+    ({ call }, digest, second) => isForgottenPayload(loaded, digest, call, second),
+    dryRun,
+  );
   const versions = [...store.content.list().keys()].filter((digest) => isForgottenVersion(loaded, digest));
   if (!dryRun) store.content.remove(versions);
   return { payloads: payloads.length, versions: versions.length, spared: 0, shared: 0 };

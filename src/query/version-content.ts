@@ -50,7 +50,7 @@ export class Versions {
       bytes && contentDigest(path, bytes) === digest ? bytes : undefined;
     return (
       this.proposed.get(digest) ??
-      (isForgottenVersion(this.loaded, digest) ? undefined : this.loaded.store.content.read(path, digest)) ??
+      this.kept(path, digest) ??
       checked(this.signedText(path, version)) ??
       checked(this.fromGit(path, link, digest, false)) ??
       checked(this.working(path)) ??
@@ -85,6 +85,12 @@ export class Versions {
   }
 
   private readonly redactor = once(() => new Redactor(this.loaded.settings?.config.redact ?? []));
+
+  /** Asking whether a version was forgotten can read all later segments, so that comes last. */
+  private kept(path: string, digest: string): Uint8Array | undefined {
+    const bytes = this.loaded.store.content.read(path, digest);
+    return bytes && !isForgottenVersion(this.loaded, digest) ? bytes : undefined;
+  }
 
   private signedText(path: string, version: string | null): Uint8Array | undefined {
     if (!isSettings(path)) return undefined;

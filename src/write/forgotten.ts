@@ -34,12 +34,14 @@ export function keptPayloads<Logged extends Pick<Event, 'at' | 'data'>>(
   { workspace, loaded }: { workspace: Workspace; loaded: LoadedTrail },
   events: readonly Logged[],
 ): Generator<[event: Logged, payload: unknown]> {
-  const wanted = events.filter(({ data }) => !isForgottenPayload(loaded, data.payload_digest));
+  const wanted = events.filter(({ at, data }) => !isForgottenPayload(loaded, data.payload_digest, data.call_id, at));
   return readPayloads(workspace, wanted);
 }
 
-export function isForgottenPayload(loaded: LoadedTrail, digest: unknown): boolean {
-  return typeof digest === 'string' && erasedAt(loaded)(digest) !== undefined;
+/** Equal payloads that belong to no call share a digest, so one that was logged `at` a later time is kept again. */
+export function isForgottenPayload(loaded: LoadedTrail, digest: unknown, call: unknown, at: string): boolean {
+  const erased = typeof digest === 'string' ? erasedAt(loaded)(digest) : undefined;
+  return erased !== undefined && (typeof call === 'string' || at <= erased);
 }
 
 /** A version that has been written or signed again since is kept again. */

@@ -147,3 +147,15 @@ test('what was forgotten is not served when a backup brings it back, and nobody 
   expect(forget(shell, '--again')).toMatchObject({ payloads: 1, versions: 2 });
   expect(kept(shell, 'APRICOT BANANA CHERRY DAMSON')).toEqual(['BANANA', 'CHERRY']);
 });
+
+test('a payload that is logged again after it was forgotten is kept, and its first event stays without it', async () => {
+  const shell = plainProject();
+  const trail = await openTrail(shell.dir, shell.options);
+  await trail.append({ kind: 'note', session: 'first', payload: 'APRICOT' });
+  expect(forget(shell, '--all').payloads).toBe(1);
+  await new Promise((resolve) => setTimeout(resolve, 1000));
+  await trail.append({ kind: 'note', session: 'second', payload: 'APRICOT' });
+  await trail.close();
+  expect(forget(shell, '--again').payloads).toBe(0);
+  expect(JSON.parse(shell.sh('mnema log --json --kind note --grep APRICOT')).session).toBe('second');
+});
