@@ -59,13 +59,13 @@ export class Trail {
 
   /** Signs the present state of tracked files. */
   async record(options: RecordOptions = {}): Promise<Recorded> {
-    await this.settle();
+    await this.idle();
     return record(this.workspace.fresh(), options);
   }
 
   /** What is wrong with the trail or the files is in the report; it is never thrown. */
   async verify({ trust, require }: VerifyOptions = {}): Promise<Report> {
-    await this.settle();
+    await this.idle();
     return toReport(await checkFolder(this.workspace.trusting(trust), { require }));
   }
 
@@ -93,8 +93,8 @@ export class Trail {
     }
   }
 
-  private async settle(): Promise<void> {
-    await (await this.opening)?.settle();
+  private async idle(): Promise<void> {
+    await (await this.opening)?.idle();
   }
 
   private writer(): Promise<Writer> {

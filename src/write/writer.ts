@@ -173,11 +173,16 @@ export class Writer {
     return this.refreshing;
   }
 
-  /** Waits for the appends and the seal that are under way, and leaves the rest pending. */
-  async settle(): Promise<void> {
+  /** Waits for the appends and the seal that are under way. The rest is still sealed when it is due. */
+  async idle(): Promise<void> {
     await this.refreshing;
     await this.flushing;
     await this.sealing;
+  }
+
+  /** As `idle`, and leaves the rest pending. */
+  async settle(): Promise<void> {
+    await this.idle();
     clearTimeout(this.timer);
     this.timer = undefined;
   }

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { initTrail, MnemaError, openTrail } from '../../dist/lib/index.js';
 import { Person, plainProject } from '../support/world.ts';
 
@@ -44,4 +44,16 @@ test('a machine without the secret verifies, and cannot write', async () => {
   const trail = await openTrail(plainProject().dir, new Person('stranger').at().options);
   expect(await trail.verify()).toMatchObject({ verdict: 'intact', hmac: 'not-checked', trust: 'first-use' });
   await expect(trail.append({ kind: 'note' })).rejects.toMatchObject({ code: 'no-secret' });
+});
+
+test('a verification does not call off the seal that is due after a while', async () => {
+  const shell = plainProject();
+  const trail = await openTrail(shell.dir, shell.options);
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => vi.useRealTimers());
+  await trail.append({ kind: 'note' });
+  expect((await trail.verify()).events.pending).toBe(1);
+  vi.advanceTimersByTime(3_600_000);
+  vi.useRealTimers();
+  expect((await trail.verify()).events.pending).toBe(0);
 });
