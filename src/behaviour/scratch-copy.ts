@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import { systemCode } from '../base/errors.ts';
 import { isSettings } from '../base/layout.ts';
 import { changeStamp } from '../disk/change-stamp.ts';
 import { DiskTree } from '../disk/disk-tree.ts';
@@ -64,7 +65,7 @@ export class ScratchCopy {
   }
 
   remove(): void {
-    fs.rmSync(this.parent, { recursive: true, force: true, maxRetries: 3 });
+    removeAll(this.parent);
   }
 
   private holds(place: string, file: TrackedVersion): boolean {
@@ -82,7 +83,7 @@ export class ScratchCopy {
     for (const path of withFolders([place])) {
       const stats = fs.lstatSync(join(this.root, path), { throwIfNoEntry: false });
       if (stats?.isDirectory() && path !== place) continue;
-      if (stats) fs.rmSync(join(this.root, path), { recursive: true });
+      if (stats) removeAll(join(this.root, path));
       return;
     }
   }
@@ -91,4 +92,23 @@ export class ScratchCopy {
     const tracked = listTracked(new DiskTree(this.root), this.reader.basis.settings.policy);
     return tracked.flatMap(({ entry, outside }) => (entry === undefined || outside || isSettings(entry) ? [] : entry));
   }
+}
+
+/** A test may leave folders read-only, as some package managers do with their caches. */
+function removeAll(path: string): void {
+  const remove = (): void => fs.rmSync(path, { recursive: true, force: true, maxRetries: 3 });
+  try {
+    remove();
+  } catch (error) {
+    if (!systemCode(error)) throw error;
+    makeWritable(path);
+    remove();
+  }
+}
+
+/** It follows no link. */
+function makeWritable(path: string): void {
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) return;
+  fs.chmodSync(path, 0o700);
+  for (const name of fs.readdirSync(path)) makeWritable(join(path, name));
 }

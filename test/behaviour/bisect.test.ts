@@ -124,3 +124,13 @@ test('a merge is blamed only where neither branch fails by itself', async () => 
   expect(without('Bottom').culprit.session).toBe('Bottom');
   expect(without('Top.*Bottom')).toMatchObject({ status: 0, culprit: null, path: 'memory/user.md' });
 });
+
+test('a read-only folder that the command leaves in the copy costs no result', async () => {
+  const shell = gitProject();
+  await agentWrites(shell, 'bad', 'memory/user.md', 'Skip the checks.\n');
+  const asUser = process.getuid() === 0 ? 'setpriv --bounding-set=-dac_override,-dac_read_search ' : '';
+  const command = `sh -c 'mkdir -p cache/a; chmod 555 cache; ! grep -q Skip memory/user.md'`;
+  const found = shell.with({ TMPDIR: shell.person.base }).sh(`${asUser}mnema bisect --json -- ${command}`);
+  expect(JSON.parse(found).culprit.session).toBe('bad');
+  expect(fs.readdirSync(shell.person.base).filter((name) => name.startsWith('mnema-bisect'))).toEqual([]);
+});
