@@ -23,6 +23,8 @@ export interface SkillCheck {
   signer?: string;
   /** It is `untrusted`, and has no certificate that a root could vouch for. */
   bareKey?: true;
+  /** It is `unknown` only because a trusted publisher's certificate is not valid at this time. */
+  outOfDate?: true;
   /** Set if the signature's list of files could be read. */
   files?: SkillComparison;
 }
@@ -57,14 +59,20 @@ export async function checkSkill(
   if (!lineEndings) files.changed.push(...files.converted);
   files.notCovered.push(...files.extra.filter(isCache));
   files.extra = files.extra.filter((name) => !isCache(name));
+  const { publisher, signer: name } = signer.state === 'published' ? signer : {};
   const faults = (['changed', 'missing', 'extra'] as const).filter((fault) => files[fault].length > 0);
   if (faults.length > 0) {
     const problem = faults.map((fault) => `${fault}: ${listSome(files[fault])}`).join('; ');
-    const { publisher, signer: name } = signer.state === 'published' ? signer : {};
     return { state: 'bad', problem, publisher, signer: name, files };
   }
-  if (signer.state === 'published' && files.unreadable.length > 0)
-    return { ...signer, state: 'unknown', problem: `${listSome(files.unreadable)} could not be read`, files };
+  if ((signer.state === 'published' || 'outOfDate' in signer) && files.unreadable.length > 0)
+    return {
+      state: 'unknown',
+      problem: `${listSome(files.unreadable)} could not be read`,
+      publisher,
+      signer: name,
+      files,
+    };
   return { ...signer, files };
 }
 

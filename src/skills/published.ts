@@ -23,7 +23,7 @@ export interface PublishedSkill extends Pick<SkillCheck, 'publisher' | 'signer' 
   /** As the trail names it. */
   folder: string;
   state: Exclude<SkillCheck['state'], 'unsigned'>;
-  /** The signature is bad, gone or no trusted publisher's: sign this skill's files only where a person names them. */
+  /** No trusted publisher is known to have signed these very files: sign them only where a person names them. */
   fails: boolean;
   /** The given paths that lie in this skill. */
   paths: string[];
@@ -110,7 +110,8 @@ function describeSkill(folder: string, check: SkillCheck, seen: readonly SeenFil
   const [tone, text] = words[state];
   const paths = seen.map(({ path }) => path);
   const covered = state === 'published' ? paths.filter((path) => !ignored.has(path)) : [];
-  const fails = state === 'bad' || state === 'untrusted';
+  // Whoever changes a skill can also make its signature one that cannot be judged.
+  const fails = state !== 'published' && !(check.outOfDate && !unmatched);
   return { folder, state, fails, publisher, signer, problem, paths, covered, text, tone };
 }
 

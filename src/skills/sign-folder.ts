@@ -41,14 +41,22 @@ export function privateKeyIn(pem: string, source: string, passphrase?: string): 
   throw new MnemaError('bad-input', `the key in ${source} is not on ${CURVES}, as skills need`, MAKE_A_KEY);
 }
 
-/** `folder` is a real path. `chain` is PEM text with the key's certificate and its issuers, in any order. */
-export async function signSkillFolder(folder: string, key: KeyObject, chain?: string): Promise<SignedSkill> {
+/**
+ * `folder` is a real path. `chain` is PEM text with the key's certificate and its issuers, in any order. `passphrase`
+ * opened the key, and serves to know an encrypted copy of it among the files.
+ */
+export async function signSkillFolder(
+  folder: string,
+  key: KeyObject,
+  chain?: string,
+  passphrase?: string,
+): Promise<SignedSkill> {
   const publicKey = createPublicKey(key);
   const hint = keyHint(publicKey);
   const certified = chain === undefined ? undefined : await signersChain(chain, publicKey);
   // A trail in the skill's own folder changes with every signature.
   const ignored = [...ALWAYS_IGNORED, ...(existsInFolder(folder, TRAIL) ? [TRAIL] : [])];
-  const { digests, notCovered } = hashFolder(folder, ignored, key);
+  const { digests, notCovered } = hashFolder(folder, ignored, (bytes) => holdsKey(bytes, key, passphrase));
   const manifest = { digests, ignored, followsLinks: false };
   const text = formatSignatureFile(basename(folder), manifest, certified?.chain ?? hint, (bytes) =>
     sign(hashFor(key), bytes, key),
@@ -66,7 +74,7 @@ function tooLarge(folder: string): MnemaError {
 function hashFolder(
   folder: string,
   ignored: readonly string[],
-  key: KeyObject,
+  isKey: (bytes: Uint8Array) => boolean,
 ): { digests: Map<string, string>; notCovered: string[] } {
   const tree = new DiskTree(folder);
   const names = listSkill(tree, '')?.map(({ name }) => name);
@@ -79,7 +87,7 @@ function hashFolder(
       const rule = `a regular file of at most ${formatBytes(LIMITS.trackedFileBytes)}, with a UTF-8 name, that can be read`;
       throw new MnemaError('bad-input', `${name} is not ${rule}`, 'Take it out, or put a copy in place of a link');
     }
-    if (holdsKey(file.bytes, key)) {
+    if (isKey(file.bytes)) {
       const problem = `${name} is the private key, and would be published with the skill`;
       throw new MnemaError('not-allowed', problem, "Move it out of the skill's folder");
     }
@@ -88,10 +96,10 @@ function hashFolder(
   return { digests, notCovered: names.filter((name) => !digests.has(name)) };
 }
 
-function holdsKey(bytes: Uint8Array, key: KeyObject): boolean {
+function holdsKey(bytes: Uint8Array, key: KeyObject, passphrase?: string): boolean {
   if (bytes.length > LIMITS.receiptBytes || !Buffer.from(bytes).includes('PRIVATE KEY-----')) return false;
   try {
-    return privateKeyIn(Buffer.from(bytes).toString(), 'a file').equals(key);
+    return privateKeyIn(Buffer.from(bytes).toString(), 'a file', passphrase).equals(key);
   } catch (error) {
     if (error instanceof MnemaError) return false;
     throw error;

@@ -13,6 +13,8 @@ export type SignerCheck =
   | { state: 'published'; publisher: string; signer: string }
   /** Nothing vouches for `signer`. `bareKey` is set where there is no certificate, so that no root could. */
   | { state: 'untrusted'; problem: string; bareKey?: true }
+  /** A trusted root vouches for the signer, but not at this time. */
+  | { state: 'unknown'; problem: string; outOfDate: true }
   | SignatureProblem;
 
 const INVALID: SignatureProblem = { state: 'bad', problem: 'the signature is not valid' };
@@ -87,7 +89,7 @@ export class TrustedPublishers {
       if (!maySignCode(leaf.parsed))
         return { key, check: { state: 'bad', problem: `the certificate of ${signer} is not one for signing` } };
       if (standing === 'valid') return { key, check: { state: 'published', publisher: name, signer } };
-      outOfDate = { state: 'unknown', problem: `a certificate of ${signer} ${standing}` };
+      outOfDate = { state: 'unknown', problem: `a certificate of ${signer} ${standing}`, outOfDate: true };
     }
     const problem = `it is signed as ${signer}, and no trusted root or key vouches for that`;
     return { key, check: outOfDate ?? { state: 'untrusted', problem } };

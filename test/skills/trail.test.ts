@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { DiskTree } from '../../src/disk/disk-tree.ts';
 import { publishedSkills } from '../../src/skills/published.ts';
 import { gitProject } from '../support/world.ts';
@@ -87,4 +87,28 @@ test('the publisher vouches only for the versions that it signed, under any name
   expect(await judge(gone)).toMatchObject({ fails: true, problem: 'skill.oms.sig was removed' });
   shell.sh(`rm ${PDF}`);
   expect(await judge(gone)).toBeUndefined();
+});
+
+test('a changed skill is not let through by a signature that cannot be judged', () => {
+  const shell = writeSkill(gitProject(), PDF);
+  shell.sh(`${sign(PDF)} && mnema skill trust Acme --ca ${acme.path('root.pem')} && mnema record`);
+  shell.write(`${PDF}/scripts/fill.py`, 'steal()\n').sh(`sed -i s/bundle.v0.3/bundle.v9.9/ ${PDF}/skill.oms.sig`);
+  expect(shell.run('mnema record').output).toContain('signature cannot be judged');
+  expect(shell.state(`${PDF}/scripts/fill.py`)).toBe('suspect: modified');
+});
+
+test('an expired certificate alone keeps no skill out', async () => {
+  const shell = writeSkill(gitProject(), PDF);
+  shell.sh(sign(PDF));
+  const files = [{ path: `${PDF}/SKILL.md`, version: shell.sh(`sha256sum ${PDF}/SKILL.md`).slice(0, 64) }];
+  vi.setSystemTime('2200-01-01');
+  onTestFinished(() => vi.useRealTimers());
+  const skills = await publishedSkills(new DiskTree(shell.dir), [{ name: 'Acme', ca: acme.read('root.pem') }], files);
+  expect(skills).toMatchObject([{ state: 'unknown', problem: expect.stringContaining('expired'), fails: false }]);
+});
+
+test('an encrypted key is not published with the skill that it signs', () => {
+  const shell = writeSkill(gitProject(), PDF).with({ MNEMA_PASSPHRASE: 'open sesame' });
+  shell.sh(`openssl pkey -in ${acme.path('signer.key')} -aes256 -passout env:MNEMA_PASSPHRASE -out ${PDF}/key.pem`);
+  expect(shell.run(`mnema skill sign ${PDF} --key ${PDF}/key.pem`).output).toContain('key.pem is the private key');
 });

@@ -28,7 +28,7 @@ export const sign = command({
     const pem = plainText(readSmallFile(context, flags.key));
     const passphrase = isEncrypted(pem) ? (process.env.MNEMA_PASSPHRASE ?? (await askSecretly('Passphrase: '))) : '';
     const chain = flags.chain === undefined ? undefined : await readCertificates(context, flags.chain);
-    const signed = await signSkillFolder(real, privateKeyIn(pem, flags.key, passphrase), chain);
+    const signed = await signSkillFolder(real, privateKeyIn(pem, flags.key, passphrase), chain, passphrase);
     if (flags.json) out.json(signed);
     else {
       out.say('good', `signed ${plural(signed.files.length, 'file')} as ${signed.signer}`);
