@@ -126,7 +126,17 @@ function targetsAt(reader: TrailReader, path: string, to: string | undefined): T
   if (then && then.size > 0) {
     const differs = ([name, version]: [string, string | null]): boolean =>
       version !== (stateOf(reader, name)?.version ?? null) && !(version === null && isSettings(name));
-    return [...then].filter(differs).map(([name, version]) => ({ path: name, version }));
+    // A write's event can name any path. An untracked file comes back only as a member signed it: it may be an import.
+    const isOurs = ([name, version]: [string, string | null]): boolean =>
+      !!stateOf(reader, name) ||
+      !!reader.basis.settings.policy.classOf(name) ||
+      reader.basis.ledger
+        .history(name, 'critical')
+        .signatures.some(({ role, digest }) => role === 'member' && digest === version);
+    return [...then]
+      .filter(differs)
+      .filter(isOurs)
+      .map(([name, version]) => ({ path: name, version }));
   }
   if (inside.length > 0) {
     const hasWayBack = (file: FileState): boolean =>
