@@ -6,7 +6,7 @@ import { parseVersion } from '../memory/version.ts';
 import { diffVersions, type FileDiff } from '../query/diff.ts';
 import type { EventLog, LoggedEvent } from '../query/event-log.ts';
 import { findEvent, type Revision, revisions, revisionsOf, UNDO } from '../query/file-history.ts';
-import { fileLineage } from '../query/lines/file-lineage.ts';
+import { fileLineages } from '../query/lines/file-lineage.ts';
 import { fileWithout } from '../query/lines/file-without.ts';
 import type { Lineage } from '../query/lines/lineage.ts';
 import { requireSession } from '../query/session-ids.ts';
@@ -104,12 +104,7 @@ function ofEvent(logs: readonly EventLog[], id: string): Chosen {
 function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
   const { reader } = undo;
   const chosen = new Set(changes.map(({ id }) => id));
-  const lineages = new Map<string, Lineage<Revision>>();
-  const lineageOf = (path: string): Lineage<Revision> => {
-    const lineage = lineages.get(path) ?? fileLineage(reader.log, reader.versions, [path]);
-    lineages.set(path, lineage);
-    return lineage;
-  };
+  const lineageOf = fileLineages(reader.log, reader.versions, new Set(changes.map(({ path }) => path)));
   const entries = new Set<string>();
   for (const [path, its] of groupBy(changes, (change) => nameNow(lineageOf(change.path), change, chosen))) {
     const file = stateOf(reader, path);

@@ -49,7 +49,7 @@ export interface Blame {
 /** `at` names a version as version-names.ts has it. */
 export function blame(reader: TrailReader, path: string, at = 'working'): Blame {
   const { log, versions } = reader;
-  const lineage = fileLineage(log, versions, [path]);
+  const lineage = fileLineage(log, versions, path);
   const named = versionsNamed(reader, at, path);
   const version = named.versions.get(path);
   if (!named.versions.has(path) && lineage.generations.length === 0) throw notTracked(reader, path);

@@ -59,15 +59,22 @@ export function fileHistory(log: EventLog, path: string): Revision[] {
   return [...revisions(log, { file: path })];
 }
 
+/** For more files than this, reading all of a segment is quicker than searching it for each. */
+const MOST_SOUGHT = 32;
+
 /** As `fileHistory` for several files, with each segment read once. Each file's revisions are in order. */
 export function fileHistories(log: EventLog, paths: readonly string[], runs: readonly Run[]): Revision[] {
   const files = paths.map((file) => ({ file, mayBeIn: mayMatch({ file }) }));
   const filesIn = ({ sealed }: Run): typeof files => files.filter(({ mayBeIn }) => !sealed || mayBeIn(sealed.contents));
   const history: Revision[] = [];
   const holders = runs.filter((run) => filesIn(run).length > 0);
-  for (const open of log.open({}, 'oldest-first', holders))
-    for (const { file } of filesIn(open))
-      for (const revision of revisionsIn(log, open, { file })) history.push(revision);
+  const wanted = new Set(paths);
+  for (const open of log.open({}, 'oldest-first', holders)) {
+    const here = filesIn(open);
+    const filters = here.length > MOST_SOUGHT ? [{ kinds: ['write', 'sign'] }] : here.map(({ file }) => ({ file }));
+    for (const filter of filters)
+      for (const revision of revisionsIn(log, open, filter)) if (wanted.has(revision.path)) history.push(revision);
+  }
   return history;
 }
 

@@ -20,7 +20,7 @@ export interface Run {
   name: string;
   status: RunStatus;
   /** Set if it is attested or local. */
-  sealed?: { root: string; sort: Sort; certificate: Certificate; contents: Contents };
+  sealed?: { root: string; sort: Sort; certificate: Certificate; contents: Contents; count?: number };
   /** Set for a batch of the journal, whose lines are checked as they are read. */
   journal?: { batch: JournalBatch; key?: HmacKey };
   /** A segment of the trail is read when it is needed, and must then have this digest. */

@@ -6,7 +6,8 @@ import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write
 import { parseVersion } from '../memory/version.ts';
 import { keptPayloads } from '../write/forgotten.ts';
 import { counts, type EventLog, type LoggedEvent } from './event-log.ts';
-import { fileLineage } from './lines/file-lineage.ts';
+import { mayMatch } from './filter.ts';
+import { fileLineages } from './lines/file-lineage.ts';
 import { type SurvivingLine, survivingLines } from './lines/surviving-lines.ts';
 import type { Run } from './runs.ts';
 import { requireSession } from './session-ids.ts';
@@ -57,6 +58,8 @@ export interface SessionWrite extends SessionEntry {
   candidates?: Caller[];
   /** Those of its lines that are still there. */
   remaining: SurvivingLine[];
+  /** The changes since were too many to follow, so `remaining` goes by text: someone else may have written a line again. */
+  byText?: true;
 }
 
 export interface SessionStory extends SessionSummary {
@@ -91,7 +94,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
     for (const event of events) tally.add(log, event);
     transcript ??= transcriptIn(log, events);
     const sources = new Sources(log, new Map([[tally.id, events]]));
-    const remaining = remainingLines(log, events);
+    const { remaining, byText } = remainingLines(log, events);
     const { root } = log.workspace;
     for (const event of events) {
       const step = { event: event.id, at: event.at, root };
@@ -102,6 +105,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
           ...describeWrite(log, event),
           sources: sources.before(event),
           remaining: remaining.get(event.mac) ?? [],
+          byText,
         });
       else if (event.kind === READ && tally.readsIn === log)
         steps.push(...sources.of([event]).map((source): SessionRead => ({ kind: 'read', ...step, source })));
@@ -127,11 +131,14 @@ function describeWrite(
   };
 }
 
-/** Past so many later events, the files are compared with what the session left, where that is at hand. */
+/** Past so many events in later segments that change its files, those are compared with what the session left. */
 const MOST_FOLLOWED = 10_000;
 
-/** By the `mac` of each write. Only what has happened since the session's first write is read. */
-function remainingLines(log: EventLog, events: readonly LoggedEvent[]): Map<string, SurvivingLine[]> {
+/** `remaining` is by the `mac` of each write. Only what has happened since the session's first write is read. */
+function remainingLines(
+  log: EventLog,
+  events: readonly LoggedEvent[],
+): { remaining: Map<string, SurvivingLine[]>; byText?: true } {
   const { runs } = log;
   const versions = new Versions(log.workspace, log.loaded);
   const writes = events.filter(({ kind }) => kind === 'write');
@@ -139,19 +146,26 @@ function remainingLines(log: EventLog, events: readonly LoggedEvent[]): Map<stri
   const [start = 0, end = 0] = [writes[0], writes.at(-1)].map((write) =>
     runs.findIndex(({ name, journal }) => journal || name === write?.segment),
   );
-  const eventsUpTo = (run: Run | undefined): number => Number.parseInt(run?.name ?? '', 10);
-  if (
-    eventsUpTo(runs.findLast(({ status }) => status === 'attested')) - eventsUpTo(runs[end]) > MOST_FOLLOWED &&
-    !runs[end]?.journal
-  ) {
-    const lineage = fileLineage(log, versions, paths, runs.slice(start, end + 1));
+  const linesIn = (lineageOf: ReturnType<typeof fileLineages>): Map<string, SurvivingLine[]> =>
+    new Map([...new Set(paths.map(lineageOf))].flatMap((lineage) => [...survivingLines(lineage, versions)]));
+  if (eventsAbout(paths, runs.slice(end + 1)) > MOST_FOLLOWED) {
+    const lineageOf = fileLineages(log, versions, paths, runs.slice(start, end + 1));
     const canCompare = (path: string): boolean => {
-      const { digest } = parseVersion(lineage.generations.findLast((it) => it.path === path)?.version ?? '');
+      const { digest } = parseVersion(lineageOf(path).generations.findLast((it) => it.path === path)?.version ?? '');
       return !!digest && !!log.loaded.store.content.read(path, digest) && !!versions.working(path);
     };
-    if (paths.every(canCompare)) return survivingLines(lineage, versions);
+    if (paths.every(canCompare)) return { remaining: linesIn(lineageOf), byText: true };
   }
-  return survivingLines(fileLineage(log, versions, paths, runs.slice(start)), versions);
+  return { remaining: linesIn(fileLineages(log, versions, paths, runs.slice(start))) };
+}
+
+/** How many events there are in those segments that may change one of these files. */
+function eventsAbout(paths: readonly string[], runs: readonly Run[]): number {
+  const tests = paths.map((file) => mayMatch({ file }));
+  return runs.reduce(
+    (sum, { sealed }) => sum + (sealed && tests.some((it) => it(sealed.contents)) ? (sealed.count ?? 0) : 0),
+    0,
+  );
 }
 
 /** An observer keeps it with the first event that it logs for the session. */

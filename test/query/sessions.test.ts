@@ -1,6 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { openTrail } from '../../dist/lib/index.js';
 import { sha256 } from '../../src/crypto/node.ts';
 import { closeCall, noteRead, openCall } from '../../src/observe/tool-calls.ts';
+import { EventLog } from '../../src/query/event-log.ts';
+import { tellSession } from '../../src/query/session.ts';
 import { openWorkspace } from '../../src/workspace/find-trail.ts';
 import { answer, jsonLines, logged, toolCall } from '../support/agent.ts';
 import { textUnder } from '../support/audited.ts';
@@ -169,4 +172,53 @@ test('a cursor gives each event once: across a seal, and when it was signed befo
   expect(poll()).toEqual([]);
   refused(alice, 'mnema log --cursor CLAUDE.md', 4, /not a cursor/);
   refused(alice, 'mnema log --cursor memory', 4, /memory is a folder/);
+});
+
+test('restoring a folder makes no untracked file that an event names', async () => {
+  const shell = project();
+  await append(shell, 'first', 'One.');
+  const before = sha256(shell.read(USER));
+  await append(shell, 'second', 'Two.');
+  const [{ id }] = logged(shell, '--kind write');
+  const trail = await openTrail(shell.dir, shell.options);
+  await trail.append({ kind: 'write', data: { path: 'src/planted.js', before, after: null } });
+  await trail.close();
+  shell.sh(`mnema restore . --before ${id} && test ! -e src/planted.js`);
+  expect(shell.read(USER)).toBe('Likes tea.\nOne.\n');
+});
+
+test('a line that was removed and written again is not said to be still there, however much has happened', async () => {
+  const shell = project();
+  await append(shell, 'first', 'Again.');
+  shell.sh('mnema audit checkpoint');
+  await toolCall(shell, { [USER]: 'Likes tea.\n' }, { session: 'second' });
+  await append(shell, 'third', 'Again.');
+  shell.sh('mnema audit checkpoint');
+  const trail = await openTrail(shell.dir, shell.options);
+  const notes = () => Promise.all(Array.from({ length: 4000 }, () => trail.append({ kind: 'note' })));
+  for (let round = 0; round < 3; round++) await notes();
+  await trail.seal();
+  expect(shell.sh('mnema session first')).toContain('none of its lines is there now');
+
+  // Only segments that change the file count against following it.
+  for (let round = 0; round < 3; round++) {
+    await notes();
+    await append(shell, 'later', `Fact ${round}.`);
+    await trail.seal();
+  }
+  expect(shell.sh('mnema session first')).toContain('still there, or written again, line 2: Again.');
+});
+
+test('the files of a folder that was moved in one call are followed in one reading', async () => {
+  const shell = project();
+  const notes = (folder, text = (n) => `Note ${n}.\n`) =>
+    Object.fromEntries(Array.from({ length: 200 }, (_, n) => [`memory/${folder}/${n}.md`, text(n)]));
+  await toolCall(shell, notes('old'), { session: 'writer', paths: ['memory'] });
+  await toolCall(shell, { ...notes('old', () => null), ...notes('new') }, { session: 'mover', paths: ['memory'] });
+  const log = await EventLog.open(workspace(shell));
+  const readings = vi.spyOn(log, 'eventsOf');
+  const { steps } = tellSession([log], 'writer');
+  expect(readings.mock.calls.length).toBeLessThan(30);
+  expect(steps.map(({ remaining }) => remaining[0].path)).toEqual(steps.map(({ path }) => path.replace('old', 'new')));
+  expect(answer(shell, 'undo --session writer --dry-run').files).toHaveLength(200);
 });

@@ -29,16 +29,17 @@ function printList(sessions: readonly SessionSummary[]): void {
 }
 
 function printWrite(write: SessionWrite, { name }: TrailPlace): void {
-  const { at, event, path, change, added, removed, flags, candidates, remaining } = write;
+  const { at, event, path, change, added, removed, flags, candidates, remaining, byText } = write;
   const verb = { new: 'made ', changed: 'wrote', deleted: 'deleted' }[change];
   const counts = added === undefined ? '' : ` +${added} -${removed}`;
   const flagged = flags.length > 0 ? ` [${flags.join(', ')}]` : '';
   out.say(flags.length > 0 ? 'warn' : 'note', `${toSecond(at)} ${event} ${verb} ${name(path)}${counts}${flagged}`);
   if (candidates) out.line(`    Calls overlapped, so this was ${describeCandidates(candidates)}`);
+  const there = byText ? 'still there, or written again' : 'still there';
   for (const line of remaining.slice(0, MOST_LINES))
-    out.line(`    still there${line.path === path ? '' : ` in ${name(line.path)}`}, line ${line.line}: ${line.text}`);
+    out.line(`    ${there}${line.path === path ? '' : ` in ${name(line.path)}`}, line ${line.line}: ${line.text}`);
   if (remaining.length > MOST_LINES) out.line(`    and ${plural(remaining.length - MOST_LINES, 'more line')}`);
-  if (remaining.length === 0 && added) out.line('    none of its lines is there now');
+  if (remaining.length === 0 && added) out.line(`    none of its lines is ${byText ? 'in that file' : 'there'} now`);
 }
 
 function printStory({ id, actors, agents, parent, transcript, steps }: SessionStory, reach: string): void {
