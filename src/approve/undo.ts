@@ -23,6 +23,8 @@ export type LeftAlone = { path: string; event: LoggedEvent } & (
   | { why: 'missing' }
   /** Calls overlapped, so the write may be another session's. */
   | { why: 'uncertain' }
+  /** Its lines came from the file `from`, which is left as it is, so they would be in neither. */
+  | { why: 'renamed'; from: string }
   | { why: 'refused'; problem: string; remedy: string }
 );
 
@@ -143,7 +145,22 @@ function planFiles(undo: UndoPlan, changes: readonly Revision[]): UndoPlan {
       undo.left.push({ why: 'refused', path, event: first.event, problem: error.message, remedy: error.remedy });
     }
   }
-  return undo;
+  return keepingRenamed(undo, lineageOf);
+}
+
+/** A rename is taken out only if the old file comes back. */
+function keepingRenamed(undo: UndoPlan, lineageOf: (path: string) => Lineage<Revision>): UndoPlan {
+  const blocked = new Set(undo.left.flatMap(({ why, path }) => (why === 'uncertain' ? [] : path)));
+  const files = undo.files.filter(({ plan: { path }, undone }) => {
+    for (const id of undone) {
+      const { event, renamedFrom } = lineageOf(path).of(id)?.cause ?? {};
+      if (!event || !renamedFrom || !blocked.has(renamedFrom.path)) continue;
+      undo.left.push({ why: 'renamed', path, event, from: renamedFrom.path });
+      return false;
+    }
+    return true;
+  });
+  return { ...undo, files };
 }
 
 /** The name under which a change's lines are now. A rename that is itself being undone is not followed. */

@@ -79,7 +79,7 @@ export class Search {
   private linesStillThere({ mac, data: { path } }: LoggedEvent): Hit[] {
     if (typeof path !== 'string') return [];
     const byEvent =
-      this.surviving.get(path) ?? survivingLines(fileLineage(this.log, this.versions, path), this.versions);
+      this.surviving.get(path) ?? survivingLines(fileLineage(this.log, this.versions, path), this.versions).byEvent;
     this.surviving.set(path, byEvent);
     return (byEvent.get(mac) ?? []).map(({ text }) => ({ mark: '+', text }));
   }

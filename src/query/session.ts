@@ -60,7 +60,11 @@ export interface SessionWrite extends SessionEntry {
   remaining: SurvivingLine[];
   /** The changes since were too many to follow, so `remaining` goes by text: someone else may have written a line again. */
   byText?: true;
+  /** Content that would tell is missing, so more of its lines may remain. */
+  mayBeMore?: true;
 }
+
+type Remaining = Pick<SessionWrite, 'remaining' | 'byText' | 'mayBeMore'>;
 
 export interface SessionStory extends SessionSummary {
   /** Where the host keeps it. Only the machine that ran the session knows. */
@@ -94,7 +98,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
     for (const event of events) tally.add(log, event);
     transcript ??= transcriptIn(log, events);
     const sources = new Sources(log, new Map([[tally.id, events]]));
-    const { remaining, byText } = remainingLines(log, events);
+    const remainingOf = remainingLines(log, events);
     const { root } = log.workspace;
     for (const event of events) {
       const step = { event: event.id, at: event.at, root };
@@ -104,8 +108,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
           ...step,
           ...describeWrite(log, event),
           sources: sources.before(event),
-          remaining: remaining.get(event.mac) ?? [],
-          byText,
+          ...remainingOf(event),
         });
       else if (event.kind === READ && tally.readsIn === log)
         steps.push(...sources.of([event]).map((source): SessionRead => ({ kind: 'read', ...step, source })));
@@ -117,7 +120,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
 function describeWrite(
   log: EventLog,
   event: LoggedEvent,
-): Omit<SessionWrite, keyof SessionEntry | 'kind' | 'sources' | 'remaining'> {
+): Omit<SessionWrite, keyof SessionEntry | keyof Remaining | 'kind' | 'sources'> {
   const { data, candidates } = event;
   const { lines, added_flags: flags = [] } = detailsOf(log.writeData(event));
   return {
@@ -134,11 +137,8 @@ function describeWrite(
 /** Past so many events in later segments that change its files, those are compared with what the session left. */
 const MOST_FOLLOWED = 10_000;
 
-/** `remaining` is by the `mac` of each write. Only what has happened since the session's first write is read. */
-function remainingLines(
-  log: EventLog,
-  events: readonly LoggedEvent[],
-): { remaining: Map<string, SurvivingLine[]>; byText?: true } {
+/** Gives what remains of each write among `events`. Only what has happened since the first of them is read. */
+function remainingLines(log: EventLog, events: readonly LoggedEvent[]): (write: LoggedEvent) => Remaining {
   const { runs } = log;
   const versions = new Versions(log.workspace, log.loaded);
   const writes = events.filter(({ kind }) => kind === 'write');
@@ -146,17 +146,22 @@ function remainingLines(
   const [start = 0, end = 0] = [writes[0], writes.at(-1)].map((write) =>
     runs.findIndex(({ name, journal }) => journal || name === write?.segment),
   );
-  const linesIn = (lineageOf: ReturnType<typeof fileLineages>): Map<string, SurvivingLine[]> =>
-    new Map([...new Set(paths.map(lineageOf))].flatMap((lineage) => [...survivingLines(lineage, versions)]));
+  const from = (lineageOf: ReturnType<typeof fileLineages>, byText?: true): ((write: LoggedEvent) => Remaining) => {
+    const traced = new Map([...new Set(paths.map(lineageOf))].map((it) => [it, survivingLines(it, versions)]));
+    return (write) => {
+      const { byEvent, hasGaps } = traced.get(lineageOf(String(write.data.path))) ?? {};
+      return { remaining: byEvent?.get(write.mac) ?? [], byText, mayBeMore: hasGaps || undefined };
+    };
+  };
   if (eventsAbout(paths, runs.slice(end + 1)) > MOST_FOLLOWED) {
     const lineageOf = fileLineages(log, versions, paths, runs.slice(start, end + 1));
     const canCompare = (path: string): boolean => {
       const { digest } = parseVersion(lineageOf(path).generations.findLast((it) => it.path === path)?.version ?? '');
       return !!digest && !!log.loaded.store.content.read(path, digest) && !!versions.working(path);
     };
-    if (paths.every(canCompare)) return { remaining: linesIn(lineageOf), byText: true };
+    if (paths.every(canCompare)) return from(lineageOf, true);
   }
-  return { remaining: linesIn(fileLineages(log, versions, paths, runs.slice(start))) };
+  return from(fileLineages(log, versions, paths, runs.slice(start)));
 }
 
 /** How many events there are in those segments that may change one of these files. */

@@ -222,3 +222,22 @@ test('the files of a folder that was moved in one call are followed in one readi
   expect(steps.map(({ remaining }) => remaining[0].path)).toEqual(steps.map(({ path }) => path.replace('old', 'new')));
   expect(answer(shell, 'undo --session writer --dry-run').files).toHaveLength(200);
 });
+
+test('a rename with an edit gives a clone no wrong name, and is undone only if the old file comes back', async () => {
+  const shell = project();
+  const [OLD, NEW] = ['memory/old.md', 'memory/new.md'];
+  await toolCall(shell, { [OLD]: 'First fact.\nPoison.\n' }, { session: 'bad' });
+  await toolCall(shell, { [OLD]: null, [NEW]: 'First fact.\nPoison.\nThird fact.\n' }, { session: 'mover' });
+  await toolCall(shell, { [OLD]: 'Another file.\n' }, { session: 'later' });
+  expect(credits(shell, NEW).map(([, by]) => by)).toEqual(['bad', 'bad', 'mover']);
+
+  shell.sh('mnema audit checkpoint');
+  const bob = teammate('bob', commit(shell), shell, '--no-hooks');
+  expect(credits(bob, NEW).map(([, by]) => by)).toEqual(['unknown', 'unknown', 'unknown']);
+  expect(bob.sh('mnema session bad')).toContain('not all of its lines can be followed');
+  refused(bob, 'mnema undo --session bad --yes', 4, /new.md is left as it is.* not on this machine/);
+
+  const said = refused(shell, 'mnema undo --session mover --yes', 4, /new.md is left as it is: it may hold the lines/);
+  expect(shell.read(NEW)).toContain('First fact.');
+  shell.sh(`${/all the same: (.*)/.exec(said)[1]} --yes && test ! -e ${NEW}`);
+});

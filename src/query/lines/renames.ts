@@ -37,23 +37,30 @@ export class Renames {
     return this.places.get(run.name) ?? 0;
   }
 
-  /** The deleted file that a new one was made from: one with the same content, or else with at least half of its lines. */
+  /**
+   * The deleted file that a new one was made from: one with the same content, or else with at least half of its lines.
+   * Where content is missing, it is one that cannot be ruled out, so that no line is wrongly taken for a new one.
+   */
   sourceOf(created: Revision): Revision | undefined {
     const digest = digestOf(created.after);
     if (digest === undefined) return undefined;
     const { all, byDigest } = this.filesOf(created, 'deleted');
     const isOther = ({ path }: Revision): boolean => path !== created.path;
-    const same = byDigest.get(digest)?.filter(isOther) ?? [];
     const name = `/${posix.basename(created.path)}`;
-    if (same.length > 0) return same.find(({ path }) => `/${path}`.endsWith(name)) ?? same[0];
-    if (all.length > MOST_COMPARED || !all.some(isOther)) return undefined;
-    const later = new Set(this.textOf(created.path, created.after));
-    return all.filter(isOther).find(({ path, before }) => {
-      const earlier = this.textOf(path, before);
-      return (
-        later.size > 0 && 2 * earlier.filter((line) => later.has(line)).length >= Math.max(earlier.length, later.size)
-      );
-    });
+    const likeliest = (files: readonly Revision[]): Revision | undefined =>
+      files.find(({ path }) => `/${path}`.endsWith(name)) ?? files[0];
+    const same = likeliest(byDigest.get(digest)?.filter(isOther) ?? []);
+    const deleted = same || all.length > MOST_COMPARED ? [] : all.filter(isOther);
+    if (deleted.length === 0) return same;
+
+    const text = this.textOf(created.path, created.after);
+    if (!text) return likeliest(deleted);
+    const later = new Set(text);
+    if (later.size === 0) return undefined;
+    const texts = new Map(deleted.map((it) => [it, this.textOf(it.path, it.before)]));
+    const sharesHalf = (earlier: readonly string[] = []): boolean =>
+      2 * earlier.filter((line) => later.has(line)).length >= Math.max(earlier.length, later.size);
+    return deleted.find((it) => sharesHalf(texts.get(it))) ?? likeliest(deleted.filter((it) => !texts.get(it)));
   }
 
   /** The files that may have been made from a deleted one. `sourceOf` tells whether they were. */
@@ -88,8 +95,10 @@ export class Renames {
     return byAct;
   }
 
-  private textOf(path: string, version: string | null): string[] {
+  /** The lines that are long enough to tell files apart. Undefined if the content is not here. */
+  private textOf(path: string, version: string | null): string[] | undefined {
     const lines = this.versions.lines(path, version);
+    if (lines === 'unavailable') return undefined;
     return typeof lines === 'string' ? [] : lines.filter((line) => line.trim().length > 3);
   }
 }

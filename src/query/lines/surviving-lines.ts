@@ -14,9 +14,17 @@ export interface SurvivingLine {
   text: string;
 }
 
-/** The lines that the files of a lineage have now, by the `mac` of the event that brought each. */
-export function survivingLines(lineage: Lineage<Revision>, versions: Versions): Map<string, SurvivingLine[]> {
+export interface Surviving {
+  /** By the `mac` of the event that brought each. */
+  byEvent: Map<string, SurvivingLine[]>;
+  /** Some lines could not be followed all the way back, so earlier events may have more. */
+  hasGaps: boolean;
+}
+
+/** The lines that the files of a lineage have now. */
+export function survivingLines(lineage: Lineage<Revision>, versions: Versions): Surviving {
   const byEvent = new Map<string, SurvivingLine[]>();
+  let hasGaps = false;
   for (const path of new Set(lineage.generations.map((it) => it.path))) {
     const bytes = versions.working(path);
     const digest = bytes && contentDigest(path, bytes);
@@ -26,12 +34,15 @@ export function survivingLines(lineage: Lineage<Revision>, versions: Versions): 
     );
     const version = known?.version ?? digest;
     const lines = linesOf(path, bytes);
+    hasGaps ||= typeof lines === 'string';
     if (typeof lines === 'string') continue;
     const { origins } = traceLines(lineage.at(path, version), (...which) => versions.lines(...which), lines);
     for (const [index, { generation, certain }] of origins.entries()) {
-      if (certain && generation.cause)
+      hasGaps ||= !certain;
+      // The event that made a file put each line into it, wherever that line was before.
+      if (generation.cause && (certain || generation.cause.before === null))
         addTo(byEvent, generation.cause.id, { path, line: index + 1, text: withoutLineFeed(lines[index] ?? '') });
     }
   }
-  return byEvent;
+  return { byEvent, hasGaps };
 }

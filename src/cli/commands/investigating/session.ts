@@ -29,7 +29,7 @@ function printList(sessions: readonly SessionSummary[]): void {
 }
 
 function printWrite(write: SessionWrite, { name }: TrailPlace): void {
-  const { at, event, path, change, added, removed, flags, candidates, remaining, byText } = write;
+  const { at, event, path, change, added, removed, flags, candidates, remaining, byText, mayBeMore } = write;
   const verb = { new: 'made ', changed: 'wrote', deleted: 'deleted' }[change];
   const counts = added === undefined ? '' : ` +${added} -${removed}`;
   const flagged = flags.length > 0 ? ` [${flags.join(', ')}]` : '';
@@ -39,7 +39,10 @@ function printWrite(write: SessionWrite, { name }: TrailPlace): void {
   for (const line of remaining.slice(0, MOST_LINES))
     out.line(`    ${there}${line.path === path ? '' : ` in ${name(line.path)}`}, line ${line.line}: ${line.text}`);
   if (remaining.length > MOST_LINES) out.line(`    and ${plural(remaining.length - MOST_LINES, 'more line')}`);
-  if (remaining.length === 0 && added) out.line(`    none of its lines is ${byText ? 'in that file' : 'there'} now`);
+  if (mayBeMore && remaining.length < (added ?? 0))
+    out.line('    not all of its lines can be followed: a later version is not on this machine, or is not text');
+  else if (remaining.length === 0 && added)
+    out.line(`    none of its lines is ${byText ? 'in that file' : 'there'} now`);
 }
 
 function printStory({ id, actors, agents, parent, transcript, steps }: SessionStory, reach: string): void {

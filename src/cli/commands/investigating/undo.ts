@@ -44,6 +44,11 @@ function describeLeft(left: LeftAlone, root: string): Words {
         message: `write ${event.id} of ${name(path)} is kept: calls overlapped, and it was by ${describeAuthor(event)}`,
         remedy: `See it:   ${see(event.id)}\nUndo it:  ${command} undo ${event.id}`,
       };
+    case 'renamed':
+      return {
+        message: `${stays}: it may hold the lines of ${name(left.from)}, which cannot come back`,
+        remedy: `Take it out all the same: ${command} undo ${event.id}`,
+      };
     case 'refused':
       return { message: `${stays}: ${left.problem}`, remedy: left.remedy };
   }
