@@ -1,6 +1,9 @@
 /** An audited call is two events: its intent, on disk before it runs, and its result. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { statOf } from '../disk/change-stamp.ts';
+import { pathInside, realPath } from '../disk/disk-tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { warn } from '../write/warn.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
@@ -62,7 +65,7 @@ export async function audit<Value>(
     const paths = call.files?.flatMap((file) => workspace.pathOf(file) ?? []) ?? [];
     return { ...call, ...overlay(call, context), id: randomUUID(), paths };
   });
-  for (const call of started) if (writesIgnored(workspace, call)) call.private = true;
+  for (const call of started) if (mayWriteIgnored(workspace, call)) call.private = true;
   const log = async (describe: (call: Started) => EventInput): Promise<void> => {
     await writer.refresh();
     await writer.appendAll(started.map((call) => writer.prepare(describe(call))));
@@ -121,9 +124,14 @@ async function observed<Value>(workspace: Workspace, calls: readonly Started[], 
   );
 }
 
-/** The payload of a call that writes a file which git ignores is that file's content, and so must stay on this machine. */
-function writesIgnored({ repository }: Workspace, { paths, payload }: Started): boolean {
-  return paths.length > 0 && payload !== undefined && !!repository?.ignored(paths).size;
+/** The payload of a call that may write a file which git ignores is that file's content, and so must stay on this machine. */
+function mayWriteIgnored({ root, repository }: Workspace, { paths, payload }: Started): boolean {
+  if (!repository || paths.length === 0 || payload === undefined) return false;
+  // Links are resolved: git refuses a path through one, and the content is at its end.
+  const real = paths.flatMap((path) => pathInside(root, realPath(join(root, path))) ?? []);
+  // Which of a folder's files the call will write is not known yet.
+  const namesFolder = real.some((path) => statOf(join(root, path))?.isDirectory());
+  return real.length < paths.length || namesFolder || repository.ignored(real).size > 0;
 }
 
 /** Once a call has run, its caller must learn what it did. What could not be logged shows as an orphan or as drift. */

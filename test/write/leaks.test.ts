@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { openTrail } from '../../dist/lib/index.js';
 import { logged } from '../support/agent.ts';
 import { eventsOf, memoryProject, payloadsOf, textUnder } from '../support/audited.ts';
-import { Person } from '../support/world.ts';
+import { gitProject, Person } from '../support/world.ts';
 
 const KEY = `sk-ant-api03-${'A'.repeat(40)}`;
 const URL = 'https://u:passw0rd99@host';
@@ -65,4 +65,21 @@ test('a private payload stays in the home under "shared", and equal ones have di
   expect(textUnder(shell.path('.mnema'))).not.toContain('APRICOT');
   expect(events[0].data.payload_digest).not.toBe(events[1].data.payload_digest);
   expect(payloadsOf(shell, events)).toEqual(['APRICOT', 'APRICOT']);
+});
+
+test('the payload of a call that reaches an ignored file through a link or a folder stays on this machine', async () => {
+  const shell = gitProject().write('.gitignore', 'private/\n').write('private/pin.md', 'None.\n');
+  shell.write('.mnema/config.json', '{"capture":"shared"}').write('public/note.md', 'None.\n');
+  shell.sh('cd memory && ln -s ../private/pin.md ../private ../public . && mnema record');
+  const trail = await openTrail(shell.dir, shell.options);
+  const texts = { 'pin.md': 'APRICOT', 'private/pin.md': 'BANANA', 'public/note.md': 'CHERRY' };
+  for (const [name, payload] of Object.entries(texts))
+    await trail.audit({ operation: 'put', payload, files: [`memory/${name}`] }, () =>
+      shell.write(`memory/${name}`, payload),
+    );
+  await trail.audit({ operation: 'put', payload: 'DAMSON', files: ['.'] }, () =>
+    shell.write('private/pin.md', 'DAMSON'),
+  );
+  await trail.close();
+  expect(textUnder(shell.path('.mnema')).match(/APRICOT|BANANA|CHERRY|DAMSON/g)).toEqual(['CHERRY']);
 });
