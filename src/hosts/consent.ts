@@ -1,4 +1,5 @@
 /** Which tool calls need the person's consent, and how it is asked for. */
+import fs from 'node:fs';
 import { join, resolve, sep } from 'node:path';
 import { pathArgument, visible } from '../base/visible.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
@@ -9,7 +10,7 @@ import { usePermits } from './guard/state.ts';
 import type { HookRun } from './hook.ts';
 import type { HookAnswer, ToolCall } from './host.ts';
 import { HOSTS } from './hosts.ts';
-import { installationIn } from './install/receipts.ts';
+import { holdsHooks, installationIn } from './install/receipts.ts';
 import { ownersCommand, pathOfWord, writtenWords } from './payloads/shell-command.ts';
 
 export class Consent {
@@ -25,8 +26,10 @@ export class Consent {
     const home = userHome(process.env);
     this.run = run;
     this.command = ownersCommand(command);
-    this.targets = paths ?? writtenWords(command).map((word) => resolve(realPath(cwd), pathOfWord(word, home)));
-    this.hookFiles = this.targets.filter((path) => [path, realPath(path)].some((it) => controlsHooks(it, run.home)));
+    const pathOf = (word: string): string => resolve(realPath(cwd), pathOfWord(word, home));
+    // With a separator at its end, only a folder's path exists.
+    this.targets = paths ?? writtenWords(command, (word) => fs.existsSync(pathOf(word) + sep)).map(pathOf);
+    this.hookFiles = this.targets.filter((path) => controlsHooks(path, run.home));
   }
 
   get isNeeded(): boolean {
@@ -59,8 +62,10 @@ export class Consent {
   }
 }
 
+/** A host's settings are known by their usual names, and by their receipt where a variable or a link has moved them. */
 function controlsHooks(path: string, home: string): boolean {
-  return (
-    pathInside(home, path) !== undefined || HOSTS.some(({ hookFiles }) => hookFiles.test(path.replaceAll(sep, '/')))
-  );
+  const real = realPath(path);
+  const isKnown = (it: string): boolean =>
+    pathInside(home, it) !== undefined || HOSTS.some(({ hookFiles }) => hookFiles.test(it.replaceAll(sep, '/')));
+  return isKnown(path) || isKnown(real) || holdsHooks(home, real);
 }

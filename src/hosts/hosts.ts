@@ -62,7 +62,7 @@ export const HOSTS: readonly Host[] = [
     name: 'hermes',
     program: 'hermes',
     homeFolder: '.hermes',
-    hookFiles: /\/(\.|Local\/)hermes(\/profiles\/[^/]+)?\/(config\.yaml|shell-hooks-allowlist\.json)$/i,
+    hookFiles: /\/((\.|Local\/)hermes(\/profiles\/[^/]+)?\/config\.yaml|shell-hooks-allowlist\.json)$/i,
     editsItself: true,
     showsNoMessages: true,
     promptsGoThrough: true,

@@ -162,3 +162,30 @@ test('cursor: a write is credited, a critical one is denied, and a silent one st
     user_message: expect.stringContaining('.cursorrules'),
   });
 });
+
+test('a shell command needs consent for the file that it writes, and not for the others in that folder', () => {
+  const shell = project('gemini').write('sub/code.js', '');
+  const status = (command, dir_path) => {
+    const call = { tool_name: 'run_shell_command', tool_input: { command, dir_path } };
+    return sendTo('gemini', shell, { hook_event_name: 'BeforeTool', session_id: 'one', cwd: shell.dir, ...call })
+      .status;
+  };
+  expect([status("sed -i '' s/a/b/ sub/code.js; cp sub/code.js .; mv a ~"), status('rm SOUL.md', 'sub')]).toEqual([
+    0, 0,
+  ]);
+  expect([status('cp /a/GEMINI.md sub 2>/dev/null'), status('cd ~/.gemini && rm settings.json')]).toEqual([2, 2]);
+});
+
+test('the hook settings need consent also where a variable has moved them', () => {
+  const shell = project('codex');
+  const moved = shell.person.at();
+  shell.sh(`HERMES_HOME=${moved.dir} mnema agent install hermes`);
+  for (const name of ['config.yaml', 'shell-hooks-allowlist.json']) {
+    const payload = {
+      hook_event_name: 'pre_tool_call',
+      tool_name: 'write_file',
+      tool_input: { path: moved.path(name) },
+    };
+    expect(shell.sh(`mnema hook hermes ${moved.dir}`, JSON.stringify(payload))).toContain("switch mnema's checks off");
+  }
+});

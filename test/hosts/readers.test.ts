@@ -50,8 +50,23 @@ test.each([
   ['mnema status && git restore a; cat .mnema/policy | grep record', undefined, []],
   ['echo "a > b" >>"my file.md" 2>&1; cat CLAUDE.md', undefined, ['my file.md']],
   ['echo a | tee -a one; cp from to\nsed -i s/a/b/ two; sed -n 1p read', undefined, ['one', 'to', 's/a/b/', 'two']],
+  ['mnema -C sub log --kind sign', undefined, []],
+  [
+    'cp a one 2>/dev/null; cp a two >log 2>&1; /bin/rm \\\n three',
+    undefined,
+    ['/dev/null', 'one', 'log', 'two', 'three'],
+  ],
+  ['if a; then LC_ALL=C sed -Ei x one; fi; bash -lc "echo > two"', undefined, ['x', 'one', 'two']],
+  [`sed -i '' x one; echo > $\{HOME}/two`, undefined, ['x', 'one', '$HOME/two']],
+  ['(cd a && rm one ~/two); cd b; rm three; cd "$TOP"; rm four', undefined, ['a/one', '~/two', 'b/three', 'four']],
+  [
+    'cp /a/one .; mv b/two dir; cp -t dir three; cp -r c/. dir',
+    undefined,
+    ['./one', 'b/two', 'dir/two', 'dir/three', 'dir'],
+  ],
 ])('%s', (command, owners, written) => {
-  expect([ownersCommand(command), writtenWords(command)]).toEqual([owners, written]);
+  const isFolder = (word) => word === '.' || word === 'dir';
+  expect([ownersCommand(command), writtenWords(command, isFolder)]).toEqual([owners, written]);
 });
 
 test('no command, patch or payload makes a reader throw', async () => {

@@ -1,5 +1,6 @@
 /** What an installation leaves in the machine's home. */
 
+import fs from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
@@ -36,11 +37,16 @@ const Installation = v.object({
 export type Installation = v.InferOutput<typeof Installation>;
 
 export function readReceipt(home: string, settings: string): SettingsReceipt | undefined {
-  return readState(receiptPath(home, settings), SettingsReceipt);
+  return readState(receiptPath(home, realPath(settings)), SettingsReceipt);
+}
+
+/** Whether an installation has put its hooks into the file at this real path. */
+export function holdsHooks(home: string, real: string): boolean {
+  return fs.existsSync(receiptPath(home, real));
 }
 
 export function saveReceipt(home: string, settings: string, receipt: SettingsReceipt | undefined): void {
-  save(receiptPath(home, settings), receipt);
+  save(receiptPath(home, realPath(settings)), receipt);
 }
 
 export function installationIn(workspace: Workspace, host: string): Installation | undefined {
@@ -72,8 +78,8 @@ function save(path: string, value: object | undefined): void {
   else removeFile(path);
 }
 
-function receiptPath(home: string, settings: string): string {
-  return join(home, 'hosts', `${sha256(realPath(settings)).slice(0, 32)}.json`);
+function receiptPath(home: string, real: string): string {
+  return join(home, 'hosts', `${sha256(real).slice(0, 32)}.json`);
 }
 
 function installationPath({ home, place }: Workspace, host: string): string {

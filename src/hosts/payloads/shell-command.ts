@@ -13,23 +13,34 @@ const OWNERS_COMMANDS = new Set(
 const ONLY_READ = new Set(['log', 'query', 'tail', 'diff', 'blame', 'session']);
 const STARTS_A_PROGRAM = new Set(['test', 'run']);
 const WRITES_OPERANDS = new Set([
-  ...'tee mv rm rmdir unlink truncate touch chmod'.split(' '),
-  ...'set-content add-content clear-content out-file tee-object new-item remove-item move-item rename-item'.split(' '),
-  ...'sc ac ni ri mi del erase move ren'.split(' '),
+  ...'tee rm rmdir unlink truncate touch chmod'.split(' '),
+  ...'set-content add-content clear-content out-file tee-object new-item remove-item rename-item'.split(' '),
+  ...'sc ac ni ri del erase ren'.split(' '),
 ]);
-const WRITES_LAST_OPERAND = new Set(['cp', 'ln', 'install', 'copy-item', 'copy', 'cpi']);
+const MOVES = new Set(['mv', 'move-item', 'mi', 'move']);
+const COPIES = new Set(['cp', 'ln', 'install', 'copy-item', 'copy', 'cpi']);
+const SHELLS = new Set(['sh', 'bash', 'dash', 'zsh']);
+/** What may stand before a program's name: a keyword, a wrapper or an assignment. `git` is here for `git mv` and `git rm`. */
+const BEFORE_PROGRAM = /^(if|then|elif|else|while|until|do|!|time|sudo|env|command|exec|git)$|^\w+=/;
 const EDITS_IN_PLACE = new Set(['sed', 'perl']);
 const PRINTS = new Set('cat sed head tail nl bat type get-content'.split(' '));
 const FETCHES = /(^|[/\\])(curl|wget|https?|xh|lynx|w3m|iwr|irm|invoke-webrequest|invoke-restmethod)(\.exe)?$/i;
 const GIT_FETCHES = new Set(['clone', 'fetch', 'pull']);
 const MOST_TARGETS = 100;
+const LONGEST_PATH = 1024;
 
-const TOKEN = /[;&|\n(){}`]|>+\|?|(?:[^\s;&|(){}`>'"]|'[^']{0,4096}'|"[^"]{0,4096}"){1,4096}/g;
+const TOKEN = /[;&|\n(){}`]|\d?>+\|?|(?:[^\s;&|(){}`>'"]|'[^']{0,4096}'|"[^"]{0,4096}"){1,4096}/g;
+const REDIRECT = /^\d?>+\|?$/;
 
+/** Each as its words. A bracket that opens or closes a subshell stands as a command of its own. */
 function simpleCommands(script: string): string[][] {
   const commands: string[][] = [[]];
-  for (const [token] of script.matchAll(TOKEN)) {
-    if (/^[;&|\n(){}`]$/.test(token)) commands.push([]);
+  for (const [token] of script
+    .replaceAll('\\\n', '')
+    .replace(/\$\{(\w+)\}/g, '$$$1')
+    .matchAll(TOKEN)) {
+    if (token === '(' || token === ')') commands.push([token], []);
+    else if (/^[;&|\n{}`]$/.test(token)) commands.push([]);
     else commands.at(-1)?.push(token.replace(/['"]/g, ''));
   }
   return commands;
@@ -37,10 +48,10 @@ function simpleCommands(script: string): string[][] {
 
 /** Such as `record`. Quotes are passed over, so that one inside `sh -c` counts too. */
 export function ownersCommand(script: string): string | undefined {
-  for (const words of simpleCommands(script.replace(/\\\n|['"]/g, ''))) {
+  for (const words of simpleCommands(script.replace(/['"]/g, ''))) {
     const program = words.findIndex((word) => /(^|[/\\])mnema(-audit|\.cjs|\.cmd|\.ps1|\.sh)?(@[\w.-]+)?$/i.test(word));
     const args = words.slice(program + 1).filter((word) => word !== '--user');
-    const [name = ''] = args;
+    const [name = ''] = args[0] === '-C' ? args.slice(2) : args;
     if (program < 0 || ONLY_READ.has(name)) continue;
     // In `mnema test -- npm install` the rest is another program's. In `npm exec mnema -- record` it is not.
     const startsAnother = STARTS_A_PROGRAM.has(name) && !args.some((word) => /mnema/i.test(word));
@@ -51,17 +62,60 @@ export function ownersCommand(script: string): string | undefined {
   return undefined;
 }
 
-/** The words that may name a file which the command writes. */
-export function writtenWords(script: string): string[] {
-  const targets = simpleCommands(script).flatMap((words) => {
-    const [name = '', ...rest] = words[0] === 'git' || words[0] === 'sudo' ? words.slice(1) : words;
-    const program = name.toLowerCase();
-    const redirected = words.filter((_, index) => words[index - 1]?.startsWith('>'));
-    const inPlace = EDITS_IN_PLACE.has(program) && rest.some((word) => /^(-[a-z]{0,3}i|--in-place)/.test(word));
-    if (inPlace || WRITES_OPERANDS.has(program)) return [...redirected, ...rest];
-    return WRITES_LAST_OPERAND.has(program) ? [...redirected, ...rest.slice(-1)] : redirected;
-  });
-  return targets.filter((word) => !/^[->]/.test(word)).slice(0, MOST_TARGETS);
+/**
+ * The words that may name a file which the command writes, from the folder that it starts in. `isFolder` is asked about
+ * the destination of a copy or a move.
+ */
+export function writtenWords(script: string, isFolder: (word: string) => boolean = () => false): string[] {
+  const targets: string[] = [];
+  const outerFolders: string[] = [];
+  let folder = '';
+  const located = (word: string): string =>
+    folder === '' || /^([/\\~$%]|\w:)/.test(word) ? word : `${folder}/${word}`;
+  for (const words of simpleCommands(script)) {
+    const { program, args, redirected } = partsOf(words);
+    const written = [...redirected, ...writtenBy(program, args, (word) => isFolder(located(word)))];
+    targets.push(...written.filter(Boolean).slice(0, MOST_TARGETS).map(located));
+    if (targets.length >= MOST_TARGETS) break;
+    if (program === '(') outerFolders.push(folder);
+    if (program === ')') folder = outerFolders.pop() ?? folder;
+    if (program === 'cd') {
+      const to = args.at(-1) ?? '~';
+      // Where only the shell knows the folder, it is most often the one that the command started in.
+      folder = /^-|\$(?!HOME\b)/.test(to) ? '' : located(to).slice(0, LONGEST_PATH);
+    }
+  }
+  return targets.slice(0, MOST_TARGETS);
+}
+
+function partsOf(words: readonly string[]): { program: string; args: string[]; redirected: string[] } {
+  const isRedirected = (index: number): boolean => REDIRECT.test(words[index - 1] ?? '');
+  const plain = words.filter((word, index) => !REDIRECT.test(word) && !isRedirected(index));
+  const start = plain.findIndex((word) => !BEFORE_PROGRAM.test(word));
+  const [name = '', ...args] = start < 0 ? [] : plain.slice(start);
+  return { program: lastName(name).toLowerCase(), args, redirected: words.filter((_, index) => isRedirected(index)) };
+}
+
+function lastName(path: string): string {
+  return path.split(/[/\\]/).findLast(Boolean) ?? '';
+}
+
+function writtenBy(program: string, args: readonly string[], isFolder: (word: string) => boolean): string[] {
+  const operands = args.filter((word) => !word.startsWith('-'));
+  if (WRITES_OPERANDS.has(program)) return operands;
+  if (EDITS_IN_PLACE.has(program))
+    return args.some((word) => /^(-[a-zE0]{0,3}i|--in-place)/.test(word)) ? operands : [];
+  if (SHELLS.has(program))
+    return args.some((word) => /^-[a-z]*c$/.test(word)) ? writtenWords(operands[0] ?? '', isFolder) : [];
+  if (!MOVES.has(program) && !COPIES.has(program)) return [];
+  const destination = args.includes('-t') ? args[args.indexOf('-t') + 1] : operands.at(-1);
+  if (!destination) return [];
+  const sources = operands.filter((word) => word !== destination);
+  // Into a folder, only the sources' names are written, unless a source stands for all that its own folder holds.
+  const isWhole =
+    args.includes('-T') || sources.some((word) => /^\.?\*?$/.test(lastName(word))) || !isFolder(destination);
+  const made = isWhole ? [destination] : sources.map((word) => `${destination}/${lastName(word)}`);
+  return MOVES.has(program) ? [...sources, ...made] : made;
 }
 
 /** The addresses that the command plainly fetches. */
@@ -86,8 +140,8 @@ export function pathOfWord(word: string, home: string, platform: string = proces
 
 /** The words that name a file which the command plainly prints. */
 export function printedWords(script: string): string[] {
-  const printed = simpleCommands(script).flatMap(([program = '', ...rest]) =>
-    PRINTS.has(program.toLowerCase()) ? rest : [],
-  );
+  const printed = simpleCommands(script)
+    .map(partsOf)
+    .flatMap(({ program, args }) => (PRINTS.has(program) ? args : []));
   return printed.slice(0, MOST_TARGETS);
 }

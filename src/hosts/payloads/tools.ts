@@ -53,7 +53,8 @@ export function toolCall({ named, mcp }: HostTools, use: ToolUse): ToolCall | un
       return { ...call, paths: patchedPaths(subject)?.map(locate) };
     case 'shell': {
       const fetched = fetchedAddresses(subject ?? '').map((name): Intake => ({ kind: 'web', name }));
-      return { ...call, command: subject, intake: [...fetched, ...printedWords(subject ?? '').flatMap(skillAt)] };
+      const intake = [...fetched, ...printedWords(subject ?? '').flatMap(skillAt)];
+      return { ...call, command: subject, cwd: resolve(cwd, textOf(input.workdir ?? input.dir_path) ?? ''), intake };
     }
     case 'read':
       return { ...call, paths: [], reads: subject && locate(subject), intake: skillAt(subject ?? '') };
