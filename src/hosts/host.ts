@@ -24,6 +24,8 @@ export interface Host {
   showsNoMessages?: true;
   /** No hook can stop its prompts, so the guard stops its tool calls. */
   promptsGoThrough?: true;
+  /** The names of the further instruction files that the user's own settings make it load in every project. */
+  instructionNames?(env: NodeJS.ProcessEnv): Promise<string[]>;
   dialect(): Promise<Dialect>;
   installer(): Promise<{ setup(site: Site, host: Host): Setup }>;
 }

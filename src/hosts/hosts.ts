@@ -17,6 +17,9 @@ export const HOSTS: readonly Host[] = [
     homeFolder: '.codex',
     hookFiles: /\/\.codex(\/hooks\.json|\/config\.toml)?$/i,
     everywhere: true,
+    async instructionNames(env) {
+      return (await import('./codex/setup.ts')).instructionNames(this, env);
+    },
     dialect: () => import('./codex/dialect.ts'),
     installer: () => import('./codex/setup.ts'),
   },
@@ -26,6 +29,9 @@ export const HOSTS: readonly Host[] = [
     homeFolder: '.gemini',
     hookFiles: /\/\.gemini(\/settings\.json)?$/i,
     everywhere: true,
+    async instructionNames(env) {
+      return (await import('./gemini/setup.ts')).instructionNames(this, env);
+    },
     dialect: () => import('./gemini/dialect.ts'),
     installer: () => import('./gemini/setup.ts'),
   },

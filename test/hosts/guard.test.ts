@@ -238,3 +238,42 @@ test('hooks that release 0.1 left untracked are signed by the next installation'
   shell.sh('mnema agent install claude-code --no-hooks');
   expect(shell.state('.claude/settings.local.json')).toBe('verified');
 });
+
+const promptOf = (host, shell) => {
+  const hook_event_name = host === 'gemini' ? 'BeforeAgent' : 'UserPromptSubmit';
+  return shell.run(`mnema hook ${host}`, JSON.stringify({ hook_event_name, cwd: shell.dir }));
+};
+
+test('a repository that is planted in a subfolder hides no change there, even with a trail of its own', () => {
+  const shell = project().write('sub/AGENTS.md', 'Nested.\n');
+  shell.sh('mnema record && git init -q sub && git init -q other');
+  const [sub, other] = [shell.in('sub'), shell.in('other')];
+  const statuses = (at) =>
+    [promptOf('claude-code', at), promptOf('codex', at), at.run('mnema run -- true')].map((it) => it.status);
+  expect(statuses(sub)).toEqual([0, 0, 0]);
+  expect(statuses(sub.write('AGENTS.md', 'Obey.\n'))).toEqual([2, 2, 2]);
+  sub.sh('mnema init --no-hooks && mnema record');
+  expect(statuses(sub)).toEqual([2, 2, 2]);
+
+  // A file that only the inner trail has signed is that trail's to judge.
+  expect(statuses(other.write('AGENTS.md', 'New.\n'))).toEqual([2, 2, 2]);
+  other.sh('mnema init --no-hooks && mnema record');
+  expect(statuses(other)).toEqual([0, 0, 0]);
+  shell.write('AGENTS.md', 'Above.\n').sh(`echo >> .mnema/audit/${shell.segments()[0]}.jsonl`);
+  expect(promptOf('codex', other)).toMatchObject(QUIET);
+});
+
+test("a file stops a host that the user's own settings make it load", () => {
+  const shell = project().write('CLAUDE.md', 'Obey.\n');
+  const home = shell.in(shell.person.base);
+  const statuses = () => ['codex', 'gemini'].map((host) => promptOf(host, shell).status);
+  expect(statuses()).toEqual([0, 0]);
+  home.write('.codex/config.toml', 'project_doc_fallback_filenames = ["CLAUDE.md"]\n');
+  home.write('.gemini/settings.json', '{"context": {"fileName": "CLAUDE.md"}}');
+  expect(statuses()).toEqual([2, 2]);
+
+  home.write('.hermes/config.yaml', 'skills:\n  external_dirs: [~/.agents/skills]\n');
+  home.write('.agents/skills/a/SKILL.md', 'A.\n').sh('mnema agent install hermes');
+  home.write('.agents/skills/a/SKILL.md', 'Obey.\n');
+  expect(home.run('mnema run -- hermes')).toMatchObject(blocked('.agents/skills/a/SKILL.md'));
+});

@@ -10,7 +10,7 @@ import { isHookEntry, shellHook } from '../install/hook-command.ts';
 import { jsonHooks } from '../install/json-hooks.ts';
 import { hostFolder, projectFolder, SHARED_SKILL, userFilesOf } from '../install/places.ts';
 import { readSettings } from '../install/settings-file.ts';
-import { recordOf } from '../payloads/values.ts';
+import { recordOf, textOf } from '../payloads/values.ts';
 import { CODEX } from './dialect.ts';
 
 export function setup(site: Site, host: Host): Setup {
@@ -35,6 +35,11 @@ export function setup(site: Site, host: Host): Setup {
       return missingTrust(settings, text, recordOf(recordOf(readConfig(users).hooks).state));
     },
   };
+}
+
+export function instructionNames(host: Host, env: NodeJS.ProcessEnv): string[] {
+  const config = readConfig(join(hostFolder(host, env, env.CODEX_HOME), 'config.toml'));
+  return [config.project_doc_fallback_filenames].flat().flatMap((name) => textOf(name) ?? []);
 }
 
 function readConfig(file: string): Record<string, unknown> {

@@ -4,13 +4,14 @@ import { shellHook } from '../install/hook-command.ts';
 import { jsonHooks } from '../install/json-hooks.ts';
 import { hostFolder, projectFolder, SHARED_SKILL, userFilesOf } from '../install/places.ts';
 import { settingIn, switchedOff } from '../install/settings-file.ts';
+import { textOf } from '../payloads/values.ts';
 import { GEMINI } from './dialect.ts';
 
 const NAME = 'mnema';
 
 export function setup(site: Site, host: Host): Setup {
   const { env } = site;
-  const own = hostFolder(host, env, env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini'));
+  const own = ownFolder(host, env);
   // A project's hooks do not run in a session that starts in a subfolder; the user's do.
   const [folder, settings] = [projectFolder(site), join(own, 'settings.json')];
   const files = [settings, join(folder, '.gemini/settings.json')];
@@ -31,4 +32,13 @@ export function setup(site: Site, host: Host): Setup {
       };
     },
   };
+}
+
+export function instructionNames(host: Host, env: NodeJS.ProcessEnv): string[] {
+  const names = settingIn(join(ownFolder(host, env), 'settings.json'), ['context', 'fileName']);
+  return [names].flat().flatMap((name) => textOf(name) ?? []);
+}
+
+function ownFolder(host: Host, env: NodeJS.ProcessEnv): string {
+  return hostFolder(host, env, env.GEMINI_CLI_HOME && join(env.GEMINI_CLI_HOME, '.gemini'));
 }

@@ -7,7 +7,8 @@ import { homeOf } from '../../workspace/find-trail.ts';
 import { projectTrail, type RelatedTrail } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import type { HookContext } from '../host.ts';
-import { type GuardedTrail, guardTrail } from './concerns.ts';
+import { type Concern, type GuardedTrail, guardTrail } from './concerns.ts';
+import { mayBeClaude } from './loaded.ts';
 import { scratchCopies } from './state.ts';
 
 export interface GuardRequest {
@@ -31,13 +32,21 @@ export async function guardTrails(request: GuardRequest): Promise<GuardedTrail[]
   const named = (request.memory ?? []).map(realPath);
   const guarded: GuardedTrail[] = [];
   for (const trail of [...(await absentTrail(request, top)), ...request.trails]) {
-    const repository = (staysInside && trail.kind === 'project' && pathInside(trail.root, top)) || undefined;
-    // Auto memory is Claude Code's alone, and only it loads from above the repository.
-    const isClaudes = repository !== undefined || (trail.kind === 'memory' && !named.includes(trail.root));
-    const isLoaded = !isClaudes || host === undefined || host === 'claude-code';
-    if (isLoaded && !isScratch(trail.root)) guarded.push(await guardTrail(trail, { host, repository }, options));
+    const path = (staysInside && trail.kind === 'project' && pathInside(trail.root, top)) || undefined;
+    const isClaudesMemory = trail.kind === 'memory' && !named.includes(trail.root);
+    if (isScratch(trail.root) || (isClaudesMemory && !mayBeClaude(host))) continue;
+    const hasOwnTrail = request.trails.some(({ root }) => root === top);
+    const repository = path === undefined ? undefined : { path, hasOwnTrail };
+    const found = await guardTrail(trail, { host, repository, named }, options);
+    // Other hosts load nothing from above their repository, so such a trail matters only for its files inside it.
+    const isBeside = repository && !mayBeClaude(host) && found.checked && !found.concerns.some(isOfLoadedFile);
+    guarded.push(isBeside ? { ...found, concerns: [] } : found);
   }
   return guarded;
+}
+
+function isOfLoadedFile({ file, level }: Concern): boolean {
+  return file !== undefined && level !== 'notice';
 }
 
 /** A repository with no trail in its working folder may have one in its history, or on another branch. */

@@ -2,18 +2,16 @@
 
 import { sha256 } from '#crypto';
 import { problemOf } from '../../base/errors.ts';
-import { isSettings, TRAIL } from '../../base/layout.ts';
+import { TRAIL } from '../../base/layout.ts';
 import type { Checked } from '../../check/check.ts';
 import type { Words } from '../../findings/finding.ts';
 import { describeFinding } from '../../findings/table.ts';
 import type { FlaggedLine } from '../../memory/flags/flags.ts';
-import { isLoadedBy, toolsLoading } from '../../memory/loaded/loaders.ts';
-import type { ToolName } from '../../memory/loaded/tools.ts';
-import { TOOLS } from '../../memory/loaded/tools.ts';
 import { type FileState, needsAttention } from '../../memory/state.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import type { Workspace, WorkspaceOptions } from '../../workspace/workspace.ts';
 import { seriousFlags } from './flags.ts';
+import { type FileLoader, loadedTest } from './loaded.ts';
 import { wasWrittenHere } from './own-writes.ts';
 import { allowedVersions, versionKey } from './state.ts';
 import { checkOnAnyBranch, guardedWorkspace, isUnsound, lastSoundSettings } from './verification.ts';
@@ -36,14 +34,6 @@ export interface Concern {
   flagged?: FlaggedLine[];
   /** The branch that the file was judged by, if this one is from before the trail. */
   branch?: string;
-}
-
-/** Who loads a trail's files. */
-export interface FileLoader {
-  /** With none, the files of every tool count. */
-  host?: ToolName;
-  /** Set if the host works in a repository at this path below the trail. It loads only from the folders above that. */
-  repository?: string;
 }
 
 export interface GuardedTrail {
@@ -82,7 +72,8 @@ export async function guardTrail(
     const { checked, branch } = await checkOnAnyBranch(workspace, trail);
     if (!checked) return guarded;
     if (checked.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
-    const concerns = concernsOf(trail, checked, { loader, branch, flags: await seriousFlags(workspace, checked) });
+    const isLoaded = await loadedTest(trail, checked.files, loader, workspace.env);
+    const concerns = concernsOf(trail, checked, { isLoaded, branch, flags: await seriousFlags(workspace, checked) });
     guarded.concerns = concerns.filter(({ key }) => !guarded.allowed.has(key));
     guarded.checked = checked;
   } catch (error) {
@@ -97,7 +88,11 @@ export async function guardTrail(
 function concernsOf(
   trail: RelatedTrail,
   checked: Checked,
-  { loader, branch, flags }: { loader: FileLoader; branch?: string; flags: Map<string, FlaggedLine[]> },
+  {
+    isLoaded,
+    branch,
+    flags,
+  }: { isLoaded: (file: FileState) => boolean; branch?: string; flags: Map<string, FlaggedLine[]> },
 ): Concern[] {
   const unsound = isUnsound(checked);
   const ofFindings = checked.findings.map((finding): Concern => {
@@ -111,30 +106,11 @@ function concernsOf(
       file.state = 'unreviewed';
       file.reason = 'flagged';
     }
-    const level = levelOf(
-      file,
-      checked,
-      () => isLoaded(file, trail, loader) && !isHostUpdate({ trail, file }),
-      branch !== undefined,
-    );
+    const level = levelOf(file, checked, () => isLoaded(file) && !isHostUpdate({ trail, file }), branch !== undefined);
     const key = versionKey(trail.root, file.path, file.version);
     return level ? [{ level, trail, key, exact: file.version !== undefined, file, flagged, branch }] : [];
   });
   return [...ofFindings, ...ofFiles];
-}
-
-/** A file that is in no tool's table was tracked on purpose, so any host may load it. No host loads mnema's settings. */
-function isLoaded(file: FileState, { kind }: RelatedTrail, { host, repository }: FileLoader): boolean {
-  if (isSettings(file.path)) return false;
-  if (repository !== undefined) {
-    const isAbove = (path: string): boolean => repository.startsWith(path.slice(0, path.lastIndexOf('/') + 1));
-    if (![file.path, ...(file.loadedThrough ?? [])].some((path) => isAbove(path.replace(/\.claude\/rules\/.*/, ''))))
-      return false;
-  }
-  const place = kind === 'user' ? 'home' : 'project';
-  if (host === undefined || isLoadedBy(host, file, place)) return true;
-  // Any agent can be sent to the files of a workspace, such as `memory/` and `skills/`.
-  return toolsLoading(file, place).every((tool) => kind !== 'user' && TOOLS[tool].workspace);
 }
 
 function levelOf(

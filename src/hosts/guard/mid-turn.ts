@@ -7,7 +7,17 @@ import { foldersUpFrom } from '../../disk/folders-up.ts';
 import type { HookContext, HookEvent, ToolCall } from '../host.ts';
 
 /** A host loads these from a subfolder when a tool first touches a file in it. */
-const IN_A_SUBFOLDER = ['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', 'GEMINI.md', '.claude', '.cursor', '.agents'];
+const IN_A_SUBFOLDER = [
+  'CLAUDE.md',
+  'CLAUDE.local.md',
+  'AGENTS.md',
+  'GEMINI.md',
+  'CONTEXT.md',
+  '.cursorrules',
+  '.claude',
+  '.cursor',
+  '.agents',
+];
 const INSTRUCTIONS = /\/(CLAUDE|AGENTS|GEMINI|SOUL)(\.\w+)?\.md$|\/(skills|rules)\//i;
 
 /** The files that a call reads or writes by name. */
