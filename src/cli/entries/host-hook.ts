@@ -26,7 +26,7 @@ export async function hook([name, ...args]: string[]): Promise<number> {
     if (event) event.memory ??= folders;
     let answer: HookAnswer = {};
     try {
-      if (event && !isPlainRead(event))
+      if (event && (host.promptsGoThrough || !isPlainRead(event)))
         answer = await (await import('../../hosts/hook.ts')).handleHook(host, event, { home });
     } catch (error) {
       if (event?.type === 'call-start') {
