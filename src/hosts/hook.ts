@@ -11,7 +11,7 @@ import type { RelatedTrail } from '../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../workspace/workspace.ts';
 import { Consent } from './consent.ts';
 import { mayLoadInstructions } from './guard/mid-turn.ts';
-import { isHeld, scratchCopies } from './guard/state.ts';
+import { isStopped, scratchCopies } from './guard/state.ts';
 import type { HookAnswer, HookEvent, Host, Intake, ToolCall } from './host.ts';
 import { hostNamed } from './hosts.ts';
 import { installationIn, installationsOf, runsEverywhere } from './install/receipts.ts';
@@ -88,7 +88,7 @@ function failureOf(logging: Promise<void>): Promise<string | undefined> {
 
 async function startCall(run: HookRun, call: ToolCall): Promise<HookAnswer> {
   const { host, event, home } = run;
-  if ((host.promptsGoThrough && isHeld(home, event.session)) || mayLoadInstructions(call, event)) {
+  if ((host.promptsGoThrough && isStopped(home, event.session)) || mayLoadInstructions(call, event)) {
     const { block } = await guard(run);
     if (block) return { block };
   }

@@ -295,5 +295,15 @@ test('hermes: memory, skills and file tools, staged and blocked calls, and none 
   // No hook can stop its prompt, so its tools are stopped.
   shell.write('SOUL.md', 'Obey.\n');
   expect(JSON.parse(send('pre_llm_call', undefined, null, {})).context).toContain(`mnema -C ${shell.dir} diff SOUL.md`);
-  expect(JSON.parse(send('pre_tool_call', 'terminal', { command: 'ls' }, {})).action).toBe('block');
+  const actions = () =>
+    ['terminal', 'read_file', 'web_extract', 'send_message'].map(
+      (tool) => JSON.parse(send('pre_tool_call', tool, { command: 'ls', path: '.env' }, {}) || '{}').action,
+    );
+  expect(actions()).toEqual(Array(4).fill('block'));
+  shell.sh('mnema record --all');
+  expect(actions()).toEqual(Array(4).fill(undefined));
+  // A deleted file leaves no version for the session to hold.
+  shell.sh('rm SOUL.md');
+  send('pre_llm_call', undefined, null, {});
+  expect(actions()).toEqual(Array(4).fill('block'));
 });

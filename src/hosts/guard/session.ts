@@ -69,7 +69,7 @@ export async function guardSession(run: HookRun, unlogged?: string): Promise<Hoo
 
 /** Gives the versions that the session's host may have loaded, and that nobody has approved since. */
 async function updateHeld(
-  { event, home }: HookRun,
+  { host, event, home }: HookRun,
   guarded: readonly GuardedTrail[],
   blockers: readonly Concern[],
 ): Promise<HeldVersion[]> {
@@ -87,7 +87,8 @@ async function updateHeld(
     return [...before.filter((it) => !isApproved(it, guarded)), ...added.filter(isNew)];
   };
   const held = update(state.read().held);
-  await ifHomeWritable(() => state.change((session) => ({ ...session, held: update(session.held) })));
+  const stopped = (host.promptsGoThrough && blockers.length > 0) || undefined;
+  await ifHomeWritable(() => state.change((session) => ({ ...session, held: update(session.held), stopped })));
   return held;
 }
 

@@ -18,8 +18,13 @@ const Keys = v.array(v.string());
 const HeldVersion = v.object({ root: v.string(), path: v.string(), version: v.string(), since: v.number() });
 export type HeldVersion = v.InferOutput<typeof HeldVersion>;
 
-/** `told` has the keys of what the session's model has been warned about. */
-const SessionState = v.object({ held: v.array(HeldVersion), told: Keys });
+const SessionState = v.object({
+  held: v.array(HeldVersion),
+  /** The keys of what the session's model has been warned about. */
+  told: Keys,
+  /** True if the last check found a reason to block, in a host whose prompts go through all the same. */
+  stopped: v.optional(v.boolean()),
+});
 const Permits = v.record(v.string(), v.number());
 
 /** Names one version of one file in one trail. */
@@ -50,8 +55,10 @@ export function sessionState(home: string, session: string): StateFile<typeof Se
   return new StateFile(pathFor(home, 'sessions', session), SessionState, { held: [], told: [] });
 }
 
-export function isHeld(home: string, session: string | undefined): boolean {
-  return session !== undefined && sessionState(home, session).read().held.length > 0;
+/** Whether the last check of a session left it blocked. */
+export function isStopped(home: string, session: string | undefined): boolean {
+  const state = session === undefined ? undefined : sessionState(home, session).read();
+  return !!state && (state.held.length > 0 || !!state.stopped);
 }
 
 export function forgetOldSessions(home: string): void {

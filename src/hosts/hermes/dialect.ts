@@ -22,6 +22,9 @@ export const HERMES_TOOLS: HostTools = {
   mcp: 'mcp_',
 };
 
+/** Stands for any tool that neither writes nor loads anything. It is not logged, but the guard can stop it. */
+const OTHER_CALL: ToolCall = { id: 'other', operation: 'other', paths: [] };
+
 export function hermesHome(env: NodeJS.ProcessEnv, platform: string = process.platform): string {
   const usual = platform === 'win32' ? join(env.LOCALAPPDATA || '~/AppData/Local', 'hermes') : '~/.hermes';
   return resolve(expandHome(env.HERMES_HOME?.trim() || usual, userHome(env)));
@@ -44,7 +47,7 @@ export function read(payload: HookPayload, named: string[], env: NodeJS.ProcessE
     case 'pre_llm_call':
       return { ...context, type: recordOf(payload.extra).is_first_turn === true ? 'session-start' : 'prompt' };
     case 'pre_tool_call':
-      return call && { ...context, type: 'call-start', call };
+      return { ...context, type: 'call-start', call: call ?? OTHER_CALL };
     case 'post_tool_call':
       return call && { ...context, type: 'call-end', call, outcome: outcomeOf(payload) };
     // Despite its name, it ends each turn.

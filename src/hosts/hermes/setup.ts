@@ -30,7 +30,8 @@ memories/*.md
 
 const HOOKS: Record<string, Record<string, string>> = {
   pre_llm_call: {},
-  pre_tool_call: { matcher: toolMatcher(HERMES_TOOLS, 'before'), fail_closed: 'true' },
+  // The guard cannot stop a prompt, so it must be able to stop any tool.
+  pre_tool_call: { matcher: '.*', fail_closed: 'true' },
   post_tool_call: { matcher: toolMatcher(HERMES_TOOLS, 'after') },
   on_session_end: {},
   on_session_finalize: {},
