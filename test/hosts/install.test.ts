@@ -89,7 +89,10 @@ test.each([
 ])('%s: the settings keep all else, and are left as they were', (host, path, original, parse, installed) => {
   const shell = host === 'claude-code' ? new Person('owner').at() : owner();
   fs.chmodSync(shell.write(path, original).path(path), 0o640);
-  shell.sh(`mnema agent install ${host} && mnema agent install ${host}`);
+  shell.sh(`mnema agent install ${host}`);
+  const once = shell.read(path);
+  shell.sh(`mnema agent install ${host}`);
+  expect(shell.read(path)).toBe(once);
   expect(installed(parse(shell.read(path)))).toBeTruthy();
   expect(shell.read(path)).toMatch(/mine.*too/s);
   expect(fs.statSync(shell.path(path)).mode & 0o777).toBe(0o640);
@@ -184,4 +187,13 @@ test('installing leaves a trail green whose policy tracks only Markdown files', 
     'verified',
   ]);
   expect(shell.write('notes.md', 'New.\n').state('notes.md')).toBe('suspect: new');
+});
+
+test('installing again moves no hook, since Codex trusts each by its position', () => {
+  const shell = owner();
+  shell.sh('mnema agent install codex');
+  const settings = JSON.parse(shell.read('.codex/hooks.json'));
+  settings.hooks.PreToolUse.push({ hooks: [{ type: 'command', command: 'mine' }] });
+  shell.write('.codex/hooks.json', JSON.stringify(settings)).sh('mnema agent install codex');
+  expect(JSON.parse(shell.read('.codex/hooks.json'))).toEqual(settings);
 });

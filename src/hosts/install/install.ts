@@ -54,8 +54,9 @@ export async function installHost(host: Host, site: Site, { noAsk = false } = {}
   const { folder, settings } = setup;
   requireConfined(setup, site);
   // Settings that cannot be edited stop the installation before it has changed anything.
-  const original = withoutHooks(setup, readSettings(settings), home);
-  const after = edited(original ?? '', (text) => setup.addHooks(text, hookOf(host, setup, site)));
+  const before = readSettings(settings);
+  const original = withoutHooks(setup, before, home);
+  const after = edited(before ?? '', (text) => setup.addHooks(text, hookOf(host, setup, site)));
 
   // The user's home is no project: the user's trail is all that it gets.
   const isHome = realPath(folder) === realPath(userHome(site.env));

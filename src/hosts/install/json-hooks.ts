@@ -34,18 +34,23 @@ export function jsonHooks(
       const entry = entryFor({ event, hook, matcher, mustRun: ['prompt', 'load', 'call-start'].includes(moment) });
       return [event, JSON.parse(JSON.stringify(entry))];
     });
-  const withoutHooks = (text: string): JsonSettings => {
-    const json = new JsonSettings(settings, text);
-    for (const event of Object.keys(table.events)) removeEntries(json, ['hooks', event], table.host);
-    return json;
-  };
   return {
     settings,
-    removeHooks: (text) => withoutHooks(text).text,
+    removeHooks(text) {
+      const json = new JsonSettings(settings, text);
+      for (const event of Object.keys(table.events)) removeEntries(json, ['hooks', event], table.host);
+      return json.text;
+    },
     addHooks(text, hook) {
-      const json = withoutHooks(text);
+      const json = new JsonSettings(settings, text);
       if (version !== undefined && json.get(['version']) === undefined) json.add(['version'], version);
-      for (const [event, entry] of entries(hook)) json.append(['hooks', event], entry);
+      for (const [event, entry] of entries(hook)) {
+        // An entry that is right keeps its place, since Codex trusts each hook, the user's too, by its position.
+        const ours = json.items(['hooks', event]).filter((it) => isHookEntry(it, table.host));
+        if (ours.length === 1 && includes(ours[0], entry)) continue;
+        removeEntries(json, ['hooks', event], table.host);
+        json.append(['hooks', event], entry);
+      }
       return json.text;
     },
     missingHooks(text, hook) {
