@@ -7,7 +7,7 @@ import { describeFlaggedLine } from '../../report/flag-wording.ts';
 import { fileReport } from '../../report/report.ts';
 import type { RelatedTrail } from '../../workspace/related-trails.ts';
 import { Remedies } from '../../workspace/remedies.ts';
-import type { WorkspaceOptions } from '../../workspace/workspace.ts';
+import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import type { Concern } from './concerns.ts';
 import { isHostUpdate } from './concerns.ts';
 
@@ -26,7 +26,7 @@ export interface PersonsPlace {
 }
 
 function remediesFor({ root }: RelatedTrail, { folder, options }: PersonsPlace): Remedies {
-  return new Remedies({ root, options }, realPath(folder));
+  return new Remedies(new Workspace(root, options), realPath(folder));
 }
 
 function messageOf({ trail, file, words, branch }: Concern, place: PersonsPlace): string {
