@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { MnemaError } from '../base/errors.ts';
 import { shellWord } from '../base/visible.ts';
 import type { Words } from '../findings/finding.ts';
+import type { FileState } from '../memory/state.ts';
 import type { Advice } from '../report/report.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Host } from './host.ts';
@@ -10,13 +11,13 @@ import { type Installation, installationIn } from './install/receipts.ts';
 import { hasTrail } from './trails.ts';
 
 /** Why a host that was set up for this folder does not run its hooks. */
-export async function adviseOnHosts(workspace: Workspace): Promise<Advice[]> {
+export async function adviseOnHosts(workspace: Workspace, files: readonly FileState[]): Promise<Advice[]> {
   const advice: Advice[] = [];
   for (const host of HOSTS) {
     const installation = installationIn(workspace, host.name);
     const problem =
       installation &&
-      (await problemOf(host, workspace, installation).catch((error: unknown) => {
+      (await problemOf(host, workspace, installation, files).catch((error: unknown) => {
         if (error instanceof MnemaError) return error;
         throw error;
       }));
@@ -29,6 +30,7 @@ async function problemOf(
   host: Host,
   workspace: Workspace,
   { program = [], noAsk }: Installation,
+  files: readonly FileState[],
 ): Promise<Words | undefined> {
   const { root, env, options, repository } = workspace;
   const remedy = `Run: mnema agent install ${host.name} ${shellWord(root)}${noAsk ? ' --no-ask' : ''}`;
@@ -53,5 +55,6 @@ async function problemOf(
     return { message: `the hooks of ${host.name} were set up with ${gone}, which is gone`, remedy };
   const bare = setup.memory?.find(({ folder }) => !hasTrail(folder));
   if (bare) return { message: `${host.name} keeps memory in ${bare.folder}, which has no trail`, remedy };
-  return setup.obstacle?.(text, hook);
+  const tracked = files.flatMap(({ path, version }) => (version ? [`${root}/${path}`] : []));
+  return setup.obstacle?.(text, hook, tracked);
 }

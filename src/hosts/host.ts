@@ -113,8 +113,8 @@ export interface Setup {
   removeHooks(text: string): string;
   /** The events whose hook is absent, or is not what `addHooks` writes. */
   missingHooks(text: string, hook: readonly string[]): string[];
-  /** Why the host would not run hooks that are in its settings. */
-  obstacle?(text: string, hook: readonly string[]): Words | undefined;
+  /** Why the host would not run hooks that are in its settings. `tracked` are the absolute paths of the folder's tracked files. */
+  obstacle?(text: string, hook: readonly string[], tracked: readonly string[]): Words | undefined;
 }
 
 /** What a host loads from a folder of the user's, as patterns relative to that folder. */

@@ -16,6 +16,7 @@ import { hasTrail } from '../trails.ts';
 import { CLAUDE_CODE } from './dialect.ts';
 
 const LOCAL_SETTINGS = '.claude/settings.local.json';
+const PROJECT_SETTINGS = /\/\.claude\/settings(\.local)?\.json$/;
 const AUTO_MEMORY = '[only]\n[normal]\n**/*.md\n';
 /** Claude Code cuts a longer name of a project's folder short, and ends it with a hash of its own. */
 const LONGEST_NAME = 200;
@@ -53,9 +54,13 @@ export function setup(site: Site, host: Host): Setup {
     userFiles: userFilesOf(host, env, claudeFolder(env), PLUGINS),
     skill: '.claude/skills/mnema/SKILL.md',
     ...jsonHooks(settings, CLAUDE_CODE, (slot) => claudeEntry(slot)),
-    obstacle: () =>
-      switchedOff('Claude Code', all, ['disableAllHooks']) ??
-      switchedOff('Claude Code', [managed], ['allowManagedHooksOnly']),
+    // A session that starts in a subfolder reads that folder's settings.
+    obstacle: (_, __, tracked) =>
+      switchedOff(
+        'Claude Code',
+        [...all, ...tracked.filter((file) => PROJECT_SETTINGS.test(file))],
+        ['disableAllHooks'],
+      ) ?? switchedOff('Claude Code', [managed], ['allowManagedHooksOnly']),
   };
 }
 

@@ -24,7 +24,7 @@ export async function diagnose(workspace: Workspace, options: CheckOptions): Pro
   const grants = newGrants(workspace, checked, 'doctor').map((words) => ({ code: 'new-grant', ...words }));
   return {
     ...toReport(checked),
-    advice: [...(await advise(workspace, checked)), ...(await adviseOnHosts(workspace)), ...grants],
+    advice: [...(await advise(workspace, checked)), ...(await adviseOnHosts(workspace, checked.files)), ...grants],
     signing: signingInUse(workspace, checked),
   };
 }
