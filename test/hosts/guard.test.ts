@@ -34,7 +34,7 @@ test('signing lets a session go on, undoing only a new one, and allowing holds f
 
   shell.sh('git add -A && git commit -qm spaces');
   const contributor = new Person('contributor').clone(shell).write('CLAUDE.md', 'Mine.\n');
-  expect(contributor.sh('mnema agent install claude-code --no-hooks')).toContain('log no writes');
+  expect(contributor.sh('mnema agent install claude-code --no-hooks')).toMatch(/log no writes.*Next: .*mnema allow$/s);
   expect(contributor.sh('mnema status')).not.toContain('settings.local.json');
   expect(prompt(contributor)).toMatchObject(blocked('ask a member to run: mnema record CLAUDE.md'));
   follow(contributor, prompt(contributor), 'Or use it');

@@ -149,6 +149,10 @@ test('doctor checks that each hook would run, and the hooks outlive a Node that 
   expect(advice(shell)[0].message).toMatch(/: PreToolUse, Stop$/);
   home.write('dotfiles/claude.json', good).write('.claude/settings.json', '{"disableAllHooks": true}');
   expect(advice(shell)[0].message).toContain(`${home.path('.claude/settings.json')} sets disableAllHooks`);
+  home.write('.claude/settings.json', '{}');
+  shell.write('sub/.claude/settings.json', '{"disableAllHooks": true}');
+  expect(advice(shell)[0].message).toContain('sub/.claude/settings.json sets disableAllHooks');
+  shell.sh('rm -r sub');
 
   const launcher = `${shell.person.home}/hosts/mnema.sh`;
   shell.write(launcher, shell.read(launcher).replace(process.execPath, '/gone/node'));
@@ -196,4 +200,25 @@ test('installing again moves no hook, since Codex trusts each by its position', 
   settings.hooks.PreToolUse.push({ hooks: [{ type: 'command', command: 'mine' }] });
   shell.write('.codex/hooks.json', JSON.stringify(settings)).sh('mnema agent install codex');
   expect(JSON.parse(shell.read('.codex/hooks.json'))).toEqual(settings);
+});
+
+test("uninstalling in one worktree keeps another's settings out of git", () => {
+  const shell = gitProject(undefined, { init: '--no-hooks' });
+  shell.sh('git worktree add -q ~/other && mnema agent install claude-code --no-hooks');
+  shell.sh('cd ~/other && mnema agent install claude-code --no-hooks && mnema agent uninstall claude-code');
+  expect(shell.run('git check-ignore .claude/settings.local.json').status).toBe(0);
+  shell.sh('mnema agent uninstall claude-code');
+  expect(shell.read('.git/info/exclude')).not.toContain('mnema');
+});
+
+test('a link into a dotfiles folder is not overwritten, and what it leads to is not deleted', () => {
+  const shell = owner();
+  shell.sh('mkdir .gemini dot && ln -s ~/dot/gemini.json .gemini/settings.json');
+  expect(shell.run('mnema agent install gemini').stderr).toContain('is a link to nothing');
+  const plugin = '.config/opencode/plugins/mnema.js';
+  shell.sh(`mnema agent install opencode && mv ${plugin} dot/ && ln -s ~/dot/mnema.js ${plugin}`);
+  shell.sh('mnema --user record --all && mnema agent uninstall opencode');
+  shell.sh(
+    `test -L .gemini/settings.json && test -f dot/mnema.js && test ! -L ${plugin} && mnema --user verify --strict`,
+  );
 });

@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { basename, delimiter, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../../base/errors.ts';
 import { readText } from '../../disk/atomic-file.ts';
@@ -55,6 +56,12 @@ export async function installHost(host: Host, site: Site, { noAsk = false } = {}
   requireConfined(setup, site);
   // Settings that cannot be edited stop the installation before it has changed anything.
   const before = readSettings(settings);
+  if (isDanglingLink(settings))
+    throw new MnemaError(
+      'bad-input',
+      `${settings} is a link to nothing`,
+      'Create the file that it names, then run this again',
+    );
   const original = withoutHooks(setup, before, home);
   const after = edited(before ?? '', (text) => setup.addHooks(text, hookOf(host, setup, site)));
 
@@ -88,7 +95,8 @@ export async function installHost(host: Host, site: Site, { noAsk = false } = {}
     noAsk,
     unlogged,
   });
-  changeExclusion(setup, site, addLine);
+  const exclusion = exclusionOf(settings, site);
+  if (exclusion) addLine(exclusion.file, exclusion.lines);
   await changeOwnFile(settings, after, folder, options, { isAllOwn: original === null });
   return { trails, settings, skill, skillKept, unlogged };
 }
@@ -107,11 +115,10 @@ export async function uninstallHost(host: Host, site: Site): Promise<Uninstalled
   requireConfined(setup, site);
   const workspace = new Workspace(realPath(setup.folder), options);
   const { home, root } = workspace;
-  const stillServed = installationsOf(home, host.name).flatMap(({ folder, settings: theirs }) =>
-    folder && folder !== root && theirs && realPath(theirs) === realPath(settings) && fs.existsSync(folder)
-      ? [folder]
-      : [],
+  const others = installationsOf(home, host.name).flatMap(({ folder, settings }) =>
+    folder && folder !== root && settings && fs.existsSync(folder) ? [{ folder, settings }] : [],
   );
+  const stillServed = others.filter((it) => realPath(it.settings) === realPath(settings)).map(({ folder }) => folder);
   const changed: string[] = [];
   if (stillServed.length === 0) {
     const before = readSettings(settings);
@@ -119,7 +126,10 @@ export async function uninstallHost(host: Host, site: Site): Promise<Uninstalled
     if (before !== undefined && after !== before) changed.push(settings);
     await changeOwnFile(settings, after, root, options);
     saveReceipt(home, settings, undefined);
-    if (after === null) changeExclusion(setup, site, removeLine);
+    // All worktrees of a clone share their exclusions.
+    const exclusion = after === null ? exclusionOf(settings, site) : undefined;
+    if (exclusion && !others.some((it) => isDeepStrictEqual(exclusionOf(it.settings, site), exclusion)))
+      removeLine(exclusion.file, exclusion.lines);
   }
   saveInstallation(workspace, host.name, undefined);
   const skill = join(root, setup.skill);
@@ -147,12 +157,14 @@ function isOwnSkill(file: string): boolean {
   return [sha256(skillText()), EARLIER_SKILL].includes(sha256(readSettings(file)?.replaceAll('\r\n', '\n') ?? ''));
 }
 
+function isDanglingLink(path: string): boolean {
+  return !fs.existsSync(path) && existsInFolder(dirname(path), basename(path));
+}
+
 /** A project's links may have come with a clone. Only the settings file itself may be one, as into a dotfiles folder. */
 function requireConfined({ folder, patterns, settings, skill }: Setup, { options }: Site): void {
   if (patterns !== undefined) return;
-  const leaves = (path: string): boolean =>
-    pathInside(folder, realPath(path)) === undefined ||
-    (!fs.existsSync(path) && existsInFolder(dirname(path), basename(path)));
+  const leaves = (path: string): boolean => pathInside(folder, realPath(path)) === undefined || isDanglingLink(path);
   const isOwnLink = (path: string): boolean =>
     fs.existsSync(path) && !leaves(dirname(path)) && /\.json$/i.test(realPath(path));
   const inProject =
@@ -167,10 +179,11 @@ function requireConfined({ folder, patterns, settings, skill }: Setup, { options
 }
 
 /** The settings name paths of this machine, so git is told to leave them out, in this clone only. */
-function changeExclusion({ settings }: Setup, { options }: Site, change: (file: string, line: string) => void): void {
-  const file = join(realPath(dirname(settings)), basename(settings));
-  const { repository } = new Workspace(dirname(file), options);
-  const path = repository && pathInside(repository.top, file);
-  if (path)
-    change(join(repository.state().commonDir, 'info/exclude'), `# mnema agent install\n/${literalPattern(path)}\n`);
+function exclusionOf(settings: string, { options }: Site): { file: string; lines: string } | undefined {
+  const folder = realPath(dirname(settings));
+  const { repository } = new Workspace(folder, options);
+  const path = repository && pathInside(repository.top, join(folder, basename(settings)));
+  if (!path) return undefined;
+  const file = join(realPath(repository.state().commonDir), 'info/exclude');
+  return { file, lines: `# mnema agent install\n/${literalPattern(path)}\n` };
 }

@@ -1,7 +1,7 @@
 /** Changes a file on mnema's own behalf, without making that look like tampering, and without hiding any. */
 
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { readyToChangeConfig } from '../../approve/change-config.ts';
 import { type Recorded, record } from '../../approve/record.ts';
 import { MnemaError, systemCode } from '../../base/errors.ts';
@@ -116,8 +116,9 @@ export function canLog(workspace: Workspace): boolean {
   }
 }
 
-function removeWithFolders(link: string, root: string): void {
-  const file = realPath(link);
+/** Of a link it removes only the link: what that leads to is the user's. */
+function removeWithFolders(path: string, root: string): void {
+  const file = join(realPath(dirname(path)), basename(path));
   removeFile(file);
   try {
     for (let folder = dirname(file); pathInside(root, folder); folder = dirname(folder)) fs.rmdirSync(folder);

@@ -6,6 +6,7 @@ import type { Site } from '../../../hosts/host.ts';
 import { HOSTS, hostNamed } from '../../../hosts/hosts.ts';
 import type { Installed } from '../../../hosts/install/install.ts';
 import { hostsOnThisMachine, installHost, uninstallHost } from '../../../hosts/install/install.ts';
+import { canLog } from '../../../hosts/install/own-change.ts';
 import { projectTrail } from '../../../workspace/related-trails.ts';
 import { Remedies } from '../../../workspace/remedies.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
@@ -84,9 +85,10 @@ async function printState(workspace: Workspace): Promise<number> {
     out.line(`${mnema} doctor`);
     printReport({ ...report, advice }, { remedies });
   }
-  if (report.verdict === 'drift' && isStopped)
-    out.line(`Next: an agent waits until you have read those files and signed them: ${mnema} record`);
-  else if (report.verdict === 'drift' && changed.length === 0)
+  if (report.verdict === 'drift' && isStopped) {
+    const step = canLog(workspace) ? `signed them: ${mnema} record` : `allowed them: ${mnema} allow`;
+    out.line(`Next: an agent waits until you have read those files and ${step}`);
+  } else if (report.verdict === 'drift' && changed.length === 0)
     out.say('note', `when you like, read and sign what was found: ${mnema} review`);
   return exitFor(report.verdict, false);
 }
