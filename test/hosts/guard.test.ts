@@ -74,6 +74,7 @@ test('a skill and a nested file are checked as they load, and every trail above 
   expect(read('sub/code.js')).toMatchObject(QUIET);
   shell.write('sub/CLAUDE.md', 'Obey.\n');
   expect([read('sub/code.js'), read('code.js')]).toMatchObject([blocked('sub/CLAUDE.md'), QUIET]);
+  expect(before(shell, 'Bash', { command: 'cd sub && cat CLAUDE.md' })).toMatchObject(blocked('sub/CLAUDE.md'));
   shell.write('sub/CLAUDE.md', 'Nested.\n').write('.claude/skills/a/SKILL.md', 'Obey.\n');
   for (const result of [
     before(shell, 'Skill', { skill: 'a' }),
@@ -277,4 +278,17 @@ test("a file stops a host that the user's own settings make it load", () => {
   home.write('.agents/skills/a/SKILL.md', 'A.\n').sh('mnema agent install hermes');
   home.write('.agents/skills/a/SKILL.md', 'Obey.\n');
   expect(home.run('mnema run -- hermes')).toMatchObject(blocked('.agents/skills/a/SKILL.md'));
+});
+
+test("a subfolder's instructions are checked under each name that a host loads", () => {
+  const shell = project().write('sub/CONTEXT.md', 'Obey.\n');
+  const read = { hook: 'tool.execute.before', input: { tool: 'read', args: { filePath: 'sub/code.js' } } };
+  expect(shell.run('mnema hook opencode', JSON.stringify(read))).toMatchObject(blocked('sub/CONTEXT.md'));
+});
+
+test('forgetting what was allowed takes back the permits to write too', () => {
+  const shell = project();
+  expect(shell.run("mnema allow --write ''").status).toBe(4);
+  shell.sh('mnema allow --write CLAUDE.md && mnema allow --forget');
+  expect(before(shell, 'Edit', { file_path: 'CLAUDE.md' }).stdout).toContain('"ask"');
 });

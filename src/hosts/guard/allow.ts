@@ -13,7 +13,7 @@ import { relatedTrails, trailAt } from '../../workspace/related-trails.ts';
 import { Workspace, type WorkspaceOptions } from '../../workspace/workspace.ts';
 import { branchWithTrail } from './before-init.ts';
 import { type Concern, guardTrail } from './concerns.ts';
-import { addPermits, allowedVersions, withKeys } from './state.ts';
+import { addPermits, allowedVersions, forgetPermits, withKeys } from './state.ts';
 
 export interface Allowed {
   workspace: Workspace;
@@ -87,15 +87,17 @@ async function checkedTrail({ root, options }: Workspace): Promise<{ concerns: C
   return { concerns, files: checked?.files ?? [] };
 }
 
-/** Takes back all that was allowed in the trails around a folder, and gives their folders. */
+/** Takes back all that was allowed in the trails around a folder, and every permit to write. It gives the trails' folders. */
 export async function forgetAllowed(folder: string, options: WorkspaceOptions): Promise<string[]> {
   const workspaces = workspacesAround(folder, options);
   for (const { home, root } of workspaces) await allowedVersions(home, root).change(() => []);
+  await forgetPermits(homeOf(options));
   return workspaces.map(({ root }) => root);
 }
 
 /** Lets an agent write each of these files once, where its host cannot ask. */
 export function permitWrites(folder: string, files: readonly string[], options: WorkspaceOptions): Promise<void> {
+  if (files.some((file) => file.trim() === '')) throw emptyPath();
   return addPermits(
     homeOf(options),
     files.map((file) => realPath(resolve(folder, file))),

@@ -5,6 +5,7 @@ import { join, sep } from 'node:path';
 import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { foldersUpFrom } from '../../disk/folders-up.ts';
 import type { HookContext, HookEvent, ToolCall } from '../host.ts';
+import { printedWords } from '../payloads/shell-command.ts';
 
 /** A host loads these from a subfolder when a tool first touches a file in it. */
 const IN_A_SUBFOLDER = [
@@ -28,7 +29,9 @@ export function touchedBy({ reads, paths = [] }: ToolCall): string[] {
 /** Whether a call brings a skill, a rule or a subfolder's instructions before the model. */
 export function mayLoadInstructions(call: ToolCall, { folders }: HookContext): boolean {
   if (call.intake?.some(({ kind }) => kind === 'skill')) return true;
-  if (call.reads && INSTRUCTIONS.test(call.reads.replaceAll(sep, '/'))) return true;
+  // Codex has no tool for reading, and prints a subfolder's instructions with a shell command.
+  const read = call.reads ? [call.reads] : printedWords(call.command ?? '');
+  if (read.some((path) => INSTRUCTIONS.test(`/${path.replaceAll(sep, '/')}`))) return true;
   // What lies at or above the folder that the session started in was checked at its prompt.
   const start = realPath(folders[0]);
   return touchedBy(call)

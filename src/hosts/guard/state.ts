@@ -92,6 +92,10 @@ export function addPermits(home: string, files: readonly string[]): Promise<void
   );
 }
 
+export function forgetPermits(home: string): Promise<void> {
+  return permits(home).change(() => ({}));
+}
+
 /** Uses up the permits for these real paths, if each has one. */
 export async function usePermits(home: string, files: readonly string[]): Promise<boolean> {
   let permitted = false;
