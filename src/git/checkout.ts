@@ -51,6 +51,16 @@ function commonFolderOf(gitDir: string): string {
   return resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '');
 }
 
+/** Whether a folder is a linked worktree of the repository. Its git folder must name it in turn. */
+export function isLinkedWorktree({ top }: Repository, folder: string): boolean {
+  const gitDir = gitFolderOf(folder);
+  if (gitDir === undefined) return false;
+  return (
+    isSame(dirname(gitDir), join(commonFolderOf(gitFolderOf(top) ?? top), 'worktrees')) &&
+    isSame(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.trim() ?? ''), join(folder, '.git'))
+  );
+}
+
 /** The clone's own ignore rules. */
 export function excludeFileOf({ top }: Repository): string {
   return join(commonFolderOf(gitFolderOf(top) ?? top), 'info', 'exclude');
@@ -104,13 +114,6 @@ export class Checkout {
       attributes.some((it) => it.startsWith('text')) &&
       (eol === 'crlf' || (eol === 'native' && process.platform === 'win32'))
     );
-  }
-
-  /** Whether a folder is a linked worktree of this repository. Its git folder must name it in turn. */
-  isLinkedWorktree(folder: string): boolean {
-    const gitDir = gitFolderOf(folder);
-    if (gitDir === undefined || !isSame(dirname(gitDir), join(this.commonDir(), 'worktrees'))) return false;
-    return isSame(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.trim() ?? ''), join(folder, '.git'));
   }
 
   private readonly gitDir: () => string = once(() => gitFolderOf(this.repository.top) ?? this.repository.top);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../base/errors.ts';
 import { ifWritable } from '../disk/atomic-file.ts';
+import { isLinkedWorktree } from '../git/checkout.ts';
 import type { Repository } from '../git/repository.ts';
 import { findPlace, knownPlace, savePlace } from '../home/known-folders.ts';
 import type { Workspace } from './workspace.ts';
@@ -11,6 +12,10 @@ import type { Workspace } from './workspace.ts';
 export function requireRepository({ repository, root }: Workspace): Repository {
   if (repository) return repository;
   throw new MnemaError('usage', `${root} is in no git repository`, 'Run this in a repository');
+}
+
+export function hasWorktreeAt({ repository, root }: Workspace, path: string): boolean {
+  return !!repository && isLinkedWorktree(repository, join(root, path));
 }
 
 /** The same for all linked worktrees of a clone, and different for each trail in it. */

@@ -186,3 +186,11 @@ test("attributes above the trail's folder count, in the folder, the hooks and a 
     refused(top, `mnema -C agent verify --strict ${options}`, 2, /CLAUDE.md.*\.gitattributes/);
   top.sh(`cd agent && ${SIGN_AND_COMMIT} && mnema verify --strict --rev HEAD`);
 });
+
+test('a worktree that git add took for a submodule is left out by the command that the hook gives', () => {
+  const alice = gitProject().write('main.c', 'work');
+  alice.sh('git worktree add -q .claude/worktrees/w && git add -A');
+  const output = refused(alice, 'git commit -qm work', 1, /is another worktree/);
+  alice.sh(`${/Leave it out: (.*)/.exec(output)[1]} && git commit -qm work`);
+  green(alice);
+});

@@ -3,6 +3,7 @@ import { plural } from '../../base/visible.ts';
 import type { Objections } from '../../git-hooks/added-drift.ts';
 import { toReport } from '../../report/report.ts';
 import { hasChangedCase, stageCaseRenames } from '../../workspace/case-renames.ts';
+import { hasWorktreeAt } from '../../workspace/clone.ts';
 import { Remedies } from '../../workspace/remedies.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { err } from '../terminal.ts';
@@ -43,7 +44,12 @@ export function printObjections(
   );
   for (const file of report.files) {
     if (!mendedByAdding.has(file.path)) printFileProblems(err, [file], remedies);
-    else if (!hasChangedCase(workspace, file.path)) {
+    else if (hasWorktreeAt(workspace, file.path)) {
+      err.problem('bad', {
+        message: `${file.path} is another worktree, which git has staged as a submodule`,
+        remedy: remedies.commands(`Leave it out: git reset -q -- ${remedies.path(file.path)}`),
+      });
+    } else if (!hasChangedCase(workspace, file.path)) {
       err.problem('bad', {
         message: `${file.path} is not staged as it was signed or logged`,
         remedy: remedies.commands(`Stage it as it is in the working folder: git add ${remedies.path(file.path)}`),
