@@ -23,6 +23,10 @@ export const WriteData = v.object({
   discard: v.optional(v.boolean()),
   /** Its writer found `before` to be the clean merge of the branches that met before it. */
   joined: v.optional(v.boolean()),
+  /** A stash held `before` when this stepped back from it. Like `carried`, it matters only until it is committed. */
+  stashed: v.fallback(v.optional(v.boolean()), undefined),
+  /** It states again what earlier writes changed, after a stash carried them over a pull or a commit. */
+  carried: v.fallback(v.optional(v.boolean()), undefined),
   /** The flags of all the lines of `after` that no signature covers. */
   flags: v.optional(v.array(v.string())),
 });

@@ -1,4 +1,5 @@
 /** The events that an observer has to log, and the logging of them. */
+import { SHELVE } from '../chain/kinds.ts';
 import { type Caller, READ, type SourceKind } from '../chain/write-details.ts';
 import { addLocalWrites } from '../home/local-writes.ts';
 import type { WriteStep } from '../verify/contents.ts';
@@ -50,9 +51,10 @@ export class ObservedEvents {
 
   /** With no `call` the write is unattributed. `others` were open too, and could have made it. */
   addWrite(step: Step, call: OpenCall | undefined, others: readonly OpenCall[]): void {
-    // A discard was git's doing. It counts once the call that goes on from it has run.
-    if (!call || step.discard) {
-      this.waiting.push({ event: { kind: 'write', data: { ...step, unattributed: !call || undefined } }, step });
+    // A discard or a carried step was git's doing. It counts once the call that goes on from it has run.
+    if (!call || step.discard || step.carried) {
+      const kind = step.carried ? SHELVE : 'write';
+      this.waiting.push({ event: { kind, data: { ...step, unattributed: !call || undefined } }, step });
       return;
     }
     const data = {

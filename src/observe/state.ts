@@ -49,6 +49,8 @@ const HeldStep = v.object({
   local: Flag,
   discard: Flag,
   joined: Flag,
+  stashed: Flag,
+  carried: Flag,
   /** The calls that were open. */
   calls: v.array(OpenCall),
 });

@@ -18,7 +18,7 @@ export type WriteStep = [
   path: string,
   before: string | null,
   after: string | null,
-  marks?: Pick<WriteData, 'flags' | 'joined'>,
+  marks?: Pick<WriteData, 'flags' | 'joined' | 'stashed' | 'carried'>,
 ];
 
 export interface Contents {
@@ -116,8 +116,9 @@ export class ContentsReader {
       const write = fit(WriteData, data);
       if (!write || write.unattributed || write.local) return;
       found.steps ??= [];
-      const { path, before, after, flags, joined } = write;
-      found.steps.push(flags?.length || joined ? [path, before, after, { flags, joined }] : [path, before, after]);
+      const { path, before, after, flags, joined, stashed, carried } = write;
+      const isMarked = flags?.length || joined || stashed || carried;
+      found.steps.push(isMarked ? [path, before, after, { flags, joined, stashed, carried }] : [path, before, after]);
     } else if (kind === 'test') {
       const test = fit(TestData, data);
       if (!test) return;

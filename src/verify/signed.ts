@@ -36,7 +36,7 @@ export function addSignatures(
   for (const sign of contents.signs ?? []) {
     // Member by member: adding to a spread is several times as slow, and there is one of these for each file.
     const { id, at, path, digest, replaces, text, message, unattended } = sign;
-    const { imports, runs, includes, attributes, stored, checkout } = sign;
+    const { imports, runs, includes, attributes, stored, checkout, stashed } = sign;
     const [signer, role] = [certificate.actor, signingRole(sign, certificate)];
     ledger.addSignature({
       id,
@@ -53,6 +53,7 @@ export function addSignatures(
       attributes,
       stored,
       checkout,
+      stashed,
       segment: root,
       signer,
       role,

@@ -24,7 +24,8 @@ export function unbrokenRuns(steps: readonly WriteStep[]): { whole: WriteStep; p
     }
     run.whole[2] = after;
     const [flags, joined] = [step[3]?.flags, (run.parts[0] ?? step)[3]?.joined];
-    if (flags || joined || run.whole[3]) run.whole[3] = { flags, joined };
+    const [stashed, carried] = [step[3]?.stashed || run.whole[3]?.stashed, step[3]?.carried || run.whole[3]?.carried];
+    if (step[3] || run.whole[3]) run.whole[3] = { flags, joined, stashed, carried };
     run.parts.push(step);
   }
   return runs;
