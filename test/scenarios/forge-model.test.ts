@@ -20,6 +20,7 @@ class Forge {
     this.numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 30 * Number(MNEMA_MODEL_STEPS) + 100 });
     this.transcript = [];
     this.open = [];
+    this.openAtRevert = new Set();
     const { remote, alice, bob } = hookedTeam('bob');
     for (const path of FILES) alice.write(path, Array.from({ length: LINES }, (_, line) => `Rule ${line}.\n`).join(''));
     alice.sh('mnema record && git commit -qam rules && git push -q origin main main:release');
@@ -157,12 +158,15 @@ const ACTS = {
       `git merge -q --squash origin/${branch} && git commit -qm ${branch}`,
       `git switch -q --detach origin/${branch} && git rebase -q main`,
     ]);
-    if (forge.onServer('main', how)) await forge.expectGreen('main');
+    if (!forge.onServer('main', how)) return;
+    // The branch's signatures can cover logged lines that main has reverted since, and no signature covers their merge.
+    await (forge.openAtRevert.has(branch) ? forge.approve('main') : forge.expectGreen('main'));
   },
   async revert(forge) {
     const change = forge.someChange();
     if (!change || !forge.onServer('main', `git revert --no-edit ${change}`)) return;
     forge.hasReverted = true;
+    for (const branch of forge.open) forge.openAtRevert.add(branch);
     await forge.approve('main');
   },
   async backport(forge) {
