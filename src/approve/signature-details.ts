@@ -4,13 +4,16 @@ import { MnemaError } from '../base/errors.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { CheckedTrail } from '../check/check.ts';
+import { mayHaveStash } from '../git/history.ts';
 import { convertedPaths, storedForms } from '../git/stored-forms.ts';
 import type { FoundFiles } from '../memory/find-files.ts';
 import type { References } from '../memory/loaded/references.ts';
 import { type FoundFile, readTracked } from '../memory/scan.ts';
 import type { FileState } from '../memory/state.ts';
+import { stashedVersions } from '../memory/uncommitted/work.ts';
 import { contentDigest, formatVersion, isScript, isTextWithCr, parseVersion } from '../memory/version.ts';
 import { editedSinceLogged } from '../query/hand-edits.ts';
+import { FileInHistory } from '../verify/file-in-history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type SignatureDetails = Omit<SignData, 'path' | 'replaces' | 'text' | 'message' | 'unattended'>;
@@ -55,7 +58,16 @@ export class DetailsOfSignatures {
       attributes: file.attributes,
       ...this.formsOf(file.found, details.digest, file.attributes !== undefined),
       edited,
+      stashed: this.stashedVersionsOf(file, file.found.source ?? file.path),
     };
+  }
+
+  private stashedVersionsOf({ path, history }: FileState, source: string): SignData['stashed'] {
+    const { workspace, basis } = this;
+    if (!workspace.repository || !mayHaveStash(workspace.repository)) return undefined;
+    const work = new FileInHistory(basis, path, source).uncommitted;
+    const versions = work ? stashedVersions(history, work, basis.ledger.reaches) : [];
+    return versions.length > 0 ? versions : undefined;
   }
 
   /** Whether the file refers to others, and its signature does not say so. */

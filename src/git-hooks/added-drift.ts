@@ -111,7 +111,7 @@ export class CommitChecker {
     );
   }
 
-  private states(list: FileList, basis: CheckedTrail, extra: GitFiles = new Map()): FileState[] {
+  states(list: FileList, basis: CheckedTrail, extra: GitFiles = new Map()): FileState[] {
     const policy = withGapsFilled(basis.settings.policy);
     return verifyEachName(
       this.partOf(list, extra, (path) => policy.classOf(path) !== undefined),

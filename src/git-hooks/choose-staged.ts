@@ -13,6 +13,7 @@ import type { Repository } from '../git/repository.ts';
 import { type IndexChange, parentCommits } from '../git/staging.ts';
 import { trailFilesAt } from '../git/trail-history.ts';
 import type { FileState } from '../memory/state.ts';
+import type { SoundSegment } from '../verify/segment.ts';
 import type { JudgedSegment, JudgedTrail } from '../verify/trail.ts';
 import { removedSubject } from '../verify/witnesses/removal.ts';
 import { type CommitChecker, isBeforeAnyTrail, type Objections, soundBasis } from './added-drift.ts';
@@ -107,6 +108,18 @@ export class StagedTrail {
       length = shorterRun(run.slice(0, length), outcome.drift, outcome.basis);
     }
     return longest ?? NOTHING;
+  }
+
+  /** The staged version of each tracked file. */
+  versions(): Map<string, FileState['version']> {
+    const basis = soundBasis(this.checked);
+    return new Map((basis ? this.checker.states(this.staged, basis) : []).map(({ path, version }) => [path, version]));
+  }
+
+  /** The new segments that a choice takes, in seal order. */
+  taken({ heldBack }: StagingChoice): SoundSegment[] {
+    const attested = this.checked.basis?.trail.attested ?? [];
+    return attested.filter(({ name }) => !this.committed().has(name) && !heldBack.includes(name));
   }
 
   /** What this machine must sign again so that files which it signed together can be committed one at a time. */

@@ -10,6 +10,8 @@ import type { Words } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import { changeIndex } from '../git/staging.ts';
 import { type FileState, isDrift } from '../memory/state.ts';
+import { isAt } from '../observe/discards.ts';
+import type { SoundSegment } from '../verify/segment.ts';
 import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { restoreRecovered } from '../write/restore-recovered.ts';
@@ -60,7 +62,7 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
 
   let outcome = staged.choose();
   const behind = 'drift' in outcome ? outcome.drift : outcome.waitingFor;
-  if (!unsealed && behind.some(({ lastLogged }) => lastLogged !== undefined)) {
+  if (!unsealed && behind.some(({ history }) => history.steps.length > 0)) {
     const { setAsideWrites } = await import('./set-aside.ts');
     if (await setAsideWrites(workspace, behind, 'drift' in outcome)) {
       staged = await readStaged();
@@ -74,9 +76,30 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
     outcome = staged.choose(restatement.heldBack);
     if ('add' in outcome) outcome = { ...outcome, waitingFor };
   }
+  const passedBy = 'add' in outcome && !unsealed ? filesPastTheirWrites(workspace, staged.taken(outcome)) : [];
+  if ('add' in outcome && passedBy.length > 0)
+    outcome = await (await import('./left-out.ts')).keepLeftOutWrites(workspace, staged, outcome, passedBy);
   if ('add' in outcome) changeIndex(staged.repository, indexFile, outcome);
   const mendedByAdding = new Set('drift' in outcome ? await soundInFolder(workspace, outcome.drift) : []);
   return { outcome, mendedByAdding, unsealed, restored, logged };
+}
+
+/** The files that the folder does not have as these segments leave them, or some of whose writes may have been stashed. Git is not asked. */
+function filesPastTheirWrites(workspace: Workspace, segments: readonly SoundSegment[]): string[] {
+  const ends = new Map<string, string | null>();
+  const stashed = new Set<string>();
+  for (const { contents } of segments) {
+    for (const [path, before, after, marks] of contents.steps ?? []) {
+      const isBroken = ends.has(path) && ends.get(path) !== before;
+      if (isBroken || marks?.stashed || marks?.carried) stashed.add(path);
+      ends.set(path, after);
+    }
+    for (const sign of contents.signs ?? []) {
+      if (ends.has(sign.path)) ends.set(sign.path, sign.digest);
+      if (sign.stashed) stashed.add(sign.path);
+    }
+  }
+  return [...ends].flatMap(([path, version]) => (stashed.has(path) || !isAt(workspace, path, version) ? path : []));
 }
 
 /** Most commits have nothing to seal, and load nothing for it. */

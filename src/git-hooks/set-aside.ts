@@ -4,7 +4,7 @@ import { SHELVE } from '../chain/kinds.ts';
 import { checkFolder } from '../check/check.ts';
 import { judgeVersion } from '../memory/judge-version.ts';
 import type { FileState } from '../memory/state.ts';
-import { discardOf } from '../observe/discards.ts';
+import { stepsByGit } from '../observe/discards.ts';
 import { FileInHistory } from '../verify/file-in-history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sealBacklog } from '../write/seal.ts';
@@ -13,7 +13,7 @@ import { Writer } from '../write/writer.ts';
 
 /**
  * Logs a step back for each of these files that is staged at a version from before its uncommitted writes.
- * Writes that git threw away are discarded. Those that the folder or a stash still holds are shelved, but only
+ * Writes that git threw away or merged get the step that says so. Those that the folder or a stash still holds are shelved, but only
  * with `shelve`: otherwise they can simply wait. Returns whether anything was logged.
  */
 export async function setAsideWrites(
@@ -21,15 +21,15 @@ export async function setAsideWrites(
   staged: readonly FileState[],
   shelve: boolean,
 ): Promise<boolean> {
-  const behind = staged.filter(({ state, lastLogged }) => state === 'suspect' && lastLogged !== undefined);
+  const behind = staged.filter(({ state, history }) => state === 'suspect' && history.steps.length > 0);
   const { files, basis } = await checkFolder(workspace, { paths: behind.map(({ path }) => path) });
   if (!basis) return false;
   const [back, forth]: [EventInput[], EventInput[]] = [[], []];
-  for (const { path, version = null, lastLogged = null, class: fileClass } of behind) {
+  for (const { path, version = null, lastLogged, class: fileClass } of behind) {
     const file = files.find((it) => it.path === path);
-    const discard = file?.version === version ? discardOf(file) : undefined;
-    if (discard) back.push(discard);
-    else if (shelve && (file?.setAside === 'stashed' || file?.version === lastLogged)) {
+    const byGit = file?.version === version ? stepsByGit(file) : [];
+    if (byGit.length > 0) back.push(...byGit);
+    else if (shelve && lastLogged !== undefined && (file?.setAside === 'stashed' || file?.version === lastLogged)) {
       const history = basis.ledger.history(path, fileClass);
       const past = new FileInHistory(basis, path, file.found?.source ?? path);
       const [committed, newest] = [version, lastLogged].map((it) =>
@@ -37,6 +37,8 @@ export async function setAsideWrites(
       );
       if (!committed?.setAside) continue;
       back.push({ kind: SHELVE, data: { path, before: lastLogged, after: version, flags: committed.flags } });
+      // The newer stash lacks the changes that this commit takes from the older one, so no step may lead to its version.
+      if (file.popped) continue;
       forth.push({ kind: SHELVE, data: { path, before: version, after: lastLogged, flags: newest?.flags } });
     }
   }

@@ -14,7 +14,7 @@ import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import type { ContentChange } from '../memory/combine.ts';
 import type { CommitDescription, Commits } from '../verify/evidence.ts';
 import { commitFiles, GitTree } from './git-tree.ts';
-import { everyTrailBlob, reflog, segmentsAt } from './history.ts';
+import { everyTrailBlob, segmentsAt, stashCommits } from './history.ts';
 import { describeObjects, readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
@@ -85,7 +85,7 @@ export class GitCommits implements Commits {
   /** A stash's first parent is where it was made, and its third holds what was untracked. */
   inStashes(source: string): (Uint8Array | Unreadable)[] {
     const { repository } = this;
-    const stashes = reflog(repository, 'refs/stash').map(({ commit }) => commit);
+    const stashes = stashCommits(repository);
     if (stashes.length === 0 || !isAskable(source)) return [];
     const options = ['--stdin', '--diff-merges=first-parent', '-r', '--no-patch', '--no-renames'];
     const input = `${stashes.join('\n')}\n`;

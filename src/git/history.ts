@@ -1,8 +1,11 @@
 /** What git's history and reflogs can tell about trail files that are no longer where they were. */
+import fs from 'node:fs';
+import { join } from 'node:path';
 import * as v from 'valibot';
 import { groupBy } from '../base/collections.ts';
 import { ARCHIVES, AUDIT, archiveOfPath, KEYS, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
+import { readText } from '../disk/atomic-file.ts';
 import { archivedFiles, archivedNames } from './archives.ts';
 import { blobId } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -151,6 +154,26 @@ export interface ReflogEntry {
   line: string;
 }
 
+/** Where git keeps the stash of `--autostash` while a rebase or a merge has stopped. No reflog lists it. */
+const AUTOSTASH_FILES = ['rebase-merge/autostash', 'rebase-apply/autostash', 'MERGE_AUTOSTASH'];
+
+/** Newest first. */
+export function stashCommits(repository: Repository): string[] {
+  if (!mayHaveStash(repository)) return [];
+  const { gitDir } = repository.state();
+  const inFiles = AUTOSTASH_FILES.map((name) => /^[0-9a-f]{40,64}/.exec(readText(join(gitDir, name)) ?? '')?.[0]);
+  const inReftable = fs.existsSync(join(gitDir, 'reftable')) ? repository.findCommit('MERGE_AUTOSTASH') : undefined;
+  const listed = reflog(repository, 'refs/stash').map(({ commit }) => commit);
+  return [...inFiles, inReftable, ...listed].flatMap((commit) => commit ?? []);
+}
+
+/** False only if there is none. It reads git's files, and so spares a process. */
+export function mayHaveStash(repository: Repository): boolean {
+  const { gitDir, commonDir } = repository.state();
+  const shared = ['logs/refs/stash', 'reftable'].map((name) => join(commonDir, name));
+  return [...shared, ...AUTOSTASH_FILES.map((name) => join(gitDir, name))].some((path) => fs.existsSync(path));
+}
+
 export function isDefaultBranch(repository: Repository, branch: string): boolean {
   const remote = `refs/remotes/${repository.mainRemote()}/`;
   const remoteDefault = records(repository.ask(['symbolic-ref', '--quiet', `${remote}HEAD`]), '\n')[0]?.slice(
@@ -163,8 +186,7 @@ export function isDefaultBranch(repository: Repository, branch: string): boolean
 
 /** Every version of every trail file that any ref, reflog or stash still reaches, by path. */
 export function everyTrailBlob(repository: Repository): { path: string; oid: string }[] {
-  const stashes = reflog(repository, 'refs/stash').map(({ commit }) => commit);
-  const commits = repository.run(['rev-list', '--all', '--reflog', ...stashes, '--']).toString();
+  const commits = repository.run(['rev-list', '--all', '--reflog', ...stashCommits(repository), '--']).toString();
   const added = changedFiles(repository, commits, [KEYS, AUDIT], 'added');
   return [...new Map(added.map(({ path, oid }) => [`${oid} ${path}`, { path, oid }])).values()];
 }

@@ -2,7 +2,7 @@ import { once } from '../base/collections.ts';
 import type { Pin } from '../chain/pin.ts';
 import { pinned } from '../chain/pin.ts';
 import type { SegmentLocations } from '../verify/evidence.ts';
-import { isDefaultBranch, localBranches, reflog, segmentsAt, segmentsInAny } from './history.ts';
+import { isDefaultBranch, localBranches, reflog, segmentsAt, segmentsInAny, stashCommits } from './history.ts';
 import { blobId, describeObjects } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
@@ -77,10 +77,10 @@ export class GitSegmentLocations implements SegmentLocations {
   /** A stash's second parent holds what was staged, and its third what was untracked. */
   isStashed(pin: Pin): boolean {
     return this.has('stash', pin, () => {
-      const stashes = reflog(this.repository, 'refs/stash');
+      const stashes = stashCommits(this.repository);
       return segmentsInAny(
         this.repository,
-        stashes.flatMap(({ commit }) => [commit, `${commit}^2`, `${commit}^3`]),
+        stashes.flatMap((commit) => [commit, `${commit}^2`, `${commit}^3`]),
       );
     });
   }

@@ -15,7 +15,7 @@ export interface Signature extends SignData {
 }
 
 /** A logged write, or an unbroken run of them within one segment. */
-export interface Step extends Pick<WriteData, 'before' | 'after' | 'flags' | 'joined'> {
+export interface Step extends Pick<WriteData, 'before' | 'after' | 'flags' | 'joined' | 'stashed' | 'carried'> {
   /** The root of its segment; undefined while it is pending. */
   segment?: string;
   /** Set in a segment of format 1, where a write from the signed version starts a run whatever came before. */
@@ -27,6 +27,8 @@ export interface FileHistory {
   signatures: readonly Signature[];
   /** Attributed writes, in seal order, with pending ones last. */
   steps: readonly Step[];
+  /** True for a file that logged writes may change without a signature. */
+  isNormal?: boolean;
   /** Set if a cache gave runs of writes as single steps. It gives every write, which can cost a read. */
   inFull?(): FileHistory;
 }

@@ -2,10 +2,12 @@
 
 import { isSeriousFlag } from './flags/names.ts';
 import type { FileHistory, Reaches, Step } from './history.ts';
-import { liveSignatures } from './history.ts';
 import type { ExpectedVersions, Merges } from './runs.ts';
 import { Runs, wasDiscardedInMerge, wholeEnds } from './runs.ts';
-import { contentOf } from './version.ts';
+import { carriedRun, tipAt, withChanges } from './uncommitted/carried.ts';
+import { type SetAside, setAsideWork } from './uncommitted/set-aside.ts';
+import type { UncommittedWork } from './uncommitted/work.ts';
+import { formatVersion, parseVersion } from './version.ts';
 
 export type Reason = 'modified' | 'new' | 'missing' | 'rolled-back' | 'merged' | 'collision';
 
@@ -19,8 +21,11 @@ export interface Judgement {
   joined?: true;
   /** Of a file that is suspect, or that git has set aside: the version at which its logged writes left it. */
   lastLogged?: string | null;
-  /** Set if the file is as in HEAD, and what the trail has beyond that was never committed. */
-  setAside?: 'stashed' | 'discarded';
+  /** Set if the file is as in HEAD or as an older stash left it, and what the trail has beyond that was never committed. */
+  setAside?: SetAside['setAside'];
+  popped?: SetAside['popped'];
+  /** Set if git merged uncommitted writes into another version: the steps to log, so that the trail alone leads to the file. */
+  catchUp?: Step[];
 }
 
 /** What git, the home or a bundle can add about one file. Each digest is of its content, and null where it is absent. */
@@ -29,13 +34,6 @@ export interface FilePast extends Merges {
   isRecovered?(segment: string): boolean;
   /** Set in a working folder that is in git. */
   uncommitted?: UncommittedWork;
-}
-
-export interface UncommittedWork {
-  isCommitted(segment: string): boolean;
-  /** Undefined if git cannot tell. */
-  inHead(): string | null | undefined;
-  inStashes(): (string | null)[];
 }
 
 const NO_PAST: FilePast = { combine: () => undefined, whereMet: () => [] };
@@ -48,43 +46,50 @@ export function judgeVersion(
   past: FilePast = NO_PAST,
 ): Judgement {
   const judgement = judgeByTrail(history, found, reaches, past);
-  if (judgement.state !== 'suspect' || !past.uncommitted) return judgement;
+  const work = judgement.state === 'suspect' ? past.uncommitted : undefined;
+  if (!work) return judgement;
 
-  const committed = withoutUncommitted(history, found, judgement, past.uncommitted);
-  if (!committed) return judgement;
-  const asCommitted = judgeByTrail(committed.history, found, reaches, past);
-  if (asCommitted.state === 'suspect') return judgement;
-  return { ...asCommitted, lastLogged: judgement.lastLogged, setAside: committed.setAside };
+  const { lastLogged } = judgement;
+  const aside = setAsideWork(history, found, lastLogged, work, reaches);
+  const without = aside && judgeByTrail(aside.rest, found, reaches, past);
+  if (without && without.state !== 'suspect')
+    return { ...without, lastLogged, setAside: aside.setAside, popped: aside.popped };
+  const carried = history.isNormal && found !== null && judgeAsCarried(history, found, lastLogged, reaches, past, work);
+  return carried || judgement;
 }
 
-/**
- * The history of a file that is as in HEAD, less the work that git may have thrown away or stashed.
- * A signature is left out only if a stash holds its work.
- */
-function withoutUncommitted(
+/** Undefined unless the file is what the rest of its history expects, with all the changes of its uncommitted writes. */
+function judgeAsCarried(
   history: FileHistory,
-  found: string | null,
-  { lastLogged }: Judgement,
-  { isCommitted, inHead, inStashes }: UncommittedWork,
-): { history: FileHistory; setAside: Judgement['setAside'] } | undefined {
-  const isKept = ({ segment }: { segment?: string }): boolean => segment !== undefined && isCommitted(segment);
-  const uncommitted = liveSignatures(history.signatures).filter((signature) => !isKept(signature));
-  if (uncommitted.length === 0 && history.steps.every(isKept)) return undefined;
-  // With no writes and one committed signature, only that version can pass, so git need not be asked about another.
-  const [committed, other] = liveSignatures(history.signatures.filter(isKept));
-  if (history.steps.length === 0 && !other && (committed?.digest ?? null) !== found) return undefined;
+  found: string,
+  lastLogged: string | null | undefined,
+  reaches: Reaches,
+  past: FilePast,
+  work: UncommittedWork,
+): Judgement | undefined {
+  const run = carriedRun(history, work, reaches);
+  const digest = run && work.inHead();
+  if (!run || !digest) return undefined;
+  const { rest, changes } = run;
+  const inHead = formatVersion({ ...parseVersion(found), digest });
+  // A run that began at HEAD's version can only lead to its own end, so nothing need be merged.
+  const [first, second] = changes;
+  if (!second && first?.before === inHead && first.after !== found) return undefined;
 
-  // Git holds a filtered file in the form that its signature names as `stored`.
-  const isBlobOf = (blob: string | null | undefined, version: string | null): boolean =>
-    blob === contentOf(version) ||
-    history.signatures.some(({ digest, stored }) => digest === version && !!stored && contentOf(stored) === blob);
-  if (!isBlobOf(inHead(), found)) return undefined;
+  const isHeadSound = judgeByTrail(rest, inHead, reaches, past).state !== 'suspect';
+  const sides = isHeadSound ? [tipAt(inHead)] : new Runs(rest, reaches, past).expected.sides;
+  const onto = sides.length > 1 ? past.combine(sides) : sides[0]?.version;
+  if (!onto || withChanges(sides, changes, past) !== found) return undefined;
+  const under = judgeByTrail(rest, onto, reaches, past);
+  if (under.state === 'suspect') return undefined;
 
-  const left = lastLogged === undefined ? uncommitted.map(({ digest }) => digest) : [lastLogged];
-  const isStashed = inStashes().some((blob) => left.some((version) => isBlobOf(blob, version)));
-  const signatures = isStashed ? history.signatures.filter(isKept) : history.signatures;
-  const steps = (history.inFull?.() ?? history).steps.filter(isKept);
-  return { history: { signatures, steps }, setAside: isStashed ? 'stashed' : 'discarded' };
+  const flags = [...new Set([...(under.flags ?? []), ...changes.flatMap((change) => change.flags ?? [])])];
+  const catchUp: Step[] = [{ before: onto, after: found, flags, joined: under.joined, carried: true }];
+  if (lastLogged !== undefined && lastLogged !== onto)
+    catchUp.unshift({ before: lastLogged, after: onto, flags: under.flags, carried: true });
+  const { signatures, steps } = history.inFull?.() ?? history;
+  const caughtUp = judgeByTrail({ signatures, steps: [...steps, ...catchUp] }, found, reaches, past);
+  return caughtUp.state === 'suspect' ? undefined : { state: 'unreviewed', flags, catchUp };
 }
 
 function judgeByTrail(history: FileHistory, found: string | null, reaches: Reaches, past: FilePast): Judgement {

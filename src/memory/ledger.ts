@@ -35,11 +35,12 @@ export class Ledger {
   /** An agent's signature counts for normal files only. */
   history(path: string, fileClass: FileClass): FileHistory {
     const all = this.signatures.get(path) ?? [];
-    const signatures = fileClass === 'normal' ? all : all.filter(({ role }) => role === 'member');
+    const isNormal = fileClass === 'normal';
+    const signatures = isNormal ? all : all.filter(({ role }) => role === 'member');
     const steps = this.steps.get(path);
     const { inFull } = this;
     return steps && inFull
-      ? { signatures, steps, inFull: () => ({ signatures, steps: inFull(path) }) }
-      : { signatures, steps: steps ?? [] };
+      ? { signatures, steps, isNormal, inFull: () => ({ signatures, steps: inFull(path), isNormal }) }
+      : { signatures, steps: steps ?? [], isNormal };
   }
 }

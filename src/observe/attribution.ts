@@ -77,11 +77,17 @@ function stepsOf({ path, known, now, calls }: Claim, record: FileRecord, brought
   now.stray = !(accepts(version) || extendsRun) || undefined;
 
   const first = steps.find((it) => it.calls.length > 0);
-  const { joined, setAside, lastLogged } = record.judge(first ? first.before : version);
-  if (!first) now.byGit = joined || setAside !== undefined || undefined;
-  else if (joined) first.joined = true;
-  if (!first || setAside === undefined || lastLogged === undefined) return steps;
-  return [{ path, before: lastLogged, after: first.before, discard: true, calls: first.calls }, ...steps];
+  const { joined, setAside, catchUp, lastLogged = signed } = record.judge(first ? first.before : version);
+  if (!first) {
+    now.byGit = joined || setAside !== undefined || catchUp !== undefined || undefined;
+    return steps;
+  }
+  if (joined) first.joined = true;
+  const byGit = { path, calls: first.calls };
+  if (catchUp) return [...catchUp.map(({ flags: _, ...it }) => ({ ...it, ...byGit })), ...steps];
+  if (setAside === undefined || lastLogged === first.before) return steps;
+  const stashed = setAside === 'stashed' || undefined;
+  return [{ ...byGit, before: lastLogged, after: first.before, discard: true, stashed }, ...steps];
 }
 
 async function readRecords(
@@ -100,8 +106,9 @@ async function readRecords(
     const past = ledger === shared ? pastOf?.(path, now.source ?? path) : undefined;
     const logged = ledger.history(path, policy.classOf(path) ?? 'critical');
     const credited = held.filter((step) => step.path === path && step.calls.length > 0);
-    const withHeld = ({ signatures, steps }: FileHistory): FileHistory => ({
+    const withHeld = ({ signatures, steps, isNormal }: FileHistory): FileHistory => ({
       signatures,
+      isNormal,
       steps: [...steps, ...credited],
     });
     const inFull = once(() => withHeld(logged.inFull?.() ?? logged));

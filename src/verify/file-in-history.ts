@@ -2,6 +2,7 @@
 
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
+import { once } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
 import { isSettings, segmentPath, TRAIL } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
@@ -77,8 +78,9 @@ export class FileInHistory implements FilePast {
     if (!git || !commits) return undefined;
     return {
       isCommitted: (root) => this.isCommitted(root, git),
-      inHead: () =>
+      inHead: once(() =>
         git.locations.head ? commits.inTips(this.source).flatMap((it) => this.digestOf(it))[0] : undefined,
+      ),
       inStashes: () => commits.inStashes(this.source).flatMap((bytes) => this.digestOf(bytes)),
     };
   }
