@@ -43,15 +43,22 @@ function changeIn(log: EventLog, event: LoggedEvent): Omit<Revision, 'id' | 'eve
     if (!sign) return undefined;
     const { path, digest, replaces, edited } = sign;
     const edits = edited && fit(LineEdits, edited.lines) && edited;
-    return { path, before: log.signedVersion(replaces.at(-1)), after: digest, replaces, edits };
+    return {
+      path,
+      before: log.signedVersion(replaces.at(-1)),
+      after: digest,
+      replaces,
+      edits,
+      stashed: !!sign.stashed,
+    };
   }
   const data = log.writeData(event);
   const write = fit(WriteData, data);
   if (!write) return undefined;
-  const { path, before, after, unattributed, discard } = write;
+  const { path, before, after, unattributed, discard, stashed } = write;
   const { lines, undoes } = detailsOf(data);
   const restores = discard || data.operation === RESTORE;
-  return { path, before, after, unattributed, restores, undoes, edits: lines && { from: before, lines } };
+  return { path, before, after, unattributed, restores, stashed, undoes, edits: lines && { from: before, lines } };
 }
 
 /** Oldest first. */

@@ -1,7 +1,7 @@
 /** Uncommitted work that a stash holds beside other work on the same file, or carries over a pull. */
 import { describe, expect, test } from 'vitest';
 import { hookedTeam } from '../git-hooks/hooked.ts';
-import { toolCall } from '../support/agent.ts';
+import { answer, toolCall } from '../support/agent.ts';
 import { commit, drifted, sign, signAndCommit, team } from '../support/steps.ts';
 import { gitProject } from '../support/world.ts';
 
@@ -107,6 +107,7 @@ describe('stashed writes, while other work on the file is committed', () => {
     commit(alice).sh('git stash pop -q');
     commit(alice.green()).greenEverywhere();
     expect(alice.read(MEMORY)).toBe(text(1, 8, 12));
+    expect(answer(alice, `blame ${MEMORY}`).lines[1]).toMatchObject({ origin: 'write', session: 's1' });
   });
 
   test('cannot erase that work, and cannot come back after their stash was dropped and a commit made', async () => {

@@ -14,6 +14,8 @@ export interface LineageChange extends FileChange {
   edits?: { from: string | null; lines: readonly LineEdit[] };
   /** It put an earlier version back. */
   restores?: boolean;
+  /** A stash held the version that it went on from, and may bring its lines back. */
+  stashed?: boolean;
   /** The short ids of the changes that it took out. */
   undoes?: readonly string[];
   /** It made the file out of another, which went. */
@@ -45,6 +47,8 @@ export class Lineage<Cause extends LineageChange> {
   /** Those that nothing under the same name descends from yet, oldest first. */
   private readonly heads = new Set<Generation<Cause>>();
 
+  private readonly stashed: Generation<Cause>[] = [];
+
   /** `changes` are in seal order. */
   constructor(changes: readonly Cause[], reaches: Reaches) {
     for (const change of changes) {
@@ -62,6 +66,7 @@ export class Lineage<Cause extends LineageChange> {
         change,
       );
       Object.assign(generation, { previous: own[0], undone });
+      if (change.stashed) this.stashed.unshift(...own);
       this.byId.set(eventId({ mac: change.id }), generation);
     }
   }
@@ -71,14 +76,16 @@ export class Lineage<Cause extends LineageChange> {
     return this.byId.get(eventId({ mac: id }));
   }
 
-  /** The latest generation at this version. One that no event led to descends from all that is latest. */
+  /** The latest generation at this version. One that no event led to descends from all that is latest, and from what was stashed. */
   at(path: string, version: string | null): Generation<Cause> {
     // A file's absence says nothing of which absence it is.
     const known =
       version === null
         ? this.headsOf(path).find((it) => it.version === null)
         : this.byVersion.get(`${path}\0${version}`);
-    return known ?? this.add(path, version, this.headsOf(path));
+    if (known) return known;
+    const stashed = version === null ? [] : this.stashed.filter((it) => it.path === path);
+    return this.add(path, version, [...this.headsOf(path), ...stashed]);
   }
 
   /** Newest first. */
