@@ -1,6 +1,6 @@
 /** `record` signs only what its caller has seen. */
 import { expect, test } from 'vitest';
-import { commit, drifted, team } from '../support/steps.ts';
+import { commit, drifted, signAndCommit, team } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
 test("a change from someone else's commit is left out, also under one's own name or edit", () => {
@@ -35,6 +35,20 @@ test("a change from someone else's commit is left out, also under one's own name
   expect(alice.state('AGENTS.md')).toBe('verified');
   alice.sh('mnema record --all');
   alice.green();
+});
+
+test('the command that commits many files is short, and stages those files and no other', () => {
+  const { alice } = team();
+  signAndCommit(alice, 'gone/CLAUDE.md', 'Old.\n').sh('rm gone/CLAUDE.md');
+  const folders = [...'abcdefgh', 'with space', 'a "quote" \\', 'line\nbreak', '[ab]', 'é'];
+  for (const folder of folders) alice.write(`${folder}/CLAUDE.md`, 'Use tabs.\n').write(`${folder}/code.js`, '1\n');
+
+  const [, command] = /^Next: (.*)$/m.exec(alice.in('a').sh('mnema record'));
+  expect(command).toBe('git add --pathspec-from-file ../.git/mnema-signed && git commit');
+  alice.in('a').sh(`${command} -qm signed`);
+  const committed = alice.sh("git show -z --format= --name-only --no-renames HEAD -- ':!.mnema'").split('\0');
+  expect(committed.filter(Boolean).sort()).toEqual([...folders, 'gone'].map((it) => `${it}/CLAUDE.md`).sort());
+  alice.greenEverywhere();
 });
 
 test('a deletion, a mode and a merge in progress count too', () => {

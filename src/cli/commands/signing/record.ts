@@ -1,5 +1,5 @@
 import { type Recorded, record as recordFiles, type SignedFile } from '../../../approve/record.ts';
-import { toStage } from '../../../approve/to-commit.ts';
+import { addCommand, toStage } from '../../../approve/to-commit.ts';
 import type { UnseenChange } from '../../../approve/unseen.ts';
 import { listSome } from '../../../base/list-some.ts';
 import { plural } from '../../../base/visible.ts';
@@ -81,7 +81,7 @@ export function printWhatToCommit(workspace: Workspace, files: readonly Pick<Sig
   const paths = toStage(workspace, files);
   if (!paths) return;
   const remedies = new Remedies(workspace);
-  const add = `git add ${paths.map((path) => remedies.path(path)).join(' ')}`;
+  const add = addCommand(workspace, paths, (path) => remedies.path(path));
   out.line(
     remedies.commands(`Next: ${[...stageCaseRenames(workspace, files, remedies), add, 'git commit'].join(' && ')}`),
   );
