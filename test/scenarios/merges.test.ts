@@ -116,6 +116,17 @@ test('a write that goes on from a merge needs no earlier version, so a shallow c
   expect(new Person('shallow').clone(commit(alice), '--depth 1').green().state(MEMORY)).toBe('unreviewed');
 });
 
+test('a signature of logged lines that the other side has reverted wants one approval', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  (await logAndCommit(alice, text(1))).sh('git switch -qc side');
+  signAndCommit(alice, MEMORY, text(1, 8)).sh('git switch -q main && git revert --no-edit HEAD && mnema approve --yes');
+  alice.sh('git merge -q --no-edit side');
+  expect(alice.read(MEMORY)).toBe(text(8));
+  drifted(strangers(alice), { [MEMORY]: 'merged' });
+  alice.sh('mnema approve --yes');
+  strangers(alice).green();
+});
+
 test('lines that a merge left out cannot come back under the next logged write', async () => {
   const alice = signAndCommit(project(), MEMORY, text());
   alice.sh('git switch -qc side');
