@@ -14,7 +14,7 @@ import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import type { ContentChange } from '../memory/combine.ts';
 import type { CommitDescription, Commits } from '../verify/evidence.ts';
 import { commitFiles, GitTree } from './git-tree.ts';
-import { everyTrailBlob, segmentsAt, stashCommits } from './history.ts';
+import { everyTrailBlob, formerTips, segmentsAt, segmentsInAny, stashCommits } from './history.ts';
 import { describeObjects, readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
@@ -157,8 +157,14 @@ export class GitCommits implements Commits {
     const hasOne = (names: ReadonlySet<string>): boolean => [...names].some((name) => wanted.has(rootOfName(name)));
     const args = ['for-each-ref', '--sort=-committerdate', `--count=${MOST_BRANCHES}`, '--format=%(objectname)'];
     const tips = [...new Set(records(repository.ask([...args, 'refs/heads/', 'refs/remotes/']), '\n'))];
-    for (const tip of tips)
-      if (hasOne(segmentsAt(repository, tip))) yield new GitTree(repository, commitFiles(repository, tip, TRAIL));
+    const holdsOne = (tip: string): boolean => hasOne(segmentsAt(repository, tip));
+    const trailAt = (tip: string): Tree => new GitTree(repository, commitFiles(repository, tip, TRAIL));
+    for (const tip of tips) if (holdsOne(tip)) yield trailAt(tip);
+
+    // A rebase that drops a commit picks the later ones from the branch as it was. The default branch may drop none.
+    const { ofDefault, rewritten } = formerTips(repository, MOST_BRANCHES);
+    if (rewritten.length === 0 || hasOne(segmentsInAny(repository, ofDefault))) return;
+    for (const tip of rewritten) if (holdsOne(tip)) yield trailAt(tip);
   }
 
   everHeld(wanted: (path: string) => boolean): [path: string, bytes: Uint8Array][] {

@@ -175,13 +175,37 @@ export function mayHaveStash(repository: Repository): boolean {
 }
 
 export function isDefaultBranch(repository: Repository, branch: string): boolean {
+  return defaultBranches(repository).includes(branch.slice('refs/heads/'.length));
+}
+
+/** The short names that count as the default branch's. */
+function defaultBranches(repository: Repository): (string | undefined)[] {
   const remote = `refs/remotes/${repository.mainRemote()}/`;
   const remoteDefault = records(repository.ask(['symbolic-ref', '--quiet', `${remote}HEAD`]), '\n')[0]?.slice(
     remote.length,
   );
-  return [remoteDefault, repository.config('init.defaultbranch'), 'main', 'master'].includes(
-    branch.slice('refs/heads/'.length),
+  return [remoteDefault, repository.config('init.defaultbranch'), 'main', 'master'];
+}
+
+/** Where the default branch has stood, and at most `most` commits at which remote branches stood before a forced push. */
+export function formerTips(repository: Repository, most: number): { ofDefault: string[]; rewritten: string[] } {
+  const walk = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gD', '--remotes', '--'];
+  const entries = records(repository.ask(walk), '\n').flatMap((line) => {
+    const [, commit, branch] = /^(\w+) (?:refs\/remotes\/)?[^/]+\/(.+)@\{/.exec(line) ?? [];
+    return commit && branch ? { commit, branch } : [];
+  });
+  if (entries.length === 0) return { ofDefault: [], rewritten: [] };
+  const input = entries.map(({ commit }) => `${commit}\n`).join('');
+  const onNoBranch = new Set(
+    records(repository.ask(['rev-list', '--stdin', '--not', '--remotes', '--'], { input }), '\n'),
   );
+  const rewritten = [...new Set(entries.map(({ commit }) => commit))].filter((commit) => onNoBranch.has(commit));
+  // Where the default branch stood when the clone was made is only in the reflog of the remote's HEAD.
+  const defaults = ['HEAD', ...defaultBranches(repository)];
+  return {
+    ofDefault: entries.flatMap(({ commit, branch }) => (defaults.includes(branch) ? commit : [])),
+    rewritten: rewritten.slice(0, most),
+  };
 }
 
 /** Every version of every trail file that any ref, reflog or stash still reaches, by path. */

@@ -1,7 +1,7 @@
 /** Backports: a commit is picked onto a branch that lacks the commits before it. */
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { removeSegment } from '../support/forge.ts';
-import { broken, commit, drifted, loggedWrite, signAndCommit, team } from '../support/steps.ts';
+import { broken, commit, drifted, loggedWrite, sealedEvents, signAndCommit, team } from '../support/steps.ts';
 import { Person, teammate } from '../support/world.ts';
 
 const text = (...changed) =>
@@ -71,4 +71,42 @@ test('a picked logged write is no version that a merge discarded, once the branc
   alice.sh('git switch -q release && git cherry-pick main && mnema approve --yes');
   alice.sh('git switch -q main && git merge -q --no-edit release');
   expect(alone(alice, 'main').green().read('memory/user.md')).toBe(text(1, 8));
+});
+
+describe('a commit that a rebase and a forced push drop from the middle of a branch', () => {
+  /** Bob has fetched the branch before and after, and Carol has cloned before and fetched after. */
+  function dropped(branch, middle = (alice) => signAndCommit(alice, 'memory/b.md', 'B.\n')) {
+    const { alice, bob, remote } = team();
+    signAndCommit(alice, 'memory/a.md', 'A.\n').sh(`git switch -qC ${branch}`);
+    signAndCommit(middle(alice), 'memory/c.md', 'C.\n').sh(`git push -q origin ${branch}`);
+    bob.sh('git fetch -q');
+    const carol = new Person('carol').clone(remote);
+    alice.sh(`git rebase -q --onto HEAD~2 HEAD~ && git push -qf origin ${branch}`);
+    for (const shell of [bob, carol]) shell.sh('git fetch -q');
+    return { bob, carol, remote };
+  }
+
+  test('is a pick in a clone that saw the branch before, and one approval there is enough', () => {
+    const { bob, remote } = dropped('topic');
+    expect(bob.report('verify --strict --rev origin/topic')).toMatchObject({ status: 3, codes: ['cherry-picked'] });
+    // A new clone cannot tell what the missing segment said.
+    broken(alone(remote, 'topic'), 'removed');
+    bob.sh('mnema approve origin/topic --yes --push');
+    expect(alone(remote, 'topic').green().state('memory/c.md')).toBe('verified');
+  });
+
+  test('keeps its revocation in force', () => {
+    const { bob, remote } = dropped('topic', (alice) => {
+      alice.sh('mnema project secret export --agent bot >/dev/null && mnema keys revoke bot');
+      return commit(alice);
+    });
+    bob.sh('mnema approve origin/topic --yes --push');
+    expect(sealedEvents(alone(remote, 'topic').green()).map(({ kind }) => kind)).toContain('revoke');
+  });
+
+  test('is a removal on the default branch', () => {
+    const { bob, carol } = dropped('main');
+    carol.sh('git reset -q --hard origin/main');
+    for (const shell of [bob, carol]) broken(shell, 'removed', 'verify --strict --rev origin/main');
+  });
 });
