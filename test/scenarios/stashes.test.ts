@@ -204,6 +204,7 @@ describe('writes that --autostash carries over a pull', () => {
     await logs(alice, 4);
     alice.sh(PULL);
     drifted(alice, { [MEMORY]: 'modified' });
+    drifted(alice.write(MEMORY, text(1, 4, 8)), { [MEMORY]: 'modified' });
   });
 
   test('keep their flags', async () => {
