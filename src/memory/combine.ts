@@ -43,6 +43,9 @@ const CHANGES_TRIED = [4, 16, 64, Number.POSITIVE_INFINITY];
 /** Each change is applied to this many of the versions that earlier ones have led to. */
 const VERSIONS_TRIED = 4;
 
+/** Failing all else, a side is rebuilt from the versions that this many of the latest changes left. */
+const COMMITS_TRIED = 64;
+
 interface Text {
   version: string;
   lines: Lines;
@@ -147,6 +150,19 @@ export class Combiner {
         if (lines) return lines;
       }
       if (count >= this.changes.length) break;
+    }
+    return this.replayFromCommits(digest, lineage);
+  }
+
+  /** A side may have begun at a version that it does not follow, such as a logged one that its signature settled. */
+  private replayFromCommits(digest: string, lineage: ReadonlySet<string | null>): Lines | undefined {
+    const tried = new Set<string>();
+    for (const [index, { after }] of this.changes.slice(0, COMMITS_TRIED).entries()) {
+      const start = this.linesOf(after);
+      if (!start || tried.has(this.digestOf(start))) continue;
+      tried.add(this.digestOf(start));
+      const lines = this.replay(this.changes.slice(0, index), start, digest, lineage);
+      if (lines || this.effort.spent > MOST_EFFORT) return lines;
     }
     return undefined;
   }

@@ -40,6 +40,18 @@ describe('signed edits that merge cleanly are combined', () => {
     drifted(new Person('shallow').clone(alice, '--depth 1'), { 'CLAUDE.md': 'merged' });
   });
 
+  test('also where the squashed one was signed on top of logged writes that the other lacks', async () => {
+    const alice = signAndCommit(project(), MEMORY, text());
+    alice.sh('git switch -qc early');
+    signAndCommit(alice, MEMORY, text(1)).sh('git switch -q main');
+    (await logAndCommit(alice, text(4))).sh('git switch -qc late');
+    signAndCommit(alice, MEMORY, text(4, 8)).sh('git switch -q main && git merge -q --no-edit early');
+    alice.sh('git merge -q --squash late && git commit -qm squash');
+    const clone = strangers(alice).green();
+    expect(clone.state(MEMORY)).toBe('combined');
+    drifted(clone.write(MEMORY, text(1, 8)), { [MEMORY]: 'merged' });
+  });
+
   test('and so are edits that are signed on top of that', () => {
     const alice = signedBranches(1, 4);
     alice.sh('git merge -q side-1 && git merge -q --no-edit side-4 && git switch -qc again');
