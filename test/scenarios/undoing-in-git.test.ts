@@ -34,6 +34,17 @@ describe('a revert', () => {
     expect(commit(alice).greenEverywhere().report().recovered).toEqual([]);
   });
 
+  test("of a key's files alone breaks nothing, and one approval puts them back", () => {
+    const { alice, bob } = team();
+    sign(bob, 'CLAUDE.md', 'Use spaces.\n').sh('git add .mnema/keys && git commit -qm key');
+    commit(bob).sh('git revert --no-edit HEAD~ && git push -q');
+    alice.sh('git pull -q');
+    alice.greenEverywhere().sh('mnema approve --yes');
+    new Person('shallow').clone(alice, '--depth 1').green();
+    alice.sh('git rm -q .mnema/keys/bob* && git commit -qm tidy');
+    broken(fresh(alice), 'untrusted-key');
+  });
+
   test("is put back by a member's next commit", () => {
     const alice = gitProject();
     signAndCommit(alice, 'CLAUDE.md', 'Use spaces.\n');

@@ -24,7 +24,7 @@ export function loadTrail(tree: Tree, listing: OpenListing, project: Project, ev
     return judgeSegments(whole.tree, whole, project, evidence, recovered);
   };
   const lost = recoverLost(own, listing, evidence);
-  const restored = lost.segments.length > 0 ? withFiles(lost) : own;
+  const restored = lost.files.size + lost.segments.length > 0 ? withFiles(lost) : own;
   const picked = recoverPicked(restored, evidence);
   return picked ? withFiles(picked) : restored;
 }

@@ -1,6 +1,6 @@
 /** Finds the segments that a revert took away, or that were thrown away here, with the bytes that they go on counting by. */
 
-import { certificateFiles, openCertificate } from '../../auth/certificate.ts';
+import { type Certificate, certificateFiles, openCertificate } from '../../auth/certificate.ts';
 import type { Keyring } from '../../auth/keyring.ts';
 import { keyringWith } from '../../auth/keyring.ts';
 import { exactText, utf8 } from '../../base/bytes.ts';
@@ -31,12 +31,18 @@ export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence
   if (!history || !commits) return NOTHING_RECOVERED;
   const memory = evidence.machine?.memoryOf(trail.keyring.project.id);
   const lost = lostSegments(history, trail);
-  const losses = lost.flatMap((segment) => asReverted(segment, commits) ?? []);
+  const losses = lost.flatMap(({ root, name, ...drop }): RecoveredSegment[] => {
+    const revert = revertOf(drop, commits);
+    return revert ? [{ root, name, cause: 'reverted', ...revert }] : [];
+  });
   // Where an ancestor commit holds a segment, only a revert excuses its absence.
   const inAncestors = new Set(lost.map(({ root }) => root));
   for (const { root, name = '' } of own.folder && memory ? thrownAway(trail, own.folder, memory) : [])
     if (!inAncestors.has(root)) losses.push({ name, root, cause: 'thrown-away' });
-  if (losses.length === 0) return NOTHING_RECOVERED;
+  const isAbsent = ([path]: Files[number]): boolean => !listing.keyFiles.has(path) || path === PROJECT_KEY;
+  const files = revertedKeyFiles(own, history, commits).filter(isAbsent);
+  if (losses.length === 0)
+    return files.length > 0 ? { ...NOTHING_RECOVERED, files: new Map(files) } : NOTHING_RECOVERED;
 
   const stored = storedVersions(losses, trail.archives, history, commits, memory);
   const keyring = keyringWith(trail.keyring, [
@@ -46,7 +52,6 @@ export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence
       path.endsWith('.cert') ? versions.flatMap(([, bytes]) => openCertificate(exactText(bytes) ?? '') ?? []) : [],
     ),
   ]);
-  const files: Files = [];
   const segments = losses.filter((loss) => {
     const found = soundVersion(loss, stored, keyring, own);
     files.push(...(found ?? []));
@@ -55,20 +60,43 @@ export function recoverLost(own: JudgedSegments, listing: TrailListing, evidence
   const lacksProject = isUnreadable(listing.keyFiles.get(PROJECT_KEY) ?? {});
   if (lacksProject && segments.some(({ cause }) => cause === 'reverted'))
     files.push([PROJECT_KEY, utf8(keyring.project.text)]);
-  const absent = files.filter(([path]) => !listing.keyFiles.has(path) || path === PROJECT_KEY);
-  return { ...NOTHING_RECOVERED, files: new Map(absent), segments };
+  return { ...NOTHING_RECOVERED, files: new Map(files.filter(isAbsent)), segments };
+}
+
+/** A revert can take a key's files away and leave its segments, as when the two came in different commits. */
+function revertedKeyFiles({ trail }: JudgedSegments, history: TrailHistory, commits: Commits): Files {
+  if (trail.attested.length === trail.segments.length) return [];
+  const keys = trail.segments.flatMap(({ status, inspection: { attestation } }) =>
+    status === 'broken' && 'root' in attestation ? attestation.key : [],
+  );
+  const unknown = new Set(keys.filter((key) => trail.keyring.certificatesOf(key).length === 0));
+  if (unknown.size === 0) return [];
+  const past = history.texts(({ path }) => path.endsWith('.cert'), LIMITS.certificateBytes);
+  return [...groupBy(past, ([, text]) => text)].flatMap(([text, copies]) => {
+    const certificate = openCertificate(text);
+    if (!certificate || !unknown.has(certificate.key.fingerprint)) return [];
+    const droppedBy = copies.flatMap(([{ commit }]) => commit ?? []);
+    if (!revertOf({ droppedBy, isInTip: droppedBy.length < copies.length }, commits)) return [];
+    const keyring = keyringWith(trail.keyring, [certificate]);
+    return keyring.certificatesOf(certificate.key.fingerprint).flatMap((it) => keyFilesOf(it, keyring));
+  });
+}
+
+function keyFilesOf(certificate: Certificate, { project }: Keyring): Files {
+  return certificateFiles(certificate, project).map(([path, text]) => [path, utf8(text)]);
 }
 
 /**
- * A merge that brings a revert in lacks the segment too, and an earlier loss may have been mended.
- * Any other commit that dropped it makes it a removal.
+ * The revert that took a trail file away, with its commit once it has one. A merge that brings a revert in lacks the
+ * file too, and an earlier loss may have been mended. Any other commit that dropped it makes it a removal.
  */
-function asReverted({ root, name, droppedBy, isInTip }: LostSegment, commits: Commits): RecoveredSegment | undefined {
+function revertOf(
+  { droppedBy, isInTip }: Pick<LostSegment, 'droppedBy' | 'isInTip'>,
+  commits: Commits,
+): { commit?: string } | undefined {
   if (isInTip) {
     const prepared = commits.prepared();
-    return prepared && (prepared.isMerge || REVERT.test(prepared.message))
-      ? { root, name, cause: 'reverted' }
-      : undefined;
+    return prepared && (prepared.isMerge || REVERT.test(prepared.message)) ? {} : undefined;
   }
   if (droppedBy.length > MOST_DROPS) return undefined;
   const reverts = droppedBy.filter((commit) => REVERT.test(commits.describe(commit).message));
@@ -77,7 +105,7 @@ function asReverted({ root, name, droppedBy, isInTip }: LostSegment, commits: Co
     reverts.some(
       (it) => commits.isAncestor(commit, it) || (commits.describe(commit).isMerge && commits.isAncestor(it, commit)),
     );
-  return droppedBy.every(isExplained) ? { root, name, cause: 'reverted', commit: reverts[0] } : undefined;
+  return droppedBy.every(isExplained) ? { commit: reverts[0] } : undefined;
 }
 
 /** The bytes that may be those of each trail file. Git's reflogs are searched only for what the home has no copy of. */
@@ -119,8 +147,7 @@ function soundVersion(
       );
       if (sound?.root !== root || trail.revocations.cuts(sound.key, root)) continue;
       if (sound.contents.revokes || sound.contents.rotates) return undefined;
-      const keyFiles = certificateFiles(sound.certificate, keyring.project);
-      return [...keyFiles.map(([path, text]): Files[number] => [path, utf8(text)]), segment, attestation];
+      return [...keyFilesOf(sound.certificate, keyring), segment, attestation];
     }
   }
   return undefined;
