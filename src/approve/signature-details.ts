@@ -4,7 +4,7 @@ import { MnemaError } from '../base/errors.ts';
 import { LIMITS } from '../base/limits.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { CheckedTrail } from '../check/check.ts';
-import { mayHaveStash } from '../git/history.ts';
+import { stashedPaths } from '../git/history.ts';
 import { convertedPaths, storedForms } from '../git/stored-forms.ts';
 import type { FoundFiles } from '../memory/find-files.ts';
 import type { References } from '../memory/loaded/references.ts';
@@ -26,6 +26,7 @@ export class DetailsOfSignatures {
   private readonly basis: CheckedTrail;
   private readonly found: FoundFiles;
   private readonly converted: () => Set<string>;
+  private readonly stashed: () => Set<string>;
 
   /** `changed` are the files that may be signed at a new version. Git is asked about them all at once. */
   constructor(workspace: Workspace, basis: CheckedTrail, found: FoundFiles, changed: readonly FileState[]) {
@@ -36,6 +37,7 @@ export class DetailsOfSignatures {
     const sources = changed.flatMap(({ found: file }) =>
       file?.source && !file.outside && !file.nested ? file.source : [],
     );
+    this.stashed = once(() => (repository ? stashedPaths(repository) : new Set()));
     this.converted = once(() => (repository && basis.folder ? convertedPaths(repository, sources) : new Set()));
   }
 
@@ -63,10 +65,12 @@ export class DetailsOfSignatures {
   }
 
   private stashedVersionsOf({ path, history }: FileState, source: string): SignData['stashed'] {
-    const { workspace, basis } = this;
-    if (!workspace.repository || !mayHaveStash(workspace.repository)) return undefined;
+    const { basis } = this;
     const work = new FileInHistory(basis, path, source).uncommitted;
-    const versions = work ? stashedVersions(history, work, basis.ledger.reaches) : [];
+    if (!work) return undefined;
+    // Git is asked about a file only if a stash changes it.
+    const inStashes = (): (string | null)[] => (this.stashed().has(source) ? work.inStashes() : []);
+    const versions = stashedVersions(history, { ...work, inStashes }, basis.ledger.reaches);
     return versions.length > 0 ? versions : undefined;
   }
 

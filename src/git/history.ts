@@ -7,7 +7,7 @@ import { ARCHIVES, AUDIT, archiveOfPath, KEYS, PROJECT_KEY, segmentOfPath } from
 import { isUnreadable } from '../base/tree.ts';
 import { readText } from '../disk/atomic-file.ts';
 import { archivedFiles, archivedNames } from './archives.ts';
-import { blobId } from './objects.ts';
+import { blobId, describeObjects } from './objects.ts';
 import type { Repository } from './repository.ts';
 import { records } from './run.ts';
 
@@ -167,8 +167,23 @@ export function stashCommits(repository: Repository): string[] {
   return [...inFiles, inReftable, ...listed].flatMap((commit) => commit ?? []);
 }
 
+/** The paths, from the trail's folder, that any stash changes. A stash's third parent holds what was untracked. */
+export function stashedPaths(repository: Repository): Set<string> {
+  const stashes = stashCommits(repository);
+  if (stashes.length === 0) return new Set();
+  const untracked = describeObjects(
+    repository,
+    stashes.map((commit) => `${commit}^3`),
+  );
+  const input = [...stashes, ...untracked.flatMap((object) => object?.oid ?? [])].map((it) => `${it}\n`).join('');
+  const options = ['--stdin', '--root', '--diff-merges=first-parent', '--no-commit-id', '--no-renames', '--name-only'];
+  const paths = records(repository.ask(['diff-tree', ...options, '-r', '-z'], { input }), '\0');
+  const { prefix } = repository;
+  return new Set(paths.flatMap((path) => (path.startsWith(prefix) ? path.slice(prefix.length) : [])));
+}
+
 /** False only if there is none. It reads git's files, and so spares a process. */
-export function mayHaveStash(repository: Repository): boolean {
+function mayHaveStash(repository: Repository): boolean {
   const { gitDir, commonDir } = repository.state();
   const shared = ['logs/refs/stash', 'reftable'].map((name) => join(commonDir, name));
   return [...shared, ...AUTOSTASH_FILES.map((name) => join(gitDir, name))].some((path) => fs.existsSync(path));

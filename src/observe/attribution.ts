@@ -74,7 +74,7 @@ function stepsOf({ path, known, now, calls }: Claim, record: FileRecord, brought
   }
   const extendsRun = calls.length > 0 && (accepts(from) || !!steps.at(-1)?.calls.length);
   step(version, calls);
-  now.stray = !(accepts(version) || extendsRun) || undefined;
+  now.stray = !(extendsRun || accepts(version)) || undefined;
 
   const first = steps.find((it) => it.calls.length > 0);
   const { joined, setAside, catchUp, lastLogged = signed } = record.judge(first ? first.before : version);

@@ -55,6 +55,8 @@ export function changesOf(run: readonly Step[]): Step[] {
 export function withChanges(sides: readonly RunTip[], changes: readonly Step[], merges: Merges): string | undefined {
   const [first, ...others] = sides;
   if (!first) return undefined;
+  if (others.length === 0 && changes.length === 1 && changes[0]?.before === first.version)
+    return changes[0].after ?? undefined;
   const changed = changes.map(({ before, after }) => tipAt(after, [tipAt(before)]));
   // Each change is merged from its own start, which is therefore made a version that the sides follow too.
   const starts = changed.flatMap(({ follows }) => follows);
