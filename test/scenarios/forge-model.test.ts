@@ -46,8 +46,11 @@ class Forge {
   /** False if git met a conflict or had nothing to do. The attempt is then taken back. */
   attempt(shell, script) {
     this.transcript.push(`${shell.person.name}$ ${script}`);
-    if (shell.run(script).status === 0) return true;
-    expect(shell.sh('git diff --name-only --diff-filter=U -- .mnema')).toBe('');
+    const { status, output } = shell.run(script);
+    if (status === 0) return true;
+    // Where a picked revert deletes an attestation that the branch never had, git can take another for it, renamed.
+    const conflicts = shell.sh('git diff --name-only --diff-filter=U -- .mnema').split('\n').filter(Boolean);
+    expect(conflicts.filter((path) => !output.includes(`.att renamed to ${path} in HEAD, but deleted`))).toEqual([]);
     shell.run('git rebase --abort || git cherry-pick --abort || git revert --abort || git reset -q --hard');
     return false;
   }
