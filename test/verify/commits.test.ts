@@ -24,7 +24,7 @@ test("the base's revocations are in force for an older branch, on a machine that
   commit(alice).sh('git push -q');
   bob.sh('git fetch -q');
   const onNewMachine = () => openWorkspace(bob.dir, new Person('ci').at(bob.dir).options);
-  const { checked } = await checkChange(onNewMachine(), 'origin/main', async (options) =>
+  const { checked } = await checkChange(onNewMachine(), { base: 'origin/main' }, async (options) =>
     checkCommit(onNewMachine(), bob.sh('git rev-parse HEAD'), options),
   );
   expect(checked.findings.map(({ code }) => code)).toEqual(['revoked-key']);
