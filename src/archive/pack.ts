@@ -60,7 +60,11 @@ export async function archiveSegments(workspace: Workspace, choice: ArchiveChoic
     const archives = Array.from(batches(tree, unpacked), (segments) => writeArchive(root, segments));
 
     // A loose segment stays if an archive holds other bytes under its name.
-    const packed = chosen.map(({ name }) => name).filter((name) => !archived.has(name) || listing.tree.sourceOf(name));
+    const isDisputed = ({ name, inspection: { digest } }: SoundSegment): boolean =>
+      loose.has(name) &&
+      archived.has(name) &&
+      listing.tree.archives.some((it) => (it.digestOf(name) ?? digest) !== digest);
+    const packed = chosen.filter((segment) => !isDisputed(segment)).map(({ name }) => name);
     const paths = packed.flatMap((name) => [segmentPath(name), attestationPath(name)]);
     const moved = packed.filter((name) => loose.has(name));
     for (const name of moved)
