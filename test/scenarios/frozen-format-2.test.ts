@@ -86,3 +86,14 @@ test('a newcomer joins with the exported secret', () => {
   shell.sh(`mnema project secret import < '${FIXTURE}/member-envelope.test-key' && mnema record AGENTS.md`);
   expect(shell.report()).toMatchObject({ status: 0, hmac: 'checked' });
 });
+
+test('a history whose events tell of stashes verifies, with those members whole', () => {
+  const shell = new Person('stranger').at();
+  const project = '0eea05090daeb26b39d09429eaff2a3a97de1afe60e7fef9af4312b6df40fac7';
+  shell.sh(`git clone -q -b main '${FIXTURE}-stashes.bundle' .`);
+  const report = shell.report(`verify --strict --require history --trust ${project}`);
+  expect(report).toMatchObject({ status: 0 });
+  expect(states(report)).toMatchObject({ 'CLAUDE.md': 'verified', 'memory/user.md': 'unreviewed' });
+  const marked = logged(shell).filter(({ data }) => data.stashed || data.carried);
+  expect(marked.map(({ kind }) => kind).sort()).toEqual(['shelve', 'sign', 'write']);
+});
