@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const lacks = (program: string): boolean => spawnSync('sh', ['-c', 'command -v "$0"', program]).status !== 0;
@@ -21,6 +22,7 @@ export default defineConfig({
     reporters: ['default', ...(process.env.MNEMA_TEST_NO_SKIP ? ['./test/support/no-skips.ts'] : [])],
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: '100%',
+    // Tests often wait, for a disk, a browser or a timer.
+    maxWorkers: availableParallelism() + 1,
   },
 });
