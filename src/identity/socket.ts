@@ -26,6 +26,9 @@ export function exchange<Reply>(
     });
     socket.on('error', reject);
     socket.on('close', () => reject(new Error('it hung up without an answer')));
+    // One write: the other side may answer and close once it has the first part, and a later write would then fail.
+    socket.cork();
     for (const part of request) socket.write(part);
+    socket.uncork();
   });
 }
