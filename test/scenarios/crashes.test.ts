@@ -14,10 +14,10 @@ const NODE_OPTIONS = `--require ${ROOT}/test/support/faults.cjs`;
 const LINES = [1, 2, 3].map((n) => `{"type":"intent","operation":"create","call_id":"c${n}"}\n`).join('');
 /**
  * A kill in a sync, or in making a file, leaves the disk much as one in the next write or rename
- * does, and a full disk takes the same way out from most steps. The usual run samples the steps, and the exhaustive one tries them all.
+ * does, and a full disk takes the same way out from most steps. Only the exhaustive run tries them all.
  */
 const QUICK = {
-  kill: { stride: 2, spare: 'fsyncSync,fdatasyncSync,openSync,mkdirSync' },
+  kill: { stride: 1, spare: 'fsyncSync,fdatasyncSync,openSync,mkdirSync' },
   full: { stride: 7, spare: '' },
 };
 

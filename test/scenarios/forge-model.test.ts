@@ -9,7 +9,7 @@ import { toolCall } from '../support/agent.ts';
 import { verified } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
-const { MNEMA_MODEL_SEEDS = 1, MNEMA_MODEL_FIRST = 1, MNEMA_MODEL_STEPS = 14 } = process.env;
+const { MNEMA_MODEL_SEEDS = 2, MNEMA_MODEL_FIRST = 1, MNEMA_MODEL_STEPS = 14 } = process.env;
 const SEEDS = Array.from({ length: Number(MNEMA_MODEL_SEEDS) }, (_, index) => Number(MNEMA_MODEL_FIRST) + index);
 const MEMORY = 'memory/user.md';
 const FILES = ['CLAUDE.md', 'CLAUDE.md', MEMORY];

@@ -10,7 +10,7 @@ import { removeSegment } from '../support/forge.ts';
 import { append, loggedWrite, verified } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
-const { MNEMA_MODEL_SEEDS = 1, MNEMA_MODEL_FIRST = 1, MNEMA_MODEL_STEPS = 50 } = process.env;
+const { MNEMA_MODEL_SEEDS = 3, MNEMA_MODEL_FIRST = 1, MNEMA_MODEL_STEPS = 50 } = process.env;
 const SEEDS = Array.from({ length: Number(MNEMA_MODEL_SEEDS) }, (_, index) => Number(MNEMA_MODEL_FIRST) + index);
 
 /** What git says when it will not start, and has changed nothing. */

@@ -35,8 +35,6 @@ export class Person {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_EDITOR: 'true',
       LC_ALL: 'C.UTF-8',
-      // Thousands of short runs each start V8's threads.
-      NODE_OPTIONS: '--v8-pool-size=1',
       ...(process.env.GIT_DEFAULT_REF_FORMAT && { GIT_DEFAULT_REF_FORMAT: process.env.GIT_DEFAULT_REF_FORMAT }),
     };
   }
@@ -162,7 +160,7 @@ export function plainProject(person = new Person('alice')) {
 /** A repository with a trail, a critical and a normal file, all signed and committed. */
 export function gitProject(person = new Person('alice'), { init = '', gitInit = '' } = {}) {
   const shell = person.at().write('CLAUDE.md', 'Use tabs.\n').write('memory/user.md', 'Likes tea.\n');
-  shell.sh(`git init -q ${gitInit} && mnema init ${init} && mnema record && git add -A && git commit -qnm start`);
+  shell.sh(`git init -q ${gitInit} && mnema init ${init} && mnema record && git add -A && git commit -qm start`);
   return shell;
 }
 
