@@ -1,4 +1,4 @@
-// How the command is cut into files. Each loads at its first use, so a wrong cut costs time and nothing else.
+// How the command is cut into files. Each loads at its first use, so two of them must not need each other while they load.
 import { resolve } from 'node:path';
 
 /** What a hook imports, and calls only if it has to read the trail. */
