@@ -97,8 +97,13 @@ export class Keyring {
 
   /** The strongest certificate that counts for a key and a segment. */
   certificateFor(key: string, root?: string): Certificate | undefined {
-    const counting = this.certificatesOf(key).filter((certificate) => this.counts(certificate, root));
-    return counting.find((certificate) => certificate.role === 'member') ?? counting[0];
+    let first: Certificate | undefined;
+    for (const certificate of this.certificatesOf(key)) {
+      if (!this.counts(certificate, root)) continue;
+      if (certificate.role === 'member') return certificate;
+      first ??= certificate;
+    }
+    return first;
   }
 }
 

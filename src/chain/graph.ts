@@ -72,14 +72,13 @@ function placeOnLines(nodes: readonly GraphNode[]): Map<string, LinePlace> {
     return { line, index, reach };
   };
   for (const { root, parents } of nodes) {
-    const before = parents.map((parent) => places.get(parent)).filter((place) => place !== undefined);
-    const only = before[0];
-    if (only && before.length === 1 && lastIndex[only.line] === only.index) {
+    const only = parents.length === 1 ? places.get(parents[0] ?? '') : undefined;
+    if (only && lastIndex[only.line] === only.index) {
       places.set(root, extend(only.line, only.reach));
       continue;
     }
     const reach = new Map<number, number>();
-    for (const place of before) {
+    for (const place of parents.flatMap((parent) => places.get(parent) ?? [])) {
       for (const [line, index] of [...place.reach, [place.line, place.index] as const])
         reach.set(line, Math.max(index, reach.get(line) ?? 0));
     }

@@ -4,11 +4,12 @@ import { once } from '../base/collections.ts';
 import { GitSegmentLocations } from '../git/segment-locations.ts';
 import type { ProjectStore } from '../home/project-store.ts';
 import { environmentEnvelope, heldHmacKeys } from '../identity/credentials.ts';
-import type { BranchPin, Machine, ProjectMemory, WorkingFolder } from '../verify/evidence.ts';
+import type { BranchPin, Machine, ProjectMemory, StoredSegment, WorkingFolder } from '../verify/evidence.ts';
+import type { Inspection } from '../verify/inspect.ts';
 import { localPaths } from '../workspace/local-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { branchPins } from './branch-pins.ts';
-import { archiveMemory, loadSegments } from './load-segments.ts';
+import { archiveMemory, inspectOne, loadSegments } from './load-segments.ts';
 
 /**
  * `content` reads every byte, and skips work that was done on exactly those bytes. `none` does all
@@ -39,19 +40,24 @@ function projectMemory(
   committed?: () => ReadonlySet<string>,
 ): ProjectMemory {
   const keys = heldHmacKeys(workspace, store);
+  const inspections = cache === 'none' ? undefined : store.cache();
   return {
     keys,
     known: () => store.knowledge.read(),
     project: () => store.knowledge.project(),
-    inspect: (tree, names) =>
-      loadSegments(workspace, tree, names, keys, cache === 'none' ? undefined : store.cache(), cache === 'name'),
+    inspect: (tree, names) => loadSegments(workspace, tree, names, keys, inspections, cache === 'name'),
     ownCopy: (name) => store.copies.read(name),
-    folder: committed && workingFolder(workspace, store, committed),
+    folder: committed && workingFolder(workspace, store, committed, (files) => inspectOne(files, keys, inspections)),
   };
 }
 
 /** Each part is read when it is first asked for, since writers need few of them. */
-function workingFolder(workspace: Workspace, store: ProjectStore, committed: () => ReadonlySet<string>): WorkingFolder {
+function workingFolder(
+  workspace: Workspace,
+  store: ProjectStore,
+  committed: () => ReadonlySet<string>,
+  inspect: (files: StoredSegment) => Inspection,
+): WorkingFolder {
   const { repository } = workspace;
   const { journal, local, loosePins } = store;
   const branches = new Map<string, BranchPin>();
@@ -75,7 +81,7 @@ function workingFolder(workspace: Workspace, store: ProjectStore, committed: () 
       segments: () =>
         local.segments.names().flatMap((name) => {
           const files = local.segments.read(name);
-          return files ? { name, ...files } : [];
+          return files ? { name, bytes: files.segment, inspection: inspect(files) } : [];
         }),
       steps: () => local.steps(),
       certificates: () => store.knowledge.certificates(),

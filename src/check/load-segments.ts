@@ -6,7 +6,7 @@ import { collectBuffers } from '../disk/garbage.ts';
 import { archiveCache } from '../home/cache/archives.ts';
 import type { InspectionCache } from '../home/cache/segments.ts';
 import { type Archive, type ArchiveMemory, ArchiveTree } from '../verify/archive-tree.ts';
-import { digestOf, type Inspection, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
+import { digestOf, type Inspection, inspect, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { InspectPool } from './inspect-pool.ts';
 
@@ -56,6 +56,15 @@ export function loadSegments(
   });
   inspectAll(readSegmentFiles(tree, unread), unread.length, keys, cache, keep, (it) => cache?.add(it));
   return inspections;
+}
+
+/** For a segment that is in no tree. */
+export function inspectOne(files: SegmentFiles, keys: readonly HmacKey[], cache?: InspectionCache): Inspection {
+  const digest = digestOf(files);
+  const known = recall(cache, digest, keys);
+  const inspection = known ?? inspect(files, keys, digest);
+  if (!known) cache?.add(inspection);
+  return inspection;
 }
 
 /** What a machine with other HMAC keys than today's found is not what this run would find. */

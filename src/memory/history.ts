@@ -39,6 +39,10 @@ export type Reaches = (later: string, earlier: string) => boolean;
 /** The signatures that no other replaces. */
 export function liveSignatures(signatures: readonly Signature[]): Signature[] {
   if (signatures.every(({ replaces }) => replaces.length === 0)) return signatures.slice();
+  const last = signatures.at(-1);
+  // Most histories are one line, and then no set of all their ids is needed.
+  const isLine = signatures.every((it, index) => it === last || signatures[index + 1]?.replaces.includes(it.id));
+  if (last && isLine && !signatures.some(({ replaces }) => replaces.includes(last.id))) return [last];
   const replaced = new Set<string>();
   for (const { replaces } of signatures) for (const id of replaces) replaced.add(id);
   return signatures.filter((signature) => !replaced.has(signature.id));

@@ -130,7 +130,8 @@ export interface JournalBatch {
 
 /** The signatures and logged writes of files that only this working folder has. */
 export interface LocalRecords {
-  segments(): (StoredSegment & { name: string })[];
+  /** Each with what `inspect` gives for it. */
+  segments(): { name: string; bytes: Uint8Array; inspection: Inspection }[];
   steps(): WriteStep[];
   /** The certificates that this machine holds or has issued. */
   certificates(): Certificate[];

@@ -1,10 +1,10 @@
 /** Signatures of files that only one working folder has. They are checked like any other. */
 
 import { attests } from '../auth/attestation.ts';
-import { compareText } from '../base/collections.ts';
+import type { Certificate } from '../auth/certificate.ts';
+import { compareText, once } from '../base/collections.ts';
 import { Ledger } from '../memory/ledger.ts';
 import { mayWrite } from './authority.ts';
-import { inspect } from './inspect.ts';
 import type { JudgedSegments } from './judge-segments.ts';
 import type { SoundSegment } from './segment.ts';
 import { addSignatures } from './signed.ts';
@@ -14,12 +14,10 @@ export interface LocalSegment extends Pick<SoundSegment, 'name' | 'root' | 'cert
 }
 
 /** The sound ones, oldest first. One that fails vouches for nothing, so its file reads as new. */
-export function localSegments({ trail, keys, folder }: JudgedSegments): LocalSegment[] {
-  const stored = folder?.local.segments() ?? [];
-  if (!folder || stored.length === 0) return [];
-  const certificates = [...trail.keyring.certificates, ...folder.local.certificates()];
-  const sound = stored.flatMap(({ name, ...files }) => {
-    const { attestation, segment, contents } = inspect(files, keys);
+export function localSegments({ trail, folder }: JudgedSegments): LocalSegment[] {
+  if (!folder) return [];
+  const ofMachine = once(() => folder.local.certificates());
+  const sound = folder.local.segments().flatMap(({ name, bytes, inspection: { attestation, segment, contents } }) => {
     if (!('root' in attestation) || !segment || !('root' in segment) || !contents) return [];
     if (
       !attests(attestation, segment) ||
@@ -27,8 +25,9 @@ export function localSegments({ trail, keys, folder }: JudgedSegments): LocalSeg
       attestation.project !== trail.keyring.project.id
     )
       return [];
-    const certificate = certificates.find((it) => it.key.fingerprint === attestation.key && mayWrite(trail, it));
-    return certificate ? [{ name, bytes: files.segment, root: segment.root, certificate, contents }] : [];
+    const fits = (it: Certificate): boolean => it.key.fingerprint === attestation.key && mayWrite(trail, it);
+    const certificate = trail.keyring.certificates.find(fits) ?? ofMachine().find(fits);
+    return certificate ? [{ name, bytes, root: segment.root, certificate, contents }] : [];
   });
   return sound.sort((a, b) => compareText(a.contents.span[0], b.contents.span[0]));
 }

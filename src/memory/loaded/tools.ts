@@ -204,9 +204,13 @@ export const TOOL_NAMES = Object.keys(TABLE) as ToolName[];
 
 /** One column of the table, for all tools. A pattern that another takes in is left out. */
 export function ofAllTools(column: (tool: Tool) => readonly string[] | undefined): string[] {
-  const patterns = [...new Set(Object.values(TOOLS).flatMap((tool) => column(tool) ?? []))];
-  const folders = patterns.filter((pattern) => pattern.endsWith('/'));
-  return patterns.filter((pattern) => !folders.some((folder) => pattern !== folder && pattern.startsWith(folder)));
+  const patterns = new Set(Object.values(TOOLS).flatMap((tool) => column(tool) ?? []));
+  const isTakenIn = (pattern: string): boolean => {
+    for (let end = pattern.indexOf('/') + 1; end > 0 && end < pattern.length; end = pattern.indexOf('/', end) + 1)
+      if (patterns.has(pattern.slice(0, end))) return true;
+    return false;
+  };
+  return [...patterns].filter((pattern) => !isTakenIn(pattern));
 }
 
 /** A pattern that takes a tool's own folder whole, at any depth. */
