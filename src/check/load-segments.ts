@@ -29,7 +29,10 @@ export function loadSegments(
   const inspections = new Map<string, Inspection>();
   const progress = (done: number): void => workspace.options.onProgress?.(Math.min(done, names.length), names.length);
   if (cache && tree instanceof ArchiveTree) {
-    for (const [archive, inspected] of inspectArchives(workspace, tree, keys, cache, progress)) {
+    // Oldest first, which leaves the verifier little to sort.
+    const age = ([{ names }]: [Archive, unknown]): number => Number.parseInt(names[0] ?? '', 10) || 0;
+    const archives = [...inspectArchives(workspace, tree, keys, cache, progress)].sort((a, b) => age(a) - age(b));
+    for (const [archive, inspected] of archives) {
       inspected.forEach((inspection, index) => {
         const name = archive.names[index] ?? '';
         if (tree.sourceOf(name) === archive) inspections.set(name, inspection);

@@ -16,8 +16,6 @@ import { checkSegment, keyFinding, placeOf, type SegmentCheck, type SoundSegment
 import { askLinks, pickFindings } from './witnesses/links.ts';
 import { type Removal, removalFindings, removedSubject } from './witnesses/removal.ts';
 
-const ROOT_DIGITS = 64;
-
 /** What a machine has learnt on any branch. A stranger knows nothing. */
 export interface Knowledge {
   rotations: readonly Rotation[];
@@ -69,11 +67,13 @@ export interface JudgedTrail {
 export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
   const checks = checkInOrder(evidence.inspections, keyring);
-  const holds = presence(checks);
+  const byRoot = soundByRoot(checks);
+  const holds = presence(checks, byRoot);
 
-  let standing = decideStanding(evidence, checks, keyring, holds, new Set());
+  let standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, new Set());
   // A segment is no longer parked once the loss of its parents has been accepted.
-  if (standing.accepted.size > 0) standing = decideStanding(evidence, checks, keyring, holds, standing.accepted);
+  if (standing.accepted.size > 0)
+    standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, standing.accepted);
   const { segments, revocations, accepted } = standing;
 
   const attested = counting(segments).sort(bySealOrder);
@@ -113,17 +113,20 @@ function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyrin
   return checks.sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-function presence(checks: readonly SegmentCheck[]): JudgedTrail['holds'] {
+function soundByRoot(checks: readonly SegmentCheck[]): Map<string, SoundSegment> {
+  const byRoot = new Map<string, SoundSegment>();
+  for (const { sound } of checks) if (sound) byRoot.set(sound.root, sound);
+  return byRoot;
+}
+
+function presence(checks: readonly SegmentCheck[], byRoot: ReadonlyMap<string, SoundSegment>): JudgedTrail['holds'] {
   const rootStart = (rootOrName: string): string => {
     const start = rootOrName.indexOf('-') + 1;
     return rootOrName.slice(start, start + NAME_DIGITS);
   };
-  const roots = new Set<string>();
-  for (const { sound } of checks) if (sound) roots.add(sound.root);
   const starts = once(() => new Set(checks.filter(({ present }) => present).map(({ name }) => rootOfName(name))));
   // Most questions are about a sound segment's whole root, which is found without cutting a new string from it.
-  return (rootOrName) =>
-    (rootOrName.length === ROOT_DIGITS && roots.has(rootOrName)) || starts().has(rootStart(rootOrName));
+  return (rootOrName) => byRoot.has(rootOrName) || starts().has(rootStart(rootOrName));
 }
 
 function counting(segments: readonly JudgedSegment[]): SoundSegment[] {
@@ -143,16 +146,19 @@ export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] 
   return [{ code: 'removed', what: 'founding', witness: 'links', count: 1, where: AUDIT, subjects: ['founding'] }];
 }
 
+interface CheckedSegments extends Pick<JudgedTrail, 'keyring' | 'holds'> {
+  checks: readonly SegmentCheck[];
+  /** The sound ones. */
+  byRoot: ReadonlyMap<string, SoundSegment>;
+}
+
 /** Applies, in this order, what segments say of each other: parking, position, revocation, acceptance. */
 function decideStanding(
   evidence: TrailEvidence,
-  checks: readonly SegmentCheck[],
-  keyring: Keyring,
-  holds: JudgedTrail['holds'],
+  { checks, byRoot, keyring, holds }: CheckedSegments,
   excused: ReadonlySet<string>,
 ): Pick<JudgedTrail, 'segments' | 'revocations' | 'accepted'> {
   const parked = new Set<string>();
-  const placed = new Map<string, SoundSegment>();
   const stayedBehind = (root: string): boolean =>
     parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
   const segments = checks.map((check): JudgedSegment => {
@@ -168,7 +174,6 @@ function decideStanding(
     }
     if (!sound)
       return { ...check, status: !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken' };
-    placed.set(sound.root, sound);
     return { name, inspection, authentic, present, sound, finding, status: 'attested' };
   });
 
@@ -179,6 +184,7 @@ function decideStanding(
     }
   };
 
+  const placed = parked.size > 0 ? soundByRoot(segments.filter(({ status }) => status !== 'parked')) : byRoot;
   demote((sound) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...placeOf(sound) });
   const revoking = counting(segments).filter(({ contents }) => contents.revokes);
   const revocations = new Revocations([...revoking.flatMap(revocationsIn), ...evidence.known.revocations], keyring);

@@ -3,7 +3,15 @@
 import type { Pin } from '../../chain/pin.ts';
 import { pinned, pinOf } from '../../chain/pin.ts';
 import type { Cause } from '../../findings/finding.ts';
-import type { BranchPin, FolderInGit, Pins, ProjectMemory, SegmentLocations, WorkingFolder } from '../evidence.ts';
+import type {
+  BranchPin,
+  BranchTip,
+  FolderInGit,
+  Pins,
+  ProjectMemory,
+  SegmentLocations,
+  WorkingFolder,
+} from '../evidence.ts';
 import type { JudgedTrail } from '../trail.ts';
 import { type Removal, removedSubject } from './removal.ts';
 
@@ -77,7 +85,8 @@ class PinReview {
   private readonly locations: SegmentLocations;
   /** Undefined on a detached HEAD, which has no pin. */
   private readonly branch?: string;
-  private readonly own: BranchPin['segments'];
+  /** The branch's pins as they were found. */
+  private readonly found: BranchPin['segments'];
   private readonly loose: Map<Pin, string>;
   private readonly changed = new Map<string, BranchPin>();
 
@@ -88,21 +97,25 @@ class PinReview {
     this.locations = locations;
     this.committed = committed;
     this.branch = locations.branch;
-    this.own = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
+    this.found = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
     this.loose = new Map(pins.loose);
+  }
+
+  private get own(): ReadonlyMap<Pin, boolean> {
+    return this.changed.get(this.branch ?? '')?.segments ?? this.found;
   }
 
   /** What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held. */
   pinToBranch(): void {
-    const { branch, locations, own } = this;
+    const { branch, locations, found } = this;
     if (!branch) return;
     const present = this.trail.attested.filter(({ name }) => this.committed.has(name)).map(pinOf);
     const formerly = missingAmong(this.trail, this.loose).filter((pin) => locations.wasOn(branch, pin));
     for (const pin of [...present, ...formerly]) {
-      if (!own.has(pin)) this.setOwn(pin, false);
+      if (!found.has(pin)) this.setOwn(pin, false);
       this.loose.delete(pin);
     }
-    own.forEach((pushed, pin) => {
+    this.own.forEach((pushed, pin) => {
       if (!pushed && locations.isPushed(pin, isMissing(this.trail, pin))) this.setOwn(pin, true);
     });
   }
@@ -149,10 +162,9 @@ class PinReview {
     const known = this.changed.get(branch);
     if (known) return known;
     const stored = this.pins.ofBranch(branch);
-    const pin = { ...stored, segments: new Map(stored.segments) };
     // Only a missing segment makes it matter whether the branch is still the one that was pinned.
-    const matters = branch !== this.branch || missingAmong(this.trail, pin.segments).length > 0;
-    if (!matters || !this.locations.isCreatedAnew(branch, pin.tip)) return pin;
+    const matters = branch !== this.branch || missingAmong(this.trail, stored.segments).length > 0;
+    if (!matters || !this.locations.isCreatedAnew(branch, stored.tip)) return stored;
     const lapsed: BranchPin = { tip: '', segments: new Map() };
     this.changed.set(branch, lapsed);
     return lapsed;
@@ -160,15 +172,22 @@ class PinReview {
 
   /** Undefined takes the pin off the branch. */
   private setOwn(pin: Pin, pushed: boolean | undefined): void {
-    if (pushed === undefined) this.own.delete(pin);
-    else this.own.set(pin, pushed);
     const { branch, head = '' } = this.locations;
-    if (branch) this.changed.set(branch, { tip: head, segments: this.own });
+    if (!branch) return;
+    const segments = this.change(branch, head);
+    if (pushed === undefined) segments.delete(pin);
+    else segments.set(pin, pushed);
   }
 
-  private moveTo(other: { branch: string; tip: string }, pin: Pin): void {
-    const { segments } = this.pinOfBranch(other.branch);
+  private moveTo(other: BranchTip, pin: Pin): void {
+    const segments = this.change(other.branch, other.tip);
     if (!segments.has(pin)) segments.set(pin, false);
-    this.changed.set(other.branch, { tip: other.tip, segments });
+  }
+
+  /** The branch's pins, to be changed. The stored ones are copied only now, since most verifications change none. */
+  private change(branch: string, tip: string): BranchPin['segments'] {
+    const segments = this.changed.get(branch)?.segments ?? new Map(this.pinOfBranch(branch).segments);
+    this.changed.set(branch, { tip, segments });
+    return segments;
   }
 }
