@@ -8,9 +8,9 @@ import { ifPresent } from './atomic-file.ts';
 const COARSE_TICK_MS = 2000;
 const FINE_TICK_MS = 20;
 
-export function statOf(path: string): fs.Stats | undefined {
+export function statOf(path: string, stat: fs.StatSyncFn = fs.statSync): fs.Stats | undefined {
   try {
-    return fs.statSync(path, { throwIfNoEntry: false });
+    return stat(path, { throwIfNoEntry: false });
   } catch (error) {
     if (systemCode(error)) return undefined;
     throw error;

@@ -1,9 +1,11 @@
 /** An audited call is two events: its intent, on disk before it runs, and its result. */
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
 import { join } from 'node:path';
 import { statOf } from '../disk/change-stamp.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
+import { foldersUpFrom } from '../disk/folders-up.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { warn } from '../write/warn.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
@@ -26,7 +28,10 @@ export interface AuditedCall extends CallContext {
   /** What makes the call: an SDK's name, or your own. */
   source?: string;
   payload?: unknown;
-  /** Files or folders that it may write, absolute or from the trail's folder. Tracked ones get their steps logged. */
+  /**
+   * Files or folders that it may write, absolute or from the trail's folder. Tracked ones get their steps logged.
+   * A folder that does not exist yet ends in `/`.
+   */
   files?: readonly string[];
   /** For a call that creates things: their ids, from what it returned. That is then the result's payload. */
   created?: (returned: unknown) => string[];
@@ -125,13 +130,21 @@ async function observed<Value>(workspace: Workspace, calls: readonly Started[], 
 }
 
 /** The payload of a call that may write a file which git ignores is that file's content, and so must stay on this machine. */
-function mayWriteIgnored({ root, repository }: Workspace, { paths, payload }: Started): boolean {
+function mayWriteIgnored({ root, repository }: Workspace, { paths, payload, files = [] }: Started): boolean {
   if (!repository || paths.length === 0 || payload === undefined) return false;
   // Links are resolved: git refuses a path through one, and the content is at its end.
   const real = paths.flatMap((path) => pathInside(root, realPath(join(root, path))) ?? []);
-  // Which of a folder's files the call will write is not known yet.
-  const namesFolder = real.some((path) => statOf(join(root, path))?.isDirectory());
-  return real.length < paths.length || namesFolder || repository.ignored(real).size > 0;
+  // Which of a folder's files the call will write is not known yet, nor what will be at the end of a link to nothing.
+  const isOpen = (path: string): boolean =>
+    statOf(join(root, path))?.isDirectory() ?? foldersUpFrom(join(root, path)).some(leadsNowhere);
+  if (real.length < paths.length || real.some(isOpen) || files.some((file) => /[\\/]$/.test(file))) return true;
+  // What does not exist may become a folder, and a pattern such as `private/` matches only what is in one.
+  const inside = real.flatMap((path) => (statOf(join(root, path)) ? [] : `${path}/file`));
+  return repository.ignored([...real, ...inside]).size > 0;
+}
+
+function leadsNowhere(path: string): boolean {
+  return !statOf(path) && !!statOf(path, fs.lstatSync);
 }
 
 /** Once a call has run, its caller must learn what it did. What could not be logged shows as an orphan or as drift. */

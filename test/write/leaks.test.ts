@@ -80,6 +80,10 @@ test('the payload of a call that reaches an ignored file through a link or a fol
   await trail.audit({ operation: 'put', payload: 'DAMSON', files: ['.'] }, () =>
     shell.write('private/pin.md', 'DAMSON'),
   );
+  shell.write('.gitignore', 'private/\nlater/\n*.mine\n').sh('ln -s ../private/new.md ../private/sub memory');
+  for (const file of ['later', 'drafts/', 'memory/new.md', 'memory/sub/new.md'])
+    await trail.audit({ operation: 'put', payload: `ELDER ${file}`, files: [file] }, () => {});
+  await trail.audit({ operation: 'put', payload: 'FIG', files: ['memory/fresh/note.md'] }, () => {});
   await trail.close();
-  expect(textUnder(shell.path('.mnema')).match(/APRICOT|BANANA|CHERRY|DAMSON/g)).toEqual(['CHERRY']);
+  expect(textUnder(shell.path('.mnema')).match(/APRICOT|BANANA|CHERRY|DAMSON|ELDER|FIG/g)).toEqual(['CHERRY', 'FIG']);
 });
