@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { contentDigest } from '../memory/version.ts';
+import { listedStashes } from './activity.ts';
 import { type ReflogEntry, reflog } from './history.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -52,7 +53,7 @@ export function broughtByGit(
     note(to, (index, now) => to[index] !== from[index] || to[index] === now);
   }
 
-  const stashes = since.stashes.length > 0 ? records(repository.ask(['stash', 'list', '--format=%H']), '\n') : [];
+  const stashes = since.stashes.length > 0 ? listedStashes(repository, repository.state().commonDir) : [];
   for (const stash of since.stashes) {
     const [base, tracked, untracked] = [at(`${stash}^1`), at(stash), at(`${stash}^3`)];
     const popped = !stashes.includes(stash);

@@ -6,6 +6,7 @@ import { groupBy } from '../base/collections.ts';
 import { ARCHIVES, AUDIT, archiveOfPath, KEYS, PROJECT_KEY, segmentOfPath } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { readText } from '../disk/atomic-file.ts';
+import { listedStashes } from './activity.ts';
 import { archivedFiles, archivedNames } from './archives.ts';
 import { blobId, describeObjects } from './objects.ts';
 import type { Repository } from './repository.ts';
@@ -160,11 +161,10 @@ const AUTOSTASH_FILES = ['rebase-merge/autostash', 'rebase-apply/autostash', 'ME
 /** Newest first. */
 export function stashCommits(repository: Repository): string[] {
   if (!mayHaveStash(repository)) return [];
-  const { gitDir } = repository.state();
+  const { gitDir, commonDir } = repository.state();
   const inFiles = AUTOSTASH_FILES.map((name) => /^[0-9a-f]{40,64}/.exec(readText(join(gitDir, name)) ?? '')?.[0]);
   const inReftable = fs.existsSync(join(gitDir, 'reftable')) ? repository.findCommit('MERGE_AUTOSTASH') : undefined;
-  const listed = reflog(repository, 'refs/stash').map(({ commit }) => commit);
-  return [...inFiles, inReftable, ...listed].flatMap((commit) => commit ?? []);
+  return [...inFiles, inReftable, ...listedStashes(repository, commonDir)].flatMap((commit) => commit ?? []);
 }
 
 /** The paths, from the trail's folder, that any stash changes. A stash's third parent holds what was untracked. */

@@ -3,19 +3,18 @@
  * version to the present one. A step is credited to the calls that were open, once one of them is known
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
-import fs from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { settingsInForce } from '../check/settings-in-force.ts';
-import { readText } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
+import { listedStashes } from '../git/activity.ts';
 import { appendKey } from '../identity/credentials.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Writer } from '../write/writer.ts';
 import type { ObservedRead } from './observed-events.ts';
 import { type LoggedStep, Observer, type TrackedName } from './open-calls.ts';
 import type { SessionFacts } from './sessions.ts';
-import { changeObservations, type Observations, type OpenCall } from './state.ts';
+import { changeObservations, type OpenCall } from './state.ts';
 
 export interface ObservedCall extends SessionFacts {
   /** It becomes `call_id`. */
@@ -66,7 +65,9 @@ export function openCall(workspace: Workspace, call: ObservedCall, options: Open
       observer.drop(({ exclusive, paths }) => !!exclusive && !!paths?.some((path) => call.paths?.includes(path)));
     const unread = await observer.holdChanges(call.paths);
     const tracked = observer.tracked(call.paths ?? options.likely ?? []);
-    const stashes = call.paths ? [] : await stashesNow(workspace, observations);
+    const [{ repository }, { git }] = [workspace, observations];
+    const stashes =
+      !call.paths && repository && git ? listedStashes(repository, git.commonDir).slice(0, MOST_STASHES) : [];
     const needsConsent = options.needsConsent || (!call.paths && tracked.some((file) => file.class === 'critical'));
     const open: OpenCall = { ...call, openedAt: Date.now(), policy, unread, stashes, needsConsent };
     observer.drop(({ id }) => id === call.id);
@@ -172,16 +173,4 @@ async function observing<Value>(workspace: Workspace, work: (observer: Observer)
   );
   await writer?.settle();
   return value;
-}
-
-/** Running git would slow every shell command down, so it is asked only where the reflog is no plain file. */
-async function stashesNow({ repository }: Workspace, { git }: Observations): Promise<string[]> {
-  if (repository && git && fs.existsSync(join(git.commonDir, 'reftable'))) {
-    return (await import('../git/history.ts'))
-      .reflog(repository, 'refs/stash', MOST_STASHES)
-      .map(({ commit }) => commit)
-      .reverse();
-  }
-  const log = git && readText(join(git.commonDir, 'logs/refs/stash'));
-  return [...(log ?? '').matchAll(/^\w+ (\w+)/gm)].slice(-MOST_STASHES).map(([, commit = '']) => commit);
 }
