@@ -14,6 +14,7 @@ import type { FileClass } from '../memory/policy.ts';
 import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
 import { logDiscards } from '../observe/discards.ts';
+import { keepStashedWrites } from '../observe/stashed-writes.ts';
 import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { describeFile } from '../report/file-wording.ts';
 import { missingOrUntracked } from '../report/not-tracked.ts';
@@ -84,7 +85,7 @@ export async function record(workspace: Workspace, options: RecordOptions = {}):
 async function recordOnce(workspace: Workspace, options: RecordOptions, declined?: MnemaError): Promise<Recorded> {
   if (options.paths?.some((path) => path.trim() === '')) throw emptyPath();
   const paths = options.paths?.map((path) => workspace.pathOf(path) ?? path);
-  return whileSealing(workspace, async () => {
+  const { toldOfStash, ...result } = await whileSealing(workspace, async () => {
     const basis = requireSound(await checkFolder(workspace, { trailOnly: true }));
     const sealer = await sealerFor(workspace, basis);
     const { signatures: chosen, ...recorded } = await chooseSignatures(
@@ -96,8 +97,10 @@ async function recordOnce(workspace: Workspace, options: RecordOptions, declined
     );
     const sealed = await seal(basis.store, sealer, chosen);
     cacheHeads(workspace, sealer.heads);
-    return { ...recorded, sealed };
+    return { ...recorded, sealed, toldOfStash: sealer.toldOfStash };
   });
+  if (toldOfStash) await keepStashedWrites(workspace);
+  return result;
 }
 
 /** Reads the files of `basis`, a folder's or a commit's, and gives the signatures that are due. Nothing is signed yet. */

@@ -9,11 +9,10 @@ import { convertedPaths, storedForms } from '../git/stored-forms.ts';
 import type { FoundFiles } from '../memory/find-files.ts';
 import type { References } from '../memory/loaded/references.ts';
 import { type FoundFile, readTracked } from '../memory/scan.ts';
-import type { FileState } from '../memory/state.ts';
-import { stashedVersions } from '../memory/uncommitted/work.ts';
+import { type FileState, hasStashedSignature } from '../memory/state.ts';
 import { contentDigest, formatVersion, isScript, isTextWithCr, parseVersion } from '../memory/version.ts';
+import { stashedWorkOf } from '../observe/stashed-writes.ts';
 import { editedSinceLogged } from '../query/hand-edits.ts';
-import { FileInHistory } from '../verify/file-in-history.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export type SignatureDetails = Omit<SignData, 'path' | 'replaces' | 'text' | 'message' | 'unattended'>;
@@ -44,7 +43,7 @@ export class DetailsOfSignatures {
   of(file: FileState, local: boolean): SignatureDetails {
     const details = { digest: file.version ?? null, ...this.listOf(file) };
     if (local || !file.found) return details;
-    const same = file.state === 'verified' ? file.live.at(-1) : undefined;
+    const same = file.state === 'verified' && !hasStashedSignature(file) ? file.live.at(-1) : undefined;
     if (same && !file.local)
       return { ...details, attributes: same.attributes, stored: same.stored, checkout: same.checkout };
     if (file.attributes && !this.basis.folder) {
@@ -64,13 +63,8 @@ export class DetailsOfSignatures {
     };
   }
 
-  private stashedVersionsOf({ path, history }: FileState, source: string): SignData['stashed'] {
-    const { basis } = this;
-    const work = new FileInHistory(basis, path, source).uncommitted;
-    if (!work) return undefined;
-    // Git is asked about a file only if a stash changes it.
-    const inStashes = (): (string | null)[] => (this.stashed().has(source) ? work.inStashes() : []);
-    const versions = stashedVersions(history, { ...work, inStashes }, basis.ledger.reaches);
+  private stashedVersionsOf(file: FileState, source: string): SignData['stashed'] {
+    const versions = stashedWorkOf(this.basis, file, () => this.stashed().has(source))?.versions() ?? [];
     return versions.length > 0 ? versions : undefined;
   }
 

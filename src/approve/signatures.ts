@@ -22,7 +22,7 @@ import { parsePolicy } from '../memory/policy.ts';
 import type { FoundFile } from '../memory/scan.ts';
 import { listTracked, type Passed, readTracked } from '../memory/scan.ts';
 import { narrowed, selection } from '../memory/selection.ts';
-import { type FileEvidence, type FileState, isSignedByAgent } from '../memory/state.ts';
+import { type FileEvidence, type FileState, hasStashedSignature, isSignedByAgent } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { fileEvidence } from '../verify/files.ts';
@@ -41,7 +41,7 @@ export interface FilesToSign {
   settings: Map<string, SettingsFile>;
   /** Whether a signature of the file would be for this working folder only. */
   isLocal(file: FileState): boolean;
-  /** Whether the file lacks a signature, or has one that says less than a new one would. */
+  /** Whether the file lacks a signature, or has one that says less than a new one would. So is a named file whose signature is of stashed text. */
   isDue(file: FileState): boolean;
   /** Whether it is a normal file with flagged lines that no member has signed, so that it is drift until one does. */
   isFlagged(file: FileState): boolean;
@@ -81,7 +81,7 @@ export function readFilesToSign(
     workspace,
     basis,
     found,
-    states.filter(({ state }) => state !== 'verified'),
+    states.filter((file) => file.state !== 'verified' || hasStashedSignature(file)),
   );
   const flagged = once(() =>
     flaggedPaths(
@@ -99,6 +99,7 @@ export function readFilesToSign(
     isLocal,
     isDue: (file) =>
       file.state !== 'verified' ||
+      (hasStashedSignature(file) && !exact && !!paths?.includes(file.path)) ||
       isLocal(file) !== file.local ||
       (member && (details.lacksList(file) || isFlagged(file))),
     isFlagged,

@@ -32,7 +32,10 @@ export const SignData = v.object({
   /** The version of the blob that git stores, and of what a checkout makes of that, where they are not `digest`. */
   stored: v.optional(VersionName),
   checkout: v.optional(VersionName),
-  /** The file's uncommitted versions that stashes held when it was signed. It matters only until it is committed. */
+  /**
+   * The file's uncommitted versions that stashes held when it was signed; on the copy of a stashed
+   * signature, the version being committed. It matters only until it is committed.
+   */
   stashed: v.fallback(v.optional(v.array(VersionName)), undefined),
   /** The lines that a person changed after the last logged write. It serves blame, and no verdict. */
   edited: v.fallback(v.optional(v.object({ from: VersionName, lines: v.array(LineEdit) })), undefined),

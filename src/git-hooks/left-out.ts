@@ -1,20 +1,18 @@
 /**
  * A commit can take the events of logged writes whose text it leaves in the folder or in a stash, as when they
  * were made before a pull. They count for nothing from then on, so their change is logged again, to wait.
+ * So is that of a signature whose text a stash holds.
  */
 
-import { SHELVE } from '../chain/kinds.ts';
 import { type CheckedTrail, checkFolder } from '../check/check.ts';
 import type { Step } from '../memory/history.ts';
-import { judgeVersion } from '../memory/judge-version.ts';
 import type { FileState } from '../memory/state.ts';
-import { changesOf, latestRun } from '../memory/uncommitted/carried.ts';
-import { isCommitted, stashedVersions } from '../memory/uncommitted/work.ts';
 import { keepMerged } from '../observe/discards.ts';
-import { FileInHistory } from '../verify/file-in-history.ts';
+import { logAgain, stashedStep } from '../observe/stashed-writes.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { Writer } from '../write/writer.ts';
 import type { StagedTrail, StagingChoice } from './choose-staged.ts';
+import { restate } from './restate.ts';
+import { stashedSignature } from './stashed-signatures.ts';
 
 interface LeftOut {
   file: FileState;
@@ -38,22 +36,26 @@ export async function keepLeftOutWrites(
     const name = basis.trail.graph.get(segment)?.name;
     return name !== undefined && !choice.heldBack.includes(name);
   };
-  const leftOut = files.flatMap((file) => {
+  const signs = files.flatMap(
+    (file) => (file.version === versions.get(file.path) && stashedSignature(basis, file)) || [],
+  );
+  const signed = signs.length > 0 && (await restate(workspace, { signs })) ? signs.map(({ data }) => data.path) : [];
+  const leftOut = files.flatMap((file): LeftOut | [] => {
     const version = versions.get(file.path);
-    if (!version || !file.history.isNormal || file.local) return [];
-    return (file.version === version ? inStash(file, basis, isTaken) : inFolder(file, version)) ?? [];
+    if (!version || !file.history.isNormal || file.local || signed.includes(file.path)) return [];
+    if (file.version !== version) return inFolder(file, version) ?? [];
+    const step = stashedStep(basis, file);
+    return step && isTaken(step) ? { file, steps: [step], stashedIn: step.segment } : [];
   });
   if (leftOut.length === 0) return choice;
   const waiting = withoutLastSegment(staged, choice, basis, leftOut);
   if (waiting) return waiting;
 
   for (const { file, stashedIn } of leftOut) if (!stashedIn) keepMerged(workspace, basis, file);
-  const writer = await Writer.open(workspace);
-  const events = leftOut.flatMap(({ file: { path }, steps }) =>
-    steps.map(({ before, after, flags, joined, carried }) => ({ path, before, after, flags, joined, carried })),
+  await logAgain(
+    workspace,
+    leftOut.flatMap(({ file: { path }, steps }) => steps.map((step) => ({ ...step, path }))),
   );
-  await writer.appendAll(events.map((data) => writer.prepare({ kind: SHELVE, data })));
-  await writer.settle();
   return choice;
 }
 
@@ -63,26 +65,6 @@ function inFolder(file: FileState, staged: string): LeftOut | undefined {
   if (catchUp) return { file, steps: catchUp };
   if (state !== 'unreviewed' || !joined || !after) return undefined;
   return { file, steps: [{ before: staged, after, flags, carried: true }] };
-}
-
-/** The step goes on from where the stash was made. So it counts only merged with the file, which is what a pop gives. */
-function inStash(file: FileState, basis: CheckedTrail, isTaken: (step: Step) => boolean): LeftOut | undefined {
-  const { reaches } = basis.ledger;
-  const past = new FileInHistory(basis, file.path, file.found?.source ?? file.path);
-  const work = past.uncommitted;
-  if (!work) return undefined;
-  const { signatures, steps } = file.history.inFull?.() ?? file.history;
-  const stashed = stashedVersions(file.history, work, reaches).filter((version) => version !== file.version);
-  const uncommitted = steps.filter((step) => !isCommitted(work, step));
-  const end = uncommitted.findLastIndex(({ after }) => stashed.includes(after));
-  const [change, more] = changesOf(latestRun(uncommitted.slice(0, end + 1)));
-  if (!change || more || !isTaken(change)) return undefined;
-
-  const step = { before: change.before, after: change.after, flags: change.flags, carried: true };
-  const alone = judgeVersion({ signatures, steps: [...steps, step] }, step.after, reaches);
-  // Without the changes that came since, the stashed text would erase them.
-  if (step.before !== file.version && alone.state !== 'suspect') return undefined;
-  return { file, steps: [step], stashedIn: change.segment };
 }
 
 /** Steps that an earlier commit logged again wait while nothing else is due. Otherwise every commit would add them anew. */

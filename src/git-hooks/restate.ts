@@ -6,7 +6,10 @@ import { sealerFor, whileSealing } from '../write/seal.ts';
 import type { Restatement } from './choose-staged.ts';
 
 /** Signs again what this machine's own key has signed. False if it is another key's, or cannot be signed now. */
-export async function restate(workspace: Workspace, { signs, heads }: Restatement): Promise<boolean> {
+export async function restate(
+  workspace: Workspace,
+  { signs, heads }: Pick<Restatement, 'signs'> & Partial<Restatement>,
+): Promise<boolean> {
   try {
     return await whileSealing(workspace, async () => {
       const sealer = await sealerFor(workspace, await withFolderLock(workspace, () => readHeads(workspace)), heads);

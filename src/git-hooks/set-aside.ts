@@ -36,7 +36,8 @@ export async function setAsideWrites(
         judgeVersion(history, it, basis.ledger.reaches, past),
       );
       if (!committed?.setAside) continue;
-      back.push({ kind: SHELVE, data: { path, before: lastLogged, after: version, flags: committed.flags } });
+      const stashed = file.setAside === 'stashed' || undefined;
+      back.push({ kind: SHELVE, data: { path, before: lastLogged, after: version, flags: committed.flags, stashed } });
       // The newer stash lacks the changes that this commit takes from the older one, so no step may lead to its version.
       if (file.popped) continue;
       forth.push({ kind: SHELVE, data: { path, before: version, after: lastLogged, flags: newest?.flags } });

@@ -115,6 +115,11 @@ export function isSignedByAgent({ live }: Pick<FileState, 'live'>): boolean {
   return live.some(({ role }) => role === 'agent');
 }
 
+/** The file is as in HEAD, and a stash holds another version that is signed. */
+export function hasStashedSignature({ setAside, popped, lastLogged, live, version }: FileState): boolean {
+  return setAside === 'stashed' && !popped && lastLogged === undefined && live.some(({ digest }) => digest !== version);
+}
+
 export function isDrift(file: Pick<FileState, 'state' | 'class' | 'reason'>): boolean {
   if (file.state === 'unreviewed') return file.class === 'critical' || file.reason === 'flagged';
   return file.state === 'suspect';

@@ -30,7 +30,7 @@ const APPROVE = 'mnema approve';
 
 type DescribedFile = Pick<
   FileState,
-  'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule'
+  'path' | 'class' | 'state' | 'reason' | 'aliases' | 'loadedThrough' | 'submodule' | 'setAside'
 > & {
   /** Unset if no version of it is signed. */
   signedBy?: string;
@@ -49,6 +49,12 @@ export function describeFile(file: DescribedFile, from = '', canLog = true): Wor
     ...(file.loadedThrough?.length ? [`loaded through ${file.loadedThrough[0]}`] : []),
   ];
   const name = notes.length > 0 ? `${file.path} (${notes.join('; ')})` : file.path;
+  if (file.state === 'suspect' && file.setAside === 'stashed') {
+    return {
+      message: `${name} has a signed change in a stash, and this commit has to take that signature`,
+      remedy: `Bring the change back: git stash pop\nOr sign the file as it is: mnema record ${pathArgument(relativeTo(from, file.path))}`,
+    };
+  }
   const what = file.reason ? REASONS[file.reason] : 'was changed by logged writes that nobody has signed';
   return {
     message: `${name} ${what}`,

@@ -57,6 +57,7 @@ export interface AuthorityOptions {
 interface Attested extends Sealed, GraphNode {
   bytes: Uint8Array;
   attestation: string;
+  contents: Contents;
   inspection: Inspection;
 }
 
@@ -84,6 +85,8 @@ export class Sealer {
   private redactor?: EventRedactor;
   /** What the next segment will follow. */
   heads: readonly GraphNode[];
+  /** True once it has sealed a step or a signature that tells of a stash. */
+  toldOfStash = false;
 
   constructor(
     workspace: Workspace,
@@ -237,7 +240,15 @@ export class Sealer {
     const attestation = await signAttestation(signer, body, groundsOf(this.workspace, bytes, contents, tree));
     const digest = `${sha256(bytes)}:${sha256(attestation)}`;
     const inspection = { digest, attestation: { ...body, key: segment.key }, segment, contents };
-    return { ...body, name: segmentName(body.to, body.root), events: body.count, bytes, attestation, inspection };
+    return {
+      ...body,
+      name: segmentName(body.to, body.root),
+      events: body.count,
+      bytes,
+      attestation,
+      contents,
+      inspection,
+    };
   }
 
   private async deliver(segment: Attested, delivery: Omit<Delivery, 'pin'>, onCommitted?: () => void): Promise<Sealed> {
@@ -251,6 +262,8 @@ export class Sealer {
       onCommitted?.();
       finishDelivery(store, workspace.root);
     });
+    const { signs, steps } = segment.contents;
+    this.toldOfStash ||= !!(signs?.some((it) => it.stashed) || steps?.some(([, , , it]) => it?.stashed || it?.carried));
     // The trail here has not changed.
     if (delivery.into) return { name, root, events };
     store.cache().add(segment.inspection);

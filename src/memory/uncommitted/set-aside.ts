@@ -2,7 +2,7 @@
 
 import { type FileHistory, liveSignatures, type Reaches } from '../history.ts';
 import type { UncommittedWork, WorkEntry } from './work.ts';
-import { isBlobOf, isCommitted, uncommittedEntries, versionLeftBy } from './work.ts';
+import { isBlobOf, isCommitted, saysStashed, uncommittedEntries, versionLeftBy } from './work.ts';
 
 export interface SetAside {
   /** The history without that work. */
@@ -49,7 +49,5 @@ function afterPoppedStash(entries: readonly WorkEntry[], found: string | null): 
   const last = entries.findLastIndex((entry) => versionLeftBy(entry) === found);
   if (last < 0) return undefined;
   const later = entries.slice(last + 1);
-  const witness = later.findLast((entry) => 'digest' in entry || entry.before === found);
-  if (!witness) return undefined;
-  return ('digest' in witness ? witness.stashed?.includes(found) : witness.stashed) ? later : undefined;
+  return saysStashed(later, found) ? later : undefined;
 }

@@ -45,9 +45,8 @@ export function isBlobOf(
   );
 }
 
-/** The versions that uncommitted work left, and that a stash holds now. Git is asked only if there is such work. */
-export function stashedVersions(history: FileHistory, work: UncommittedWork, reaches: Reaches): (string | null)[] {
-  const left = new Set(uncommittedEntries(history, work, reaches).map(versionLeftBy));
-  const blobs = left.size > 0 ? work.inStashes() : [];
-  return [...left].filter((version) => blobs.some((blob) => isBlobOf(history, blob, version)));
+/** Whether this later work says that it began with the version in a stash. Undefined if none of it went on from there. */
+export function saysStashed(later: readonly WorkEntry[], version: string | null): boolean | undefined {
+  const witness = later.findLast((entry) => 'digest' in entry || entry.before === version);
+  return witness && !!('digest' in witness ? witness.stashed?.includes(version) : witness.stashed);
 }
