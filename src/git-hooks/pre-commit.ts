@@ -76,6 +76,11 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
     outcome = staged.choose(restatement.heldBack);
     if ('add' in outcome) outcome = { ...outcome, waitingFor };
   }
+  if ('drift' in outcome && !unsealed) {
+    const drift = await (await import('./stashed-signatures.ts')).replaceStashedSignatures(workspace, outcome.drift);
+    if (drift === 'signed') staged = await readStaged();
+    outcome = drift === 'signed' ? staged.choose() : { ...outcome, drift };
+  }
   const passedBy = 'add' in outcome && !unsealed ? filesPastTheirWrites(workspace, staged.taken(outcome)) : [];
   if ('add' in outcome && passedBy.length > 0)
     outcome = await (await import('./left-out.ts')).keepLeftOutWrites(workspace, staged, outcome, passedBy);
@@ -84,7 +89,7 @@ export async function preCommit(workspace: Workspace, indexFile: string | undefi
   return { outcome, mendedByAdding, unsealed, restored, logged };
 }
 
-/** The files that the folder does not have as these segments leave them, or some of whose writes may have been stashed. Git is not asked. */
+/** The files that the folder does not have as these segments leave them, or some of whose work may have been stashed. Git is not asked. */
 function filesPastTheirWrites(workspace: Workspace, segments: readonly SoundSegment[]): string[] {
   const ends = new Map<string, string | null>();
   const stashed = new Set<string>();
@@ -99,7 +104,10 @@ function filesPastTheirWrites(workspace: Workspace, segments: readonly SoundSegm
       if (sign.stashed) stashed.add(sign.path);
     }
   }
-  return [...ends].flatMap(([path, version]) => (stashed.has(path) || !isAt(workspace, path, version) ? path : []));
+  return [
+    ...stashed,
+    ...[...ends].flatMap(([path, version]) => (stashed.has(path) || isAt(workspace, path, version) ? [] : path)),
+  ];
 }
 
 /** Most commits have nothing to seal, and load nothing for it. */

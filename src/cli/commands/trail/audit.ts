@@ -4,6 +4,7 @@ import { plural } from '../../../base/visible.ts';
 import { describeFinding } from '../../../findings/table.ts';
 import { reattest as reattestSegments } from '../../../maintain/repair.ts';
 import { logDiscards } from '../../../observe/discards.ts';
+import { keepStashedWrites } from '../../../observe/stashed-writes.ts';
 import { sealJournal } from '../../../write/seal.ts';
 import { command, json, text } from '../../command.ts';
 import { ask, hasTerminal } from '../../confirm.ts';
@@ -18,6 +19,7 @@ export const checkpoint = command({
     const workspace = context.open();
     await logDiscards(workspace);
     const sealed = await sealJournal(workspace);
+    if (sealed.length > 0) await keepStashedWrites(workspace);
     if (flags.json) out.json({ sealed });
     else if (sealed.length === 0) out.say('good', 'nothing is pending');
     else
