@@ -2,10 +2,11 @@
 import { describe, expect, test } from 'vitest';
 import { hookedTeam } from '../git-hooks/hooked.ts';
 import { answer, toolCall } from '../support/agent.ts';
-import { commit, drifted, sign, signAndCommit, team } from '../support/steps.ts';
+import { commit, drifted, refused, sign, signAndCommit, team } from '../support/steps.ts';
 import { gitProject } from '../support/world.ts';
 
 const MEMORY = 'memory/user.md';
+const RULES = 'CLAUDE.md';
 const PULL = 'git pull -q --rebase --autostash';
 const EMPTY_COMMIT = 'git commit -qm empty --allow-empty';
 
@@ -17,6 +18,7 @@ const withLine = (shell, line: number, path = MEMORY): string =>
 /** Each changes one line of the memory. */
 const logs = (shell, line: number) => toolCall(shell, { [MEMORY]: withLine(shell, line) });
 const signs = (shell, line: number) => sign(shell, MEMORY, withLine(shell, line));
+const signsRule = (shell, line: number) => sign(shell, RULES, withLine(shell, line, RULES));
 const WORK = { logged: logs, signed: signs };
 
 function project() {
@@ -117,6 +119,22 @@ describe('stashed writes, while other work on the file is committed', () => {
     expect(alice.write(MEMORY, text(1, 8)).state(MEMORY)).toMatch(/^suspect/);
   });
 
+  test.each(['logged', 'signed'])(
+    'pop green over %s work that no hook saw, with no line more or less',
+    async (kind) => {
+      const alice = project();
+      await logs(alice, 1);
+      alice.sh('git stash -q');
+      await WORK[kind](alice, 8);
+      if (kind === 'logged') alice.sh('mnema audit checkpoint');
+      alice.sh('git add -A && git commit -qm later --no-verify');
+      for (const lines of [[1], [1, 8, 20]])
+        expect(alice.write(MEMORY, text(...lines)).state(MEMORY)).toMatch(/^suspect/);
+      alice.sh('git checkout -q . && git stash pop -q');
+      commit(alice.green()).greenEverywhere();
+    },
+  );
+
   test('pop green after a pull and commits', async () => {
     const { alice } = await behindBob();
     await logs(alice, 1);
@@ -124,6 +142,64 @@ describe('stashed writes, while other work on the file is committed', () => {
     await logs(alice, 12);
     commit(alice).sh(`${EMPTY_COMMIT} && git stash pop -q`);
     commit(alice.green()).greenEverywhere();
+  });
+});
+
+describe('a stashed signature', () => {
+  function stashed() {
+    const alice = gitProject();
+    signsRule(signAndCommit(alice, RULES, text()), 1).sh('git stash -q');
+    return alice;
+  }
+
+  test('pops as combined over a later one, with no line more or less, also after commits of logged writes', async () => {
+    const alice = signsRule(stashed(), 8);
+    expect(alice.run('GIT_EDITOR=false git commit -a').status).toBe(1);
+    await toolCall(commit(alice.green()), { [MEMORY]: 'Likes coffee.\n' });
+    commit(alice).greenEverywhere();
+    for (const lines of [[1], [1, 8, 20]]) drifted(alice.write(RULES, text(...lines)), { [RULES]: 'merged' });
+    alice.sh('git checkout -q . && git stash pop -q');
+    expect(commit(alice.green()).greenEverywhere().state(RULES)).toBe('combined');
+  });
+
+  test.each(['signed', 'logged'])(
+    'of a normal file, with %s work on top, pops green over a later one',
+    async (kind) => {
+      const alice = signs(project(), 1);
+      await WORK[kind](alice, 4);
+      alice.sh('git stash -q');
+      commit(signs(alice, 8)).sh('git stash pop -q');
+      commit(alice.green()).greenEverywhere();
+    },
+  );
+
+  test('is not given again for a stash that was forged after it had been replaced', () => {
+    const alice = signAndCommit(project(), RULES, text());
+    const both = (...lines: number[]) => alice.write(RULES, text(...lines)).write(MEMORY, text(...lines));
+    both(12).sh('mnema record && git stash -q');
+    both(1).sh('mnema record');
+    both(8).sh('mnema record');
+    both(1).sh('git stash -q');
+    commit(both(8));
+    drifted(both(1, 8), { [RULES]: 'modified', [MEMORY]: 'modified' });
+  });
+
+  test('lets logged writes be committed, and is still missed once its stash is dropped', async () => {
+    const alice = stashed();
+    await toolCall(alice, { [MEMORY]: 'Likes coffee.\n' });
+    commit(alice).greenEverywhere().sh('git stash drop -q');
+    drifted(alice, { [RULES]: 'rolled-back' });
+  });
+
+  test("never makes the hook sign a teammate's version", async () => {
+    const { alice, bob } = hookedTeam('bob');
+    signAndCommit(bob, RULES, text()).sh('git push -q');
+    alice.sh('git pull -q');
+    signsRule(alice, 1).sh('git stash -q');
+    await toolCall(alice, { [MEMORY]: 'Likes coffee.\n' });
+    refused(alice, 'git commit -qam memory', 1, /in a stash.*mnema record CLAUDE.md/s);
+    alice.sh(`mnema record ${RULES} && git commit -qam memory && git stash pop -q`);
+    expect(commit(alice).greenEverywhere().state(RULES)).toBe('verified');
   });
 });
 
@@ -186,6 +262,31 @@ describe('writes that --autostash carries over a pull', () => {
     alice.sh(`${PULL} && git stash pop -q`);
     await logs(alice, 4);
     commit(alice.green()).greenEverywhere();
+  });
+
+  test.each(['logged', 'signed'])('can be stashed again and popped over %s work, with no line more', async (kind) => {
+    const { alice } = await behindBob();
+    await logs(alice, 1);
+    alice.sh(`${PULL} && git stash -q`);
+    await WORK[kind](alice, 12);
+    commit(alice);
+    for (const lines of [
+      [1, 8],
+      [1, 8, 12, 20],
+    ])
+      expect(alice.write(MEMORY, text(...lines)).state(MEMORY)).toMatch(/^suspect/);
+    alice.sh('git checkout -q . && git stash pop -q');
+    commit(alice.green()).greenEverywhere();
+  });
+
+  test('do not cover a line that was slipped into their second stash', async () => {
+    const { alice } = await behindBob();
+    await logs(alice, 1);
+    alice.sh(PULL);
+    alice.write(MEMORY, text(1, 8, 20)).sh('git stash -q');
+    await logs(alice, 12);
+    commit(alice).sh('git stash pop -q');
+    drifted(alice, { [MEMORY]: 'modified' });
   });
 
   test('are green in a commit that no hook sees, once a person has sealed them', async () => {
