@@ -20,7 +20,9 @@ class Forge {
     this.numbers = fc.sample(fc.noBias(fc.nat()), { seed, numRuns: 30 * Number(MNEMA_MODEL_STEPS) + 100 });
     this.transcript = [];
     this.open = [];
-    this.openAtRevert = new Set();
+    /** The branches that signed the memory on top of logged writes, and those of them whose writes main has reverted since. */
+    this.signedOnWrites = new Set();
+    this.signedOnReverted = new Set();
     const { remote, alice, bob } = hookedTeam('bob');
     for (const path of FILES) alice.write(path, Array.from({ length: LINES }, (_, line) => `Rule ${line}.\n`).join(''));
     alice.sh('mnema record && git commit -qam rules && git push -q origin main main:release');
@@ -63,6 +65,8 @@ class Forge {
 
   sign(member) {
     const path = this.pick(FILES);
+    if (path === MEMORY && member.state(path) === 'unreviewed')
+      this.signedOnWrites.add(member.sh('git branch --show-current'));
     this.sh(member.write(path, this.edited(member, path)), `mnema record ${path}`);
   }
 
@@ -126,6 +130,16 @@ class Forge {
     return this.attempt(this.server, `${script} && git push -q origin HEAD:${branch}`);
   }
 
+  /** Call it on the server's revert of this commit. */
+  noteRevertedWrites(commit) {
+    const holds = (script) => this.server.run(script).status === 0;
+    if (!holds(`git diff HEAD^ HEAD -- .mnema/audit | grep -q '^-.*"kind":"write"'`)) return;
+    for (const branch of this.open) {
+      if (this.signedOnWrites.has(branch) && holds(`git merge-base --is-ancestor ${commit} origin/${branch}`))
+        this.signedOnReverted.add(branch);
+    }
+  }
+
   /** One of the latest commits on main that changed a tracked file, with git's option if it is a merge. */
   someChange() {
     const log = this.server.sh(
@@ -162,14 +176,14 @@ const ACTS = {
       `git switch -q --detach origin/${branch} && git rebase -q main`,
     ]);
     if (!forge.onServer('main', how)) return;
-    // The branch's signatures can cover logged lines that main has reverted since, and no signature covers their merge.
-    await (forge.openAtRevert.has(branch) ? forge.approve('main') : forge.expectGreen('main'));
+    // The branch's signature covers logged lines that main has reverted since, and no signature covers their merge.
+    await (forge.signedOnReverted.has(branch) ? forge.approve('main') : forge.expectGreen('main'));
   },
   async revert(forge) {
     const change = forge.someChange();
     if (!change || !forge.onServer('main', `git revert --no-edit ${change}`)) return;
     forge.hasReverted = true;
-    for (const branch of forge.open) forge.openAtRevert.add(branch);
+    forge.noteRevertedWrites(change.split(' ').at(-1));
     await forge.approve('main');
   },
   async backport(forge) {
