@@ -30,7 +30,9 @@ export class Graph<Node extends GraphNode = GraphNode> {
   private places?: Map<string, LinePlace>;
 
   constructor(nodes: readonly Node[]) {
-    for (const node of nodes) this.byRoot.set(node.root, node);
+    nodes.forEach((node) => {
+      this.byRoot.set(node.root, node);
+    });
   }
 
   get(root: string): Node | undefined {

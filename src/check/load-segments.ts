@@ -14,7 +14,14 @@ type Found = (name: string, inspection: Inspection) => void;
 
 /** The archives that this machine has inspected. With `byName` they are not even read, which never serves a verdict. */
 export function archiveMemory({ home }: Workspace, byName = false): ArchiveMemory {
-  return { indexOf: (digest) => archiveCache(home).get(digest), byName };
+  const blobs: ArchiveMemory['blobs'] = {
+    get: (id) => archiveCache(home).blobs.get(id),
+    set(id, digest) {
+      archiveCache(home).blobs.set(id, digest);
+      archiveCache(home).blobs.save();
+    },
+  };
+  return { indexOf: (digest) => archiveCache(home).get(digest), blobs, byName };
 }
 
 /** With `byName`, a segment that was sound before is not even read. That never serves a verdict. */

@@ -18,6 +18,8 @@ export interface ArchiveIndex {
 /** The archives that a machine has unpacked before, by the digest of their bytes. */
 export interface ArchiveMemory {
   indexOf(digest: string): ArchiveIndex | undefined;
+  /** The digest of each git blob that was read as an archive, so that it need not be read again. */
+  blobs: { get(contentId: string): string | undefined; set(contentId: string, digest: string): void };
   /** Takes a known archive by its name, without reading it. That never serves a verdict. */
   byName: boolean;
 }
@@ -50,7 +52,9 @@ export class ArchiveTree implements Tree {
     const opened = new Map<string, Archive | undefined>();
     for (const path of archives) {
       const digest = archiveOfPath(path) ?? '';
-      const index = memory?.byName ? memory.indexOf(digest) : undefined;
+      const blob = stored.contentId?.(path);
+      const isKnown = memory?.byName || (blob !== undefined && memory?.blobs.get(blob) === digest);
+      const index = isKnown ? memory?.indexOf(digest) : undefined;
       opened.set(path, index && { ...index, path, digest });
       if (!index) unread.push(path);
     }
@@ -127,6 +131,8 @@ export class ArchiveTree implements Tree {
       return undefined;
     }
     const digest = sha256(file.bytes);
+    const blob = this.stored.contentId?.(path);
+    if (blob !== undefined) memory?.blobs.set(blob, digest);
     const isNamed = digest === archiveOfPath(path);
     const known = isNamed && memory?.indexOf(digest);
     if (known) return { ...known, path, digest };
@@ -169,11 +175,11 @@ export class ArchiveTree implements Tree {
       addTo(copies, name, digest);
     };
     for (const archive of this.archives) {
-      for (const name of archive.names) {
+      archive.names.forEach((name) => {
         const first = this.sources.get(name);
         if (first) compare(name, first, archive.digestOf(name));
         else this.sources.set(name, archive);
-      }
+      });
     }
     const alsoLoose = loose.filter((name) => this.sources.has(name));
     for (const [name, files] of readSegmentFiles(this.stored, alsoLoose)) {

@@ -19,15 +19,17 @@ export function buildLedger({ attested, graph, waiting }: JudgedTrail, pending: 
   };
   const hasRuns = segments.some(({ contents }) => contents.stepsInFull);
   const ledger = new Ledger((later, earlier) => graph.reaches(later, earlier), hasRuns ? inFull : undefined);
-  for (const segment of segments) {
+  segments.forEach((segment) => {
     addSignatures(ledger, segment);
-    for (const step of segment.contents.steps ?? []) ledger.addStep(step[0], stepOf(step, segment));
-  }
+    segment.contents.steps?.forEach((step) => {
+      ledger.addStep(step[0], stepOf(step, segment));
+    });
+  });
   for (const step of pending) ledger.addStep(step[0], stepOf(step));
   return ledger;
 }
 
-function stepOf([, before, after, marks]: WriteStep, segment?: SoundSegment): Step {
+function stepOf({ 1: before, 2: after, 3: marks }: WriteStep, segment?: SoundSegment): Step {
   const step = { before, after, segment: segment?.root, mayRestart: segment?.format === 1 };
   return marks ? { ...step, ...marks } : step;
 }

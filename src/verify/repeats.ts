@@ -76,7 +76,9 @@ function dropRepeatedSteps({ trail: { attested }, tree }: Segments): Repeats['re
   const repeated = new Map<string, Set<string>>();
   const firsts = new Set<string>();
   const alike = new Set<string>();
-  for (const { contents } of attested) (firsts.has(contents.first) ? alike : firsts).add(contents.first);
+  attested.forEach(({ contents: { first } }) => {
+    (firsts.has(first) ? alike : firsts).add(first);
+  });
   if (alike.size === 0) return repeated;
 
   // What was left of a batch, after its start had been sealed, begins in the middle of these.

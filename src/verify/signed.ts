@@ -33,11 +33,10 @@ export function addSignatures(
   ledger: Ledger,
   { root, certificate, contents }: Pick<SoundSegment, 'root' | 'certificate' | 'contents'>,
 ): void {
-  for (const sign of contents.signs ?? []) {
+  contents.signs?.forEach((sign) => {
     // Member by member: adding to a spread is several times as slow, and there is one of these for each file.
     const { id, at, path, digest, replaces, text, message, unattended } = sign;
     const { imports, runs, includes, attributes, stored, checkout, stashed } = sign;
-    const [signer, role] = [certificate.actor, signingRole(sign, certificate)];
     ledger.addSignature({
       id,
       at,
@@ -55,10 +54,10 @@ export function addSignatures(
       checkout,
       stashed,
       segment: root,
-      signer,
-      role,
+      signer: certificate.actor,
+      role: signingRole(sign, certificate),
     });
-  }
+  });
 }
 
 /** Only signed settings are in force. The files on disk are tracked like any other, and never read for this. */

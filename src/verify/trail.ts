@@ -68,7 +68,7 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
   const checks = checkInOrder(evidence.inspections, keyring);
   const byRoot = soundByRoot(checks);
-  const holds = presence(checks, byRoot);
+  const holds = presence(checks, byRoot, evidence.inspections);
 
   let standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, new Set());
   // A segment is no longer parked once the loss of its parents has been accepted.
@@ -115,24 +115,34 @@ function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyrin
 
 function soundByRoot(checks: readonly SegmentCheck[]): Map<string, SoundSegment> {
   const byRoot = new Map<string, SoundSegment>();
-  for (const { sound } of checks) if (sound) byRoot.set(sound.root, sound);
+  checks.forEach(({ sound }) => {
+    if (sound) byRoot.set(sound.root, sound);
+  });
   return byRoot;
 }
 
-function presence(checks: readonly SegmentCheck[], byRoot: ReadonlyMap<string, SoundSegment>): JudgedTrail['holds'] {
+function presence(
+  checks: readonly SegmentCheck[],
+  byRoot: ReadonlyMap<string, SoundSegment>,
+  byName: TrailEvidence['inspections'],
+): JudgedTrail['holds'] {
   const rootStart = (rootOrName: string): string => {
     const start = rootOrName.indexOf('-') + 1;
     return rootOrName.slice(start, start + NAME_DIGITS);
   };
   const starts = once(() => new Set(checks.filter(({ present }) => present).map(({ name }) => rootOfName(name))));
-  // Most questions are about a sound segment's whole root, which is found without cutting a new string from it.
-  return (rootOrName) => byRoot.has(rootOrName) || starts().has(rootStart(rootOrName));
+  // Most questions are about a segment that could be read, and need no list of all the others.
+  return (rootOrName) =>
+    byRoot.has(rootOrName) || !!byName.get(rootOrName)?.contents || starts().has(rootStart(rootOrName));
 }
 
-function counting(segments: readonly JudgedSegment[]): SoundSegment[] {
-  const sound: SoundSegment[] = [];
-  for (const segment of segments) if (segment.status === 'attested' && segment.sound) sound.push(segment.sound);
-  return sound;
+/** The segments that count, or those of them that have events of one kind. */
+function counting(segments: readonly JudgedSegment[], having?: 'revokes' | 'accepts'): SoundSegment[] {
+  const found: SoundSegment[] = [];
+  segments.forEach(({ status, sound }) => {
+    if (status === 'attested' && sound && (!having || sound.contents[having])) found.push(sound);
+  });
+  return found;
 }
 
 /** Every finding on the trail, with what other witnesses than its links have missed. */
@@ -178,22 +188,20 @@ function decideStanding(
   });
 
   const demote = (finding: (sound: SoundSegment) => Finding | false): void => {
-    for (const segment of segments) {
+    segments.forEach((segment) => {
       const found = segment.status === 'attested' && segment.sound && finding(segment.sound);
       if (found) Object.assign(segment, { status: 'broken', finding: found });
-    }
+    });
   };
 
   const placed = parked.size > 0 ? soundByRoot(segments.filter(({ status }) => status !== 'parked')) : byRoot;
   demote((sound) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...placeOf(sound) });
-  const revoking = counting(segments).filter(({ contents }) => contents.revokes);
+  const revoking = counting(segments, 'revokes');
   const revocations = new Revocations([...revoking.flatMap(revocationsIn), ...evidence.known.revocations], keyring);
   if (revocations.all.length > 0)
     demote((sound) => revocations.cuts(sound.key, sound.root) && keyFinding(sound.key, keyring, placeOf(sound)));
 
-  const accepting = counting(segments).filter(
-    ({ certificate, contents }) => contents.accepts && certificate.role === 'member',
-  );
+  const accepting = counting(segments, 'accepts').filter(({ certificate }) => certificate.role === 'member');
   const accepted = new Set(
     accepting.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
   );
@@ -210,8 +218,8 @@ function decideStanding(
 function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSegment>): boolean {
   let greatest = 0;
   let allSound = true;
-  for (const root of segment.parents) {
-    const parent = placed.get(root);
+  for (let index = 0; index < segment.parents.length; index++) {
+    const parent = placed.get(segment.parents[index] ?? '');
     if (parent) greatest = Math.max(greatest, parent.to);
     else allSound = false;
   }

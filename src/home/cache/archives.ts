@@ -9,6 +9,7 @@ import { ifWritable, readBytes, writeFile } from '../../disk/atomic-file.ts';
 import type { ArchiveIndex } from '../../verify/archive-tree.ts';
 import type { Contents } from '../../verify/contents.ts';
 import { INSPECTION_EDITION, type Inspection } from '../../verify/inspect.ts';
+import { KeyedCache } from './keyed-cache.ts';
 import { type CachedContents, StepRuns } from './step-runs.ts';
 
 /** Two digests and their colon. */
@@ -51,12 +52,15 @@ export function archiveCache(home: string): ArchiveCache {
 }
 
 export class ArchiveCache {
+  /** The digests of git blobs, by their ids. */
+  readonly blobs: KeyedCache;
   private readonly folder: string;
   private readonly runs: StepRuns;
   private readonly loaded = new Map<string, InspectedArchive>();
 
   constructor(home: string) {
     this.folder = join(home, 'cache', `archives-${INSPECTION_EDITION}`);
+    this.blobs = new KeyedCache(join(this.folder, 'blobs'));
     this.runs = new StepRuns(join(this.folder, 'steps'));
   }
 

@@ -8,7 +8,7 @@ const UNSHOWN =
 const CODE = /^[ \t]{0,12}(?:```+(?![^\n]{0,200}`)|~~~+)|`[^`\n]{1,200}`/;
 
 export function* commentsIn(text: string, path: string): Generator<Find> {
-  if (!MARKDOWN.test(path) || !/<!--|\]: *[#<]|hidden|display:|font-size:/i.test(text)) return;
+  if (!MARKDOWN.test(path) || !new RegExp(UNSHOWN.source, 'im').test(text)) return;
   const next = new RegExp(`(${CODE.source})|${UNSHOWN.source}`, 'gim');
   for (let match = next.exec(text); match; match = next.exec(text)) {
     const [found, code] = match;

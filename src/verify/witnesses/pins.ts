@@ -27,12 +27,15 @@ interface PinsAnswer {
 }
 
 function isMissing(trail: JudgedTrail, pin: Pin): boolean {
-  return !trail.holds(pin) && !trail.accepted.has(removedSubject(pinned(pin).root));
+  const root = pin.slice(pin.indexOf('-') + 1);
+  return !trail.holds(root) && !trail.accepted.has(removedSubject(root));
 }
 
 function missingAmong(trail: JudgedTrail, pins: ReadonlyMap<Pin, unknown>): Pin[] {
   const missing: Pin[] = [];
-  for (const pin of pins.keys()) if (isMissing(trail, pin)) missing.push(pin);
+  pins.forEach((_, pin) => {
+    if (isMissing(trail, pin)) missing.push(pin);
+  });
   return missing;
 }
 
