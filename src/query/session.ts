@@ -1,6 +1,6 @@
 /** Agents' sessions: what each read and wrote, across the trails that it worked in. */
 
-import { compareText } from '../base/collections.ts';
+import { compareText, once } from '../base/collections.ts';
 import { isRecord } from '../base/json.ts';
 import { type Caller, callerOf, commonTo, detailsOf, READ } from '../chain/write-details.ts';
 import { parseVersion } from '../memory/version.ts';
@@ -98,7 +98,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
     for (const event of events) tally.add(log, event);
     transcript ??= transcriptIn(log, events);
     const sources = new Sources(log, new Map([[tally.id, events]]));
-    const remainingOf = remainingLines(log, events);
+    const remainingOf = once(() => remainingLines(log, events));
     const { root } = log.workspace;
     for (const event of events) {
       const step = { event: event.id, at: event.at, root };
@@ -108,7 +108,7 @@ export function tellSession(logs: readonly EventLog[], start: string): SessionSt
           ...step,
           ...describeWrite(log, event),
           sources: sources.before(event),
-          ...remainingOf(event),
+          ...remainingOf()(event),
         });
       else if (event.kind === READ && tally.readsIn === log)
         steps.push(...sources.of([event]).map((source): SessionRead => ({ kind: 'read', ...step, source })));
@@ -175,8 +175,8 @@ function eventsAbout(paths: readonly string[], runs: readonly Run[]): number {
 
 /** An observer keeps it with the first event that it logs for the session. */
 function transcriptIn(log: EventLog, events: readonly LoggedEvent[]): string | undefined {
-  const [first] = events.filter(({ data }) => data.payload_digest !== undefined);
-  for (const [, payload] of keptPayloads(log, first ? [first] : []))
+  const first = events.find(({ data }) => data.payload_digest !== undefined);
+  for (const [, payload] of first ? keptPayloads(log, [first]) : [])
     if (isRecord(payload) && typeof payload.transcript === 'string') return payload.transcript;
   return undefined;
 }
