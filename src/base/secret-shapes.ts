@@ -27,20 +27,20 @@ const LABEL =
   '(?:pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_-]?key|(?:access|api|auth|bearer|id|refresh|session|_)[_-]?token)';
 /** What stands before the secret is the first group, and stays. */
 const LABELLED = new RegExp(
-  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6}[^\\s"']*` +
+  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?(?:bearer (?=[^\\s"']{6}))?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6}[^\\s"']*` +
     `|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
   'gi',
 );
 const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
 
-/** Where the secrets in a text are, in no order. They can overlap. */
+/** Where the secrets in a text are, by their start. They can overlap. */
 export function secretsIn(text: string): TextRange[] {
   const ranges: TextRange[] = [];
   for (const pattern of [KEY_FORMAT, LABELLED]) {
     for (let match = pattern.exec(text); match; match = pattern.exec(text))
       ranges.push([match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex]);
   }
-  return ranges;
+  return ranges.sort((a, b) => a[0] - b[0]);
 }
 
 /** Whether a member of this name holds a secret, whatever its value looks like. */

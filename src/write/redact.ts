@@ -40,8 +40,7 @@ export class Redactor {
   /** By their start. They can overlap. */
   private secretsIn(text: string): TextRange[] {
     const ranges = secretsIn(text);
-    if (this.own.length > 0) ranges.push(...this.ownSecretsIn(text));
-    return ranges.sort((a, b) => a[0] - b[0]);
+    return this.own.length > 0 ? [...ranges, ...this.ownSecretsIn(text)].sort((a, b) => a[0] - b[0]) : ranges;
   }
 }
 

@@ -109,6 +109,7 @@ test('a hook, a server or a permission is flagged when it is new or changed, and
 
 test("a flag's words do not repeat the secret", () => {
   expect(flagged(`Use ${TOKEN} here`).map(describeFlaggedLine)).toEqual(['line 1 [secret]: Use …']);
+  expect(flagged(`password=hunter22 ${TOKEN}`).map(describeFlaggedLine)).toEqual(['line 1 [secret]: password=…']);
 });
 
 test('any text gives lines that are in it, in order', () => {

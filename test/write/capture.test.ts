@@ -83,7 +83,15 @@ test('common formats of secrets are taken out, and ordinary text stays', () => {
   ])
     for (const before of ['a ', '="', '\\n'])
       expect(usual.redact(`${before}${secret} z`)).toBe(`${before}[redacted] z`);
-  for (const label of ['password: ', 'DB_PASSWORD=', '"apiKey": "', 'Bearer ', 'MY_TOKEN=', 'Authorization: Basic '])
+  for (const label of [
+    'password: ',
+    'DB_PASSWORD=',
+    '"apiKey": "',
+    'Bearer ',
+    'token: Bearer ',
+    'MY_TOKEN=',
+    'Authorization: Basic ',
+  ])
     expect(usual.redact(`${label}${made('')} z`)).toBe(`${label}[redacted] z`);
   expect(usual.redact('postgres://app:hunter2@db/main')).toBe('postgres://app:[redacted]@db/main');
 
