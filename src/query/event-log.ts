@@ -103,16 +103,18 @@ export class EventLog {
     // The questions of one command tend to lead to the same few segments.
     const keeps = wanted.length <= MOST_KEPT;
     const kept = new Map(this.kept);
+    const unread = wanted.filter(({ name, source }) => 'digest' in source && !kept.has(name));
     const reads = readSegmentFiles(
       this.seen.tree,
-      wanted.flatMap(({ name, source }) => ('digest' in source && !kept.has(name) ? name : [])),
+      unread.map(({ name }) => name),
     );
     for (const run of wanted) {
       let opened = 'bytes' in run.source ? { ...run, ...run.source } : kept.get(run.name);
       if (!opened) {
         opened = this.confirm(run, reads.next().value[1]);
+        // Only a later read overwrites the bytes.
         if (opened && keeps && this.kept.size < MOST_KEPT)
-          this.kept.set(run.name, { ...opened, bytes: Buffer.from(opened.bytes) });
+          this.kept.set(run.name, run === unread.at(-1) ? opened : { ...opened, bytes: Buffer.from(opened.bytes) });
       }
       if (opened) yield opened;
     }

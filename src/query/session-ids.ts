@@ -5,7 +5,7 @@ import type { EventLog } from './event-log.ts';
 /** The id of the session that has this id, or else of the only one whose id starts so. */
 export function findSession(logs: readonly EventLog[], start: string): string | undefined {
   const ids = new Set<string>();
-  for (const log of logs) for (const _ of log.events({ session: start })) return start;
+  for (const log of logs) for (const _ of log.events({ session: start }, 'oldest-first')) return start;
   for (const log of start === '' ? [] : logs) {
     for (const event of log.events({ sessionStart: start })) {
       for (const { session } of event.candidates ?? [event]) if (session?.startsWith(start)) ids.add(session);
