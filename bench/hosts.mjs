@@ -86,13 +86,15 @@ function guard({ node }) {
   const payloadOf = dialects(where.cwd)['claude-code'][1];
   const argv = ['sh', '-c', hooks.UserPromptSubmit[0].hooks[0].command];
   run(where, argv, { input: JSON.stringify(payloadOf('SessionStart')) });
-  const taken = time(where, argv, {
-    input: JSON.stringify(payloadOf('UserPromptSubmit')),
-    baseline: node,
-    closely: true,
-  });
-  // The guard may add 4 to a hook that does nothing, which takes 1 at the least.
-  row('200 files in three trails', '`hook`, a guarded prompt', taken, { most: 5 });
+  const input = JSON.stringify(payloadOf('UserPromptSubmit'));
+  const taken = time(where, argv, { input, baseline: node, closely: true });
+  // Without the guard a prompt's hook would only log, as the one at the end of a turn does.
+  const small = smallTrail('hosts');
+  const stop = JSON.stringify(dialects(small.cwd)['claude-code'][1]('Stop'));
+  const unguarded = time(small, ['mnema', 'hook', 'claude-code'], { input: stop, closely: true });
+  const sample = '200 files in three trails';
+  row(sample, '`hook`, a guarded prompt', taken);
+  row(sample, 'what the guard adds to a prompt', { ...taken, ms: taken.ms - unguarded.ms }, { most: 4 });
 }
 
 export const HOST_SET_UPS = { hosts, guard };

@@ -104,20 +104,26 @@ export function withFiles(files) {
   return project(`files-${files}`, { files });
 }
 
+/** Builds a script that imports from `src/`. The caller removes the folder that it is in. */
+export async function bundled(script) {
+  const { build } = await import('rolldown');
+  const file = here(`../dist/bench/${script}`);
+  await build({
+    input: here(script),
+    platform: 'node',
+    external: ['fs-native-extensions'],
+    logLevel: 'silent',
+    output: { file, codeSplitting: false },
+  });
+  return file;
+}
+
 /** A busy team's history: one segment in each commit, archived whenever `doctor` suggests it. */
 export async function withSegments(count) {
   const where = project(`segments-${count}`);
   const stream = join(where.base, 'stream');
   if (fs.existsSync(stream)) return where;
-  const { build } = await import('rolldown');
-  const maker = here('../dist/bench/busy-team.mjs');
-  await build({
-    input: here('busy-team.mjs'),
-    platform: 'node',
-    external: ['fs-native-extensions'],
-    logLevel: 'silent',
-    output: { file: maker, codeSplitting: false },
-  });
+  const maker = await bundled('busy-team.mjs');
   const git = (...args) => run(where, ['git', '-c', 'core.hooksPath=/dev/null', ...args]);
   for (let made = ROUND; made <= count; made += ROUND) {
     run({ ...where, env: { ...where.env, STREAM_FILE: stream } }, ['node', maker, `${ROUND}`, `${count - made}`]);

@@ -4,10 +4,10 @@ import { hash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { createServer } from 'node:net';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { BIN, here, job, median, mnema, run, runtime, site, time } from './measure.mjs';
 import { row } from './results.mjs';
-import { emptyTrail, eventLines, largeRepository, project, write } from './samples.mjs';
+import { bundled, emptyTrail, eventLines, largeRepository, project, write } from './samples.mjs';
 
 const ANCHORS = '.mnema/audit/anchors';
 
@@ -59,6 +59,22 @@ function versions() {
   const kilobytes = Number.parseInt(run(large, ['du', '-sk', content], { capture: true }).stdout, 10);
   row(sample, 'kept versions on disk', { ms: (kilobytes * 1024) / 1e6 }, { limit: 1.5, unit: 'MB' });
   row(sample, '`diff`', time(large, ['mnema', 'diff', 'MEMORY.md']));
+}
+
+/** The prose is this project's manual, less the lines that would be flagged. */
+async function flags() {
+  const [where, script] = [site('flags'), await bundled('flags.mjs')];
+  const pages = fs.readdirSync(here('../docs')).filter((name) => name.endsWith('.md'));
+  const manual = pages.map((name) => fs.readFileSync(here(`../docs/${name}`), 'utf8')).join('');
+  write(where, 'MEMORY.md', manual.replace(/.*(curl|wget).*/g, '').slice(0, 200_000));
+  for (const [which, name] of [
+    ['edit', 'flags, for an edit'],
+    ['first', 'flags, for the first write seen'],
+  ]) {
+    const once = () => Number(run(where, ['node', script, 'MEMORY.md', which], { capture: true }).stdout);
+    row('200 KB of prose', name, { ms: median(Array.from({ length: 11 }, once)) }, { limit: 5 });
+  }
+  fs.rmSync(dirname(script), { recursive: true });
 }
 
 function skills() {
@@ -220,4 +236,4 @@ async function receipts({ thorough }) {
   );
 }
 
-export const SET_UPS = { ingest, versions, skills, bisect, signer, anchors, receipts };
+export const SET_UPS = { ingest, versions, flags, skills, bisect, signer, anchors, receipts };
