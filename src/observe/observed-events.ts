@@ -19,7 +19,8 @@ export interface ObservedRead extends SessionFacts {
   name: string;
 }
 
-type Step = Omit<HeldStep, 'calls'>;
+/** A held step, less the calls that were open. */
+type SeenStep = Omit<HeldStep, 'calls'>;
 
 /** Of the calls that could have made a write, its event describes at most so many. It has the ids of all. */
 const MOST_OTHERS = 50;
@@ -28,7 +29,7 @@ export class ObservedEvents {
   private readonly workspace: Workspace;
   private readonly observations: Observations;
   private readonly settings: Settings;
-  private readonly waiting: { event: EventInput; step?: Step }[] = [];
+  private readonly waiting: { event: EventInput; step?: SeenStep }[] = [];
 
   constructor(workspace: Workspace, observations: Observations, settings: Settings) {
     this.workspace = workspace;
@@ -50,7 +51,7 @@ export class ObservedEvents {
   }
 
   /** With no `call` the write is unattributed. `others` were open too, and could have made it. */
-  addWrite(step: Step, call: OpenCall | undefined, others: readonly OpenCall[]): void {
+  addWrite(step: SeenStep, call: OpenCall | undefined, others: readonly OpenCall[]): void {
     // A discard or a carried step was git's doing. It counts once the call that goes on from it has run.
     if (!call || step.discard || step.carried) {
       const kind = step.carried ? SHELVE : 'write';
