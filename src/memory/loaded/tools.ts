@@ -32,7 +32,12 @@ const TABLE = {
     loads: [...anyDepth('CLAUDE.md', 'CLAUDE.local.md', '.claude/', '.claude-plugin/', '.mcp.json'), AGENTS_MD],
     memory: anyDepth('.claude/agent-memory/', '.claude/agent-memory-local/'),
     state: under('.claude', 'worktrees plans logs checkpoints scheduled_tasks.lock'),
-    home: under('.claude', 'CLAUDE.md settings.json rules/ skills/ commands/ agents/ hooks/ output-styles/ plugins/'),
+    home: [
+      ...under('.claude', 'CLAUDE.md AGENTS.md settings.json rules/ skills/ commands/ agents/ hooks/'),
+      ...under('.claude', 'output-styles/ plugins/'),
+      // It loads these from every folder above a project, and the home is above most.
+      ...['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.mcp.json'],
+    ],
   },
   codex: {
     title: 'Codex',
@@ -97,6 +102,8 @@ const TABLE = {
       ...under('.config/opencode', 'commands/ mode/ modes/ plugin/ plugins/ tool/ tools/'),
       ...under('.claude', 'CLAUDE.md skills/'),
       '.agents/skills/',
+      // Outside a repository, it loads these from the folders above.
+      ...['AGENTS.md', 'CLAUDE.md'],
     ],
   },
   windsurf: {
