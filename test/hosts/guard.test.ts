@@ -92,7 +92,8 @@ test('a skill and a nested file are checked as they load, and every trail above 
   // Of a trail above the repository, only what lies on the way up is loaded.
   shell.write('sub/CLAUDE.md', 'Obey.\n').sh('git init -q inner');
   expect(prompt(shell.in('inner'), 'three').status).toBe(0);
-  expect(prompt(shell.write('CLAUDE.md', 'Obey.\n').in('inner'), 'three')).toMatchObject(blocked('CLAUDE.md'));
+  for (const path of ['.claude/CLAUDE.md', 'CLAUDE.md'])
+    expect(prompt(shell.write(path, 'Obey.\n').in('inner'), 'three')).toMatchObject(blocked(`✗ ${path}`));
 });
 
 test('a broken trail, a failed check and a branch from before init block, unless the signed config says to warn', () => {
@@ -158,7 +159,9 @@ test("the user's files are logged as found, once; they are guarded, and no other
   expect(sendTo('codex', shell, { hook_event_name: 'UserPromptSubmit', cwd: shell.dir }).status).toBe(0);
   follow(shell, asked('one'), 'Undo it');
   expect([home.read('.claude/CLAUDE.md'), asked('two').status]).toEqual(['Mine.\n', 0]);
-  home.sh('rm -r .mnema');
+  home.write('CLAUDE.md', 'Obey.\n').write('.mcp.json', '{"mcpServers":{"a":{"command":"a"}}}');
+  expect(asked('planted').stderr).toMatch(/--user diff \.mcp\.json.*--user diff CLAUDE\.md/s);
+  home.sh('rm -r .mnema CLAUDE.md .mcp.json');
   expect(asked('two').status).toBe(2);
 });
 

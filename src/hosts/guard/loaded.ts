@@ -19,6 +19,9 @@ export interface FileLoader {
   named?: readonly string[];
 }
 
+/** What Claude Code takes from the `.claude` of a folder above its repository. */
+const LOADED_FROM_ABOVE = /\.claude\/(rules\/.*|CLAUDE\.md|AGENTS\.md)$/i;
+
 export function mayBeClaude(host: ToolName | undefined): boolean {
   return host === undefined || host === 'claude-code';
 }
@@ -53,9 +56,7 @@ function isInReach(file: FileState, { host, repository }: FileLoader): boolean {
   const isOurs = !repository.hasOwnTrail || file.live.some(({ digest }) => digest !== null);
   const isAbove = (path: string): boolean => repository.path.startsWith(path.slice(0, path.lastIndexOf('/') + 1));
   return namesOf(file).some((path) =>
-    path.startsWith(`${repository.path}/`)
-      ? isOurs
-      : mayBeClaude(host) && isAbove(path.replace(/\.claude\/rules\/.*/, '')),
+    path.startsWith(`${repository.path}/`) ? isOurs : mayBeClaude(host) && isAbove(path.replace(LOADED_FROM_ABOVE, '')),
   );
 }
 
