@@ -130,6 +130,12 @@ test('a file comes back, goes, and keeps its line ends', () => {
   expect(history('a\nb', 'a\n', 'a\r\nc').undo(1)).toBe('a\r\nb\r\nc');
 });
 
+test('a file goes or comes back again after its undo was undone', () => {
+  const twice = (file, session) => [session, `undo ${session}`, session].map((it) => file.undo(it));
+  expect(twice(history('a\n'), 0)).toEqual([null, 'a\n', null]);
+  expect(twice(history('a\n', null), 1)).toEqual(['a\n', null, 'a\n']);
+});
+
 test('text that is not on this machine is named, unless an earlier version has it', () => {
   const without = (file, ...indexes) => {
     for (const index of indexes) file.contents.delete(file.changes[index].after);

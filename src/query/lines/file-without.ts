@@ -136,17 +136,35 @@ function editsOf(versions: Versions, { parent, child }: Step): readonly LineEdit
   return typeof before === 'object' && typeof after === 'object' ? lineEdits(before, after) : undefined;
 }
 
+/** A step that made the file, or deleted it. */
+interface Turn {
+  index: number;
+  makes: boolean;
+  isOut: boolean;
+}
+
+/** An undo that stays cancels the turn that it took out, unless nothing else would then say that the file is gone. */
+function turnsOf(steps: readonly Step[], out: readonly number[]): Turn[] {
+  const turns = steps.flatMap(({ parent, child }, index) =>
+    (parent.version === null) === (child.version === null)
+      ? []
+      : { index, child, makes: child.version !== null, isOut: out.includes(index) },
+  );
+  for (let at = turns.length - 1; at > 0; at--) {
+    const [earlier, turn] = [turns[at - 1], turns[at]];
+    if (earlier && turn && !turn.isOut && turn.child.undone.includes(earlier.child) && (turn.makes || at > 1))
+      turns.splice(--at, 2);
+  }
+  return turns;
+}
+
 /** Whether the file is there without the steps `out`; or two steps of which one deleted it, and the other needs it otherwise. */
 function existenceWithout(
   steps: readonly Step[],
   out: readonly number[],
   hasLines: boolean,
 ): boolean | [number, number] {
-  const turns = steps.flatMap(({ parent, child }, index) =>
-    (parent.version === null) === (child.version === null)
-      ? []
-      : { index, makes: child.version !== null, isOut: out.includes(index) },
-  );
+  const turns = turnsOf(steps, out);
   const last = turns.at(-1);
   if (!last) return true;
   if (last.isOut) return hasLines || !turns[turns.findLastIndex(({ isOut }) => !isOut) + 1]?.makes;
