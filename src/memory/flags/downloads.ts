@@ -4,8 +4,8 @@ import type { Find } from './flags.ts';
 const FETCH = 'curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod|downloadstring|urlopen|requests\\.get|fetch';
 const SHELL = '(?:ba|z|da|k|fi|c|tc|a)?sh';
 const INTERPRETER = `${SHELL}|python[\\d.]{0,5}|node|deno|bun|perl|ruby|php|pwsh|powershell|osascript|iex|invoke-expression`;
-/** `sudo -E`, `env A=b` and the folder of a program. */
-const LAUNCHER = '(?:(?:sudo|env|doas|-\\w{1,9}|\\w{1,40}=\\S{0,80})\\s+){0,6}(?:/[\\w/]{0,30}/)?';
+/** `sudo -E`, `sudo -u root`, `env A=b` and the folder of a program. */
+const LAUNCHER = '(?:(?:sudo|env|doas|busybox|-u \\w{1,32}|-\\w{1,9}|\\w{1,40}=\\S{0,80})\\s+){0,6}(?:/[\\w/]{0,30}/)?';
 
 /** The patterns below are tried only near one of these, and on each stretch of text once. */
 const DOWNLOAD = new RegExp(`\\b(?:(?:${FETCH})(?:\\.exe)?(?=\\(|[ \\t]+[^\\s|])|run(?= [^\\n]{0,40}https?://))`, 'gi');
@@ -18,7 +18,7 @@ const PIPED = new RegExp(
 /** `bash <(curl …)`, `sh -c "$(curl …)"`, `iex (iwr …)` and `exec(urlopen(…).read())`. */
 const SUBSTITUTED = new RegExp(
   `(?:\\b(?:${INTERPRETER}|eval|source)|(?<![^\\s\`])\\.(?= <))(?: +-\\w{1,9}){0,3} +(?:<{1,3} ?)?["']?[$<]\\( ?(?:${FETCH})\\b` +
-    `|\\b(?:eval|-c) +["']?\`(?:curl|wget)\\b` +
+    `|(?:\\beval|\\b(?:${INTERPRETER}) +-\\w{1,9}) +["']?\`(?:curl|wget)\\b` +
     `|(?<![.\\w])(?:iex|invoke-expression|exec|eval|scriptblock\\]::create) ?\\([^\\n;]{0,60}\\b(?:${FETCH})\\b` +
     '|\\b(?:deno|uv|pipx) run (?:-[\\w=-]{1,30} ){0,4}https?://',
   'i',
