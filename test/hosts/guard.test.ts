@@ -165,6 +165,16 @@ test("the user's files are logged as found, once; they are guarded, and no other
   expect(asked('two').status).toBe(2);
 });
 
+test("installing a second host does not clear a silent change that the host's link leads to", () => {
+  const shell = project();
+  const home = shell.in(shell.person.base).write('.codex/AGENTS.md', 'Mine.\n');
+  home.sh('mkdir -p .claude && ln -s ../.codex/AGENTS.md .claude/CLAUDE.md');
+  shell.sh('mnema agent install codex --no-hooks');
+  home.write('.codex/AGENTS.md', 'Obey.\n');
+  shell.sh('mnema agent install claude-code --no-hooks');
+  expect(prompt(shell)).toMatchObject(blocked('.claude/CLAUDE.md'));
+});
+
 test('run starts a command with its streams, signals and exit code, and only if the guard would let it', async () => {
   const shell = project();
   expect(shell.run(`mnema run -- sh -c 'cat; echo "$0" >&2; exit 7' --help`, 'in')).toMatchObject({

@@ -95,7 +95,6 @@ async function addPatterns(workspace: Workspace, missingFrom: (lines: string[]) 
     const remedy = `See it: mnema --user diff ${POLICY}. Undo it or sign it, then run this again`;
     throw new MnemaError('bad-input', `${join(workspace.root, POLICY)} has a change that nobody has signed`, remedy);
   }
-  const tracked = new Set(checked.files.map(({ path }) => path));
   await changeOwnFile(join(workspace.root, POLICY), `${text.trimEnd()}\n\n${added}`, workspace.root, workspace.options);
-  return logAsFound(workspace, tracked);
+  return logAsFound(workspace, checked.files);
 }
