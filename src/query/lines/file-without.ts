@@ -23,7 +23,7 @@ export interface FileWithout {
   undone: Revision[];
 }
 
-type Step = Descent<Revision>;
+type FileDescent = Descent<Revision>;
 
 /** `version` is the file's now. */
 export function fileWithout(
@@ -41,7 +41,7 @@ export function fileWithout(
     const first = steps.findIndex(({ child }) => targets.has(child));
     const undone = steps[first]?.child.cause;
     if (!undone) return result;
-    const isTarget = ({ child }: Step): boolean => targets.has(child);
+    const isTarget = ({ child }: FileDescent): boolean => targets.has(child);
     const next = byLines(versions, steps, isTarget, result) ??
       (result.undone.length === 0 ? asAWhole(versions, steps.slice(first), isTarget) : undefined) ?? {
         why: 'missing',
@@ -56,8 +56,8 @@ export function fileWithout(
 /** For a link, or a file that has no lines: it goes back only if nothing else has changed it since. */
 function asAWhole(
   versions: Versions,
-  steps: readonly Step[],
-  isTarget: (step: Step) => boolean,
+  steps: readonly FileDescent[],
+  isTarget: (step: FileDescent) => boolean,
 ): FileWithout | UndoObstacle | undefined {
   const undone = steps.filter(isTarget).flatMap(({ child }) => child.cause ?? []);
   const [{ parent } = {}] = steps;
@@ -79,8 +79,8 @@ function asAWhole(
 /** Undefined where the lines of some step cannot be told. `sofar` is the file without the changes of other branches. */
 function byLines(
   versions: Versions,
-  steps: readonly Step[],
-  isTarget: (step: Step) => boolean,
+  steps: readonly FileDescent[],
+  isTarget: (step: FileDescent) => boolean,
   sofar: FileWithout,
 ): FileWithout | UndoObstacle | undefined {
   const tip = steps.at(-1)?.child;
@@ -129,7 +129,7 @@ function byLines(
   return { version, undone };
 }
 
-function editsOf(versions: Versions, { parent, child }: Step): readonly LineEdit[] | undefined {
+function editsOf(versions: Versions, { parent, child }: FileDescent): readonly LineEdit[] | undefined {
   const stated = statedEdits(parent, child);
   if (stated) return stated;
   const [before, after] = [parent, child].map(({ path, version }) => versions.lines(path, version));
@@ -144,7 +144,7 @@ interface Turn {
 }
 
 /** An undo that stays cancels the turn that it took out, unless nothing else would then say that the file is gone. */
-function turnsOf(steps: readonly Step[], out: readonly number[]): Turn[] {
+function turnsOf(steps: readonly FileDescent[], out: readonly number[]): Turn[] {
   const turns = steps.flatMap(({ parent, child }, index) =>
     (parent.version === null) === (child.version === null)
       ? []
@@ -160,7 +160,7 @@ function turnsOf(steps: readonly Step[], out: readonly number[]): Turn[] {
 
 /** Whether the file is there without the steps `out`; or two steps of which one deleted it, and the other needs it otherwise. */
 function existenceWithout(
-  steps: readonly Step[],
+  steps: readonly FileDescent[],
   out: readonly number[],
   hasLines: boolean,
 ): boolean | [number, number] {
@@ -174,7 +174,7 @@ function existenceWithout(
   return hasLines && [out[0] ?? 0, last.index];
 }
 
-function isExecutableWithout(steps: readonly Step[], out: readonly number[]): boolean {
+function isExecutableWithout(steps: readonly FileDescent[], out: readonly number[]): boolean {
   const modeOf = ({ version }: Generation<Revision>): boolean | undefined =>
     version === null ? undefined : parseVersion(version).executable;
   const kept = steps.findLast(
