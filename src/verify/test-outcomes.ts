@@ -84,12 +84,12 @@ function lastRun({ graph }: JudgedTrail, runs: readonly LoggedTest[], today?: st
   return rivals.sort((a, b) => weight(a) - weight(b)).at(-1);
 }
 
-/** The versions of the tracked files that every clone would have. Git is asked only about files that the trail does not know. */
+/** The versions of the tracked files that every clone would have. Git is asked only about versions that the trail does not hold. */
 export function sharedVersions(files: readonly FileState[], localPaths?: LocalPaths): FileVersions {
   const present = underEveryName(files).filter(({ local, version }) => !local && version !== null);
-  const unknown = present.flatMap(({ history, found }) =>
-    found && history.signatures.length + history.steps.length === 0 ? found : [],
-  );
+  const isInTrail = ({ history: { signatures, steps }, version }: FileState): boolean =>
+    signatures.some(({ digest }) => digest === version) || steps.some(({ after }) => after === version);
+  const unknown = present.flatMap((file) => (file.found && !isInTrail(file) ? file.found : []));
   const local = unknown.length > 0 ? localPaths?.(unknown) : undefined;
   return new Map(present.flatMap(({ path, version }) => (local?.has(path) ? [] : [[path, version ?? UNREADABLE]])));
 }

@@ -40,6 +40,13 @@ test("an outcome says whose it is and which files have changed since, in a stran
     expect(outcomes(stranger, command).evals).toMatchObject(since);
 });
 
+test('an outcome has no digest of a signed file that git has come to ignore', () => {
+  const shell = gitProject().write('.gitignore', 'memory/user.md\n').write('memory/user.md', 'Private now.\n');
+  shell.sh('git rm -qf --cached memory/user.md && mnema test -- true');
+  expect(eventsOf(shell, 'test')[0].data.except).toEqual([['memory/user.md', null]]);
+  expect(outcomes(shell).default.current).toBe(true);
+});
+
 test('a run vouches for nothing if a file was written meanwhile, or a prompt was blocked', () => {
   const shell = gitProject();
   const swap = `cp CLAUDE.md kept; echo other > CLAUDE.md; cat kept > CLAUDE.md`;
