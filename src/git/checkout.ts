@@ -61,9 +61,39 @@ export function isLinkedWorktree({ top }: Repository, folder: string): boolean {
   );
 }
 
-/** The clone's own ignore rules. */
-export function excludeFileOf({ top }: Repository): string {
-  return join(commonFolderOf(gitFolderOf(top) ?? top), 'info', 'exclude');
+/** The folder of the user's own git settings. */
+function userFolder({ HOME = '', XDG_CONFIG_HOME }: NodeJS.ProcessEnv): string {
+  return join(XDG_CONFIG_HOME || join(HOME, '.config'), 'git');
+}
+
+/** The clone's and the user's config, unparsed, without the files that they include. */
+function configText(gitDir: string, env: NodeJS.ProcessEnv): string {
+  const files = [
+    join(commonFolderOf(gitDir), 'config'),
+    join(gitDir, 'config.worktree'),
+    env.GIT_CONFIG_GLOBAL ?? join(env.HOME ?? '', '.gitconfig'),
+    join(userFolder(env), 'config'),
+  ];
+  const fromEnvironment = Object.keys(env).flatMap((name) => (name.startsWith('GIT_CONFIG_') ? (env[name] ?? '') : []));
+  return [...files.map((file) => statOf(file)?.isFile() && ifWritable(() => readText(file))), ...fromEnvironment].join(
+    '\n',
+  );
+}
+
+/**
+ * The files, beside each folder's `.gitignore`, that decide what git ignores: the index, the clone's rules and the
+ * user's. Undefined where only git can tell which they are.
+ */
+export function ignoreSources({ top }: Repository, givenEnv: NodeJS.ProcessEnv): string[] | undefined {
+  const env = { HOME: givenEnv.USERPROFILE, ...givenEnv };
+  const gitDir = gitFolderOf(top) ?? top;
+  const config = configText(gitDir, env);
+  const named = Array.from(config.matchAll(/excludesfile *= *(~\/)?([\w./:-]+)\s*$/gim), ([, inHome, path = '']) =>
+    inHome ? join(env.HOME ?? '', path) : resolve(top, path),
+  );
+  if (named.length !== (config.match(/excludesfile|\[include/gi)?.length ?? 0)) return undefined;
+  const exclude = join(commonFolderOf(gitDir), 'info', 'exclude');
+  return [join(gitDir, 'index'), exclude, join(userFolder(env), 'ignore'), ...named];
 }
 
 /** Each answer is found when it is first asked for. An ordinary checkout is told from an unusual one without running git. */
@@ -118,8 +148,6 @@ export class Checkout {
 
   private readonly gitDir: () => string = once(() => gitFolderOf(this.repository.top) ?? this.repository.top);
 
-  private readonly commonDir: () => string = once(() => commonFolderOf(this.gitDir()));
-
   private flag(name: string): boolean | undefined {
     const value = this.repository.config(name);
     return value === undefined ? undefined : !/^(?:false|no|off|0|)$/i.test(value);
@@ -131,26 +159,7 @@ export class Checkout {
     return (process.platform === 'win32' || mention.test(this.configTexts())) && this.flag(`core.${setting}`) === false;
   }
 
-  private readonly configTexts: () => string = once(() => {
-    const {
-      HOME = '',
-      XDG_CONFIG_HOME = join(HOME, '.config'),
-      GIT_CONFIG_GLOBAL = join(HOME, '.gitconfig'),
-    } = this.env;
-    const files = [
-      join(this.commonDir(), 'config'),
-      join(this.gitDir(), 'config.worktree'),
-      GIT_CONFIG_GLOBAL,
-      join(XDG_CONFIG_HOME, 'git/config'),
-    ];
-    const fromEnvironment = Object.keys(this.env).flatMap((name) =>
-      name.startsWith('GIT_CONFIG_') ? (this.env[name] ?? '') : [],
-    );
-    return [
-      ...files.map((file) => statOf(file)?.isFile() && ifWritable(() => readText(file))),
-      ...fromEnvironment,
-    ].join('\n');
-  });
+  private readonly configTexts: () => string = once(() => configText(this.gitDir(), this.env));
 
   private readonly summary: () => IndexSummary = once(() => {
     const { top, prefix } = this.repository;

@@ -1,23 +1,22 @@
 /**
  * What an observer has to ask git, which takes as long as all the rest of a hook. Within an agent's
- * session the answers are remembered, until something is sealed or signed or git's ignore rules change.
+ * session the answers are remembered, until something is sealed or signed, or git's index or ignore rules change.
  */
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
+import { sha256 } from '#crypto';
 import { AUDIT } from '../base/layout.ts';
-import { stampOf } from '../disk/change-stamp.ts';
-import { excludeFileOf } from '../git/checkout.ts';
+import { stampOf, statOf } from '../disk/change-stamp.ts';
+import { ignoreSources } from '../git/checkout.ts';
 import type { TrackedPath } from '../memory/scan.ts';
+import { withFolders } from '../memory/selection.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Observations } from './state.ts';
 
 type Answers = NonNullable<Observations['answers']>;
 
 function answersFor(workspace: Workspace, observations: Observations, session: string | undefined): Answers {
-  const { root, options, env, repository } = workspace;
-  const ignoreRules = ['.gitignore', ...(repository ? [excludeFileOf(repository)] : [])];
-  const stamps = [AUDIT, ...ignoreRules, join(workspace.store().stateFolder, 'local')].map((path) =>
-    stampOf(root, path),
-  );
+  const { root, options, env } = workspace;
+  const stamps = [AUDIT, join(workspace.store().stateFolder, 'local')].map((path) => stampOf(root, path));
   const key = JSON.stringify([session, options.actor, env.MNEMA_ACTOR, stamps]);
   const none: Answers = { key, local: [], shared: [] };
   if (session === undefined || stamps[0] === undefined) return none;
@@ -38,14 +37,50 @@ export async function localPathsIn(
   session: string | undefined,
   files: readonly TrackedPath[],
 ): Promise<Set<string>> {
+  if (files.length === 0) return new Set();
   const answers = answersFor(workspace, observations, session);
-  const nameOf = ({ path, source, nested, rewritten }: TrackedPath): string =>
-    `${path}\0${source}\0${nested}\0${!!rewritten}`;
-  const asked = new Set([...answers.local, ...answers.shared]);
-  const unasked = files.filter((file) => !asked.has(nameOf(file)));
-  const local =
-    unasked.length > 0 ? (await import('../workspace/local-paths.ts')).localPaths(workspace, unasked) : new Set();
-  for (const file of unasked) answers[local.has(file.path) ? 'local' : 'shared'].push(nameOf(file));
-  const locals = new Set(answers.local);
-  return new Set(files.filter((file) => locals.has(nameOf(file))).map(({ path }) => path));
+  const questions = questionsAbout(workspace, files);
+  const [knownLocal, knownShared] = [new Set(answers.local), new Set(answers.shared)];
+  const local = new Set<string>();
+  const unasked = files.filter((file) => {
+    const question = questions.get(file) ?? '';
+    if (knownLocal.has(question)) local.add(file.path);
+    return !knownLocal.has(question) && !knownShared.has(question);
+  });
+  if (unasked.length === 0) return local;
+
+  for (const path of (await import('../workspace/local-paths.ts')).localPaths(workspace, unasked)) local.add(path);
+  const outdated = new Set(unasked.map(({ path }) => path));
+  for (const answer of ['local', 'shared'] as const)
+    answers[answer] = answers[answer].filter((question) => !outdated.has(question.slice(0, question.indexOf('\0'))));
+  for (const file of unasked) {
+    const question = questions.get(file);
+    if (question) answers[local.has(file.path) ? 'local' : 'shared'].push(question);
+  }
+  return local;
+}
+
+/**
+ * For each file, its path and a digest of all that git's answer about it follows from. A file is left
+ * out if a change to that could go unnoticed, and git is then asked every time.
+ */
+function questionsAbout({ repository, env }: Workspace, files: readonly TrackedPath[]): Map<TrackedPath, string> {
+  const { top = '', prefix = '' } = repository ?? {};
+  const everywhere = repository ? ignoreSources(repository, env) : [];
+  const stamps = new Map<string, string | undefined>();
+  const stamp = (source: string): string | undefined => {
+    if (!stamps.has(source)) stamps.set(source, statOf(source) ? stampOf(top, source) : 'absent');
+    return stamps.get(source);
+  };
+  const questions = new Map<TrackedPath, string>();
+  if (!everywhere) return questions;
+  for (const file of files) {
+    const { path, entry = path, source = entry, outside, nested, rewritten } = file;
+    const onTheWay = withFolders([entry, source].map((place) => posix.dirname(prefix + place)));
+    const folders = repository && !outside ? ['', ...onTheWay] : [];
+    const sources = [...everywhere, ...folders.map((folder) => join(top, folder, '.gitignore'))].map(stamp);
+    if (sources.includes(undefined)) continue;
+    questions.set(file, `${path}\0${sha256(JSON.stringify([source, nested, !!rewritten, sources]))}`);
+  }
+  return questions;
 }

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { closeCall, duringCall, observe, openCall } from '../../src/observe/tool-calls.ts';
 import { openWorkspace } from '../../src/workspace/find-trail.ts';
+import { eventsOf } from '../support/audited.ts';
 import { gitProject, plainProject, teammate } from '../support/world.ts';
 
 const NOTE = 'memory/user.md';
@@ -87,6 +88,24 @@ test('links, ignored files, deletions and a signature in the middle of a command
     [NOTE, 'unreviewed', undefined],
     ['skills/b.txt', 'unreviewed', undefined],
   ]);
+});
+
+test('a file that git begins to ignore in the middle of a session has no digest from then on', async () => {
+  const shell = gitProject().write('.gitignore', `${NOTE}\n`);
+  shell.sh('git config core.excludesFile "~/mine"');
+  const ways = [
+    ['memory/a.md', 'echo a.md > memory/.gitignore'],
+    ['memory/b.md', 'echo b.md > ~/mine'],
+    [NOTE, `git rm -qf --cached ${NOTE}`],
+  ];
+  for (const [path, ignore] of ways) {
+    for (const script of [`echo shared > ${path}`, `${ignore} && echo private > ${path}`]) {
+      const call = { id: `call-${++calls}`, operation: 'tool', paths: [path], session: 'one' };
+      // An answer is remembered only once the file system's clock has moved on.
+      await duringCall(open(shell), call, () => shell.sh(`${script} && sleep 0.03`));
+    }
+  }
+  expect(eventsOf(shell, 'write').map(({ data }) => 'after' in data)).toEqual(ways.flatMap(() => [true, false]));
 });
 
 test('a call about one folder leaves what is known of the others as it was', async () => {
