@@ -19,9 +19,9 @@ export function shellWord(text: string): string {
   return `"$(printf '${escaped}')"`;
 }
 
-/** A path as an argument that no option parser takes for a flag. */
+/** A path as an argument that no option parser takes for a flag, and git not for a pathspec's magic. */
 export function pathArgument(path: string): string {
-  return shellWord(path.startsWith('-') ? `./${path}` : path);
+  return shellWord(/^[-:]/.test(path) ? `./${path}` : path);
 }
 
 export function plural(count: number, noun: string): string {

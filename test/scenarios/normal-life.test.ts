@@ -331,6 +331,12 @@ describe('odd file names', () => {
     alice.green();
   });
 
+  test('so can the next step for a name that starts with a colon', () => {
+    const alice = project().write('memory/:todo.md', 'x\n').in('memory');
+    alice.sh(`${/Next: (.*)/.exec(alice.sh('mnema record'))[1]} -qm colon`);
+    expect(alice.sh('git status --short')).toBe('');
+  });
+
   test('CLAUDE.md is a link to AGENTS.md', () => {
     const alice = project();
     alice.sh('git mv CLAUDE.md AGENTS.md && ln -s AGENTS.md CLAUDE.md && mnema record');
