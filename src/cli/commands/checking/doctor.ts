@@ -15,7 +15,7 @@ async function fix(workspace: Workspace, terminal: Terminal): Promise<void> {
   const { restored, keptAside, logged } = await repair(workspace);
   for (const path of restored) terminal.say('good', `put back ${path}`);
   if (keptAside) terminal.say('note', `the damaged bytes are kept in ${keptAside}`);
-  if (restored.length === 0) terminal.say('note', 'there was nothing that could be put back');
+  if (restored.length === 0) terminal.say('note', 'no trail file was put back');
   else if (!logged) terminal.say('note', 'this machine cannot write to the trail, so the repair is not logged');
 }
 
