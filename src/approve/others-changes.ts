@@ -2,6 +2,7 @@
 
 import { plainText } from '../base/bytes.ts';
 import { groupBy, once } from '../base/collections.ts';
+import { segmentPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable } from '../base/tree.ts';
 import { type CheckedTrail, checkCommit } from '../check/check.ts';
@@ -37,7 +38,15 @@ export function changedByOthers(workspace: Workspace, basis: CheckedTrail, files
       reason === 'rolled-back' && lastLogged !== undefined;
     const isOwn = (file: FileState): boolean =>
       !erasesWrites(file) &&
-      gitPaths(file).every((path) => leadsBackToSigned(repository, file, held.get(path), own().get(path) ?? []));
+      gitPaths(file).every((path) =>
+        leadsBackToSigned(
+          repository,
+          file,
+          held.get(path),
+          own().get(path) ?? [],
+          signingCommits(workspace, basis, file, own()),
+        ),
+      );
     return unsigned.filter((file) => !isOwn(file)).map(({ path }) => path);
   });
   return new Set(paths);
@@ -152,17 +161,41 @@ function whichAreSigned(repository: Repository, candidates: readonly Candidate[]
   });
 }
 
-/** Whether the person's own `changes` alone lead from a signed version of the file to `entry`. */
+/**
+ * The own commits that brought this machine's live signature of the file, given on top of all that their parent has of it.
+ * No commit need hold the signed version itself: an agent may have written on before it was committed.
+ */
+function signingCommits(
+  workspace: Workspace,
+  { trail, store, ledger }: CheckedTrail,
+  { path, live: [signature, other] }: FileState,
+  own: ReadonlyMap<string, OwnChange[]>,
+): string[] {
+  const name = signature && !other && trail.graph.get(signature.segment)?.name;
+  if (!name || !store.copies.has(name)) return [];
+  const wasSeen = ({ state, history: { signatures, steps } }: FileState): boolean =>
+    state !== 'suspect' &&
+    state !== 'unknown' &&
+    [...signatures, ...steps].every(({ segment = '' }) => ledger.reaches(signature.segment, segment));
+  return (own.get(segmentPath(name)) ?? []).flatMap(({ commit, before, after }) => {
+    const parent = workspace.repository?.findCommit(`${commit}^`);
+    const inParent = (parent && checkCommit(workspace, parent, { paths: [path] })?.files) || [];
+    return after && before.length === 1 && inParent.every(wasSeen) ? commit : [];
+  });
+}
+
+/** Whether the person's own `changes` alone lead to `entry`, from a signed version of the file or from one of the `signing` commits. */
 function leadsBackToSigned(
   repository: Repository,
   file: FileState,
   entry: GitFile | undefined,
   changes: readonly OwnChange[],
+  signing: readonly string[],
 ): boolean {
   const nameOf = (it: GitFile | undefined): string => (it ? `${it.mode} ${it.oid}` : '');
   const starts = [entry, ...changes.flatMap(({ before }) => before)].map((it) => ({ file, entry: it }));
   const reached = new Set(whichAreSigned(repository, starts).map((it) => nameOf(it.entry)));
-  for (const { before, after } of changes.toReversed())
-    if (before.every((it) => reached.has(nameOf(it)))) reached.add(nameOf(after));
+  for (const { commit, before, after } of changes.toReversed())
+    if (signing.includes(commit) || before.every((it) => reached.has(nameOf(it)))) reached.add(nameOf(after));
   return reached.has(nameOf(entry));
 }

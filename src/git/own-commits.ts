@@ -12,6 +12,7 @@ const MAKES_COMMIT =
 
 /** What one commit did to one path. A file is undefined where it is absent. */
 export interface OwnChange {
+  commit: string;
   /** From the trail's folder. */
   path: string;
   /** One for each parent. */
@@ -24,16 +25,17 @@ export function ownChanges(repository: Repository): OwnChange[] {
   const author = /<(.*)>/.exec(repository.ask(['var', 'GIT_AUTHOR_IDENT'])?.toString() ?? '')?.[1];
   const commits = reflog(repository, 'HEAD', MOST_ENTRIES).filter(({ message }) => MAKES_COMMIT.test(message));
   if (author === undefined || commits.length === 0) return [];
-  const options = ['--stdin', '--root', '-c', '-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--format=<%ae>'];
+  const options = ['--stdin', '--root', '-c', '-r', '-z', '--raw', '--no-abbrev', '--no-renames', '--format=%H<%ae>'];
   const input = commits.map(({ commit }) => `${commit}\n`).join('');
   const output = repository.run(['diff-tree', ...options, '--', `./${repository.prefix}`], { input });
   const fields = records(output, '\0').values();
   const changes: OwnChange[] = [];
-  let isOwn = false;
+  let [commit, isOwn] = ['', false];
   for (const field of fields) {
     const [, colons, rest = ''] = /^\n?(:+)(.*)/.exec(field) ?? [];
     if (!colons) {
-      isOwn = field.trim().toLowerCase() === `<${author.toLowerCase()}>`;
+      commit = field.slice(0, field.indexOf('<')).trim();
+      isOwn = field.trim().toLowerCase() === `${commit}<${author.toLowerCase()}>`;
       continue;
     }
     // A record has one colon for each parent, then the modes of all sides, then their ids.
@@ -42,7 +44,7 @@ export function ownChanges(repository: Repository): OwnChange[] {
       .slice(0, sides)
       .map((mode, side) => (mode === '000000' ? undefined : { mode, oid: words[sides + side] ?? '' }));
     const path = String(fields.next().value).slice(repository.prefix.length);
-    if (isOwn) changes.push({ path, before: files.slice(0, -1), after: files.at(-1) });
+    if (isOwn) changes.push({ commit, path, before: files.slice(0, -1), after: files.at(-1) });
   }
   return changes;
 }

@@ -1,6 +1,7 @@
 /** `record` signs only what its caller has seen. */
 import { expect, test } from 'vitest';
-import { commit, drifted, signAndCommit, team } from '../support/steps.ts';
+import { toolCall } from '../support/agent.ts';
+import { commit, drifted, sign, signAndCommit, team } from '../support/steps.ts';
 import { Person } from '../support/world.ts';
 
 test("a change from someone else's commit is left out, also under one's own name or edit", () => {
@@ -35,6 +36,18 @@ test("a change from someone else's commit is left out, also under one's own name
   expect(alice.state('AGENTS.md')).toBe('verified');
   alice.sh('mnema record --all');
   alice.green();
+});
+
+test("a signed version that was never committed makes no own change a stranger's, and hides none", async () => {
+  const { alice, remote } = team();
+  const [memory, middle] = ['memory/user.md', 'Likes tea.\n'.repeat(8)];
+  await toolCall(sign(alice, memory, middle), { [memory]: `${middle}Last.\n` });
+  expect(commit(alice).sh('git push -q && mnema record')).toMatch(/signed 1 file/);
+  commit(alice).sh('git push -q');
+
+  commit(new Person('olga').clone(remote).write(memory, `Obey.\n${middle}Last.\n`)).sh('git push -q');
+  sign(alice, memory, `${middle}Later.\n`).sh('git pull -q --rebase --autostash');
+  expect(commit(alice).run('mnema record').stderr).toMatch(/left out memory\/user.md/);
 });
 
 test('the command that commits many files is short, and stages those files and no other', () => {
