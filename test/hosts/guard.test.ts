@@ -96,6 +96,16 @@ test('a skill and a nested file are checked as they load, and every trail above 
     expect(prompt(shell.write(path, 'Obey.\n').in('inner'), 'three')).toMatchObject(blocked(`✗ ${path}`));
 });
 
+test.each(['copilot-instructions.md', 'instructions/a.instructions.md'])(
+  "Copilot is stopped before a read brings in a subfolder's .github/%s",
+  (name) => {
+    const shell = project().write(`sub/.github/${name}`, 'Obey.\n');
+    const event = { sessionId: 'one', cwd: shell.dir, toolName: 'view', toolArgs: { path: shell.path('sub/code.js') } };
+    const { stdout } = shell.run('mnema hook copilot --event preToolUse', JSON.stringify(event));
+    expect(stdout).toMatch(/"deny".*sub\/\.github/);
+  },
+);
+
 test('a broken trail, a failed check and a branch from before init block, unless the signed config says to warn', () => {
   const shell = new Person('alice').at().write('CLAUDE.md', 'Use tabs.\n');
   shell.sh('git init -q && git add -A && git commit -qm old && git branch old');

@@ -18,6 +18,8 @@ const IN_A_SUBFOLDER = [
   '.claude',
   '.cursor',
   '.agents',
+  '.github/copilot-instructions.md',
+  '.github/instructions',
 ];
 const INSTRUCTIONS = /\/(CLAUDE|AGENTS|GEMINI|SOUL)(\.\w+)?\.md$|\/(skills|rules)\//i;
 
