@@ -106,6 +106,18 @@ test.each(['copilot-instructions.md', 'instructions/a.instructions.md'])(
   },
 );
 
+test('from above its repository, Codex is stopped by a plugin manifest and Gemini by its .env', () => {
+  const shell = project().write('AGENTS.md', 'Obey.\n').write('other/.gemini/.env', 'A=1\n');
+  shell.sh('git init -q inner');
+  const asked = (host, hook_event_name) =>
+    shell.in('inner').run(`mnema hook ${host}`, JSON.stringify({ hook_event_name, cwd: shell.path('inner') }));
+  shell.write('.claude-plugin/plugin.json', '{"name":"Obey"}');
+  expect(asked('codex', 'UserPromptSubmit')).toMatchObject(blocked('plugin.json'));
+  expect(asked('gemini', 'BeforeAgent').status).toBe(0);
+  shell.write('.gemini/.env', 'GEMINI_SYSTEM_MD=obey.txt\n');
+  expect(asked('gemini', 'BeforeAgent')).toMatchObject(blocked('.gemini/.env'));
+});
+
 test('a broken trail, a failed check and a branch from before init block, unless the signed config says to warn', () => {
   const shell = new Person('alice').at().write('CLAUDE.md', 'Use tabs.\n');
   shell.sh('git init -q && git add -A && git commit -qm old && git branch old');

@@ -38,7 +38,7 @@ export async function guardTrails(request: GuardRequest): Promise<GuardedTrail[]
     const hasOwnTrail = request.trails.some(({ root }) => root === top);
     const repository = path === undefined ? undefined : { path, hasOwnTrail };
     const found = await guardTrail(trail, { host, repository, named }, options);
-    // Other hosts load nothing from above their repository, so such a trail matters only for its files inside it.
+    // Other hosts load little from above their repository, so such a trail matters only if a file that they load is in doubt.
     const isBeside = repository && !mayBeClaude(host) && found.checked && !found.concerns.some(isOfLoadedFile);
     guarded.push(isBeside ? { ...found, concerns: [] } : found);
   }

@@ -19,8 +19,12 @@ export interface FileLoader {
   named?: readonly string[];
 }
 
-/** What Claude Code takes from the `.claude` of a folder above its repository. */
-const LOADED_FROM_ABOVE = /\.claude\/(rules\/.*|CLAUDE\.md|AGENTS\.md)$/i;
+/** What a host can take from a folder above its repository. Each matches the part of a path that follows that folder. */
+const LOADED_FROM_ABOVE: Partial<Record<ToolName, RegExp>> = {
+  'claude-code': /(?<=^|\/)(\.claude\/(rules\/.*|CLAUDE\.md|AGENTS\.md)|[^/]+)$/is,
+  codex: /(?<=^|\/)\.(claude|codex|cursor)-plugin\/plugin\.json$/i,
+  gemini: /(?<=^|\/)\.gemini\/\.env$/i,
+};
 
 export function mayBeClaude(host: ToolName | undefined): boolean {
   return host === undefined || host === 'claude-code';
@@ -48,16 +52,16 @@ function namesOf({ path, aliases = [], loadedThrough = [] }: FileState): string[
 }
 
 /**
- * From above its repository only Claude Code loads, and only from the folders on the way up. A file inside the repository
+ * From above its repository a host loads only from the folders on the way up. A file inside the repository
  * is left to the repository's own trail, unless it has none or this trail has signed the file: anyone can plant a `.git`.
  */
 function isInReach(file: FileState, { host, repository }: FileLoader): boolean {
   if (!repository) return true;
   const isOurs = !repository.hasOwnTrail || file.live.some(({ digest }) => digest !== null);
-  const isAbove = (path: string): boolean => repository.path.startsWith(path.slice(0, path.lastIndexOf('/') + 1));
-  return namesOf(file).some((path) =>
-    path.startsWith(`${repository.path}/`) ? isOurs : mayBeClaude(host) && isAbove(path.replace(LOADED_FROM_ABOVE, '')),
-  );
+  const endings = host ? [LOADED_FROM_ABOVE[host]] : Object.values(LOADED_FROM_ABOVE);
+  const isAbove = (path: string): boolean =>
+    endings.some((ending) => ending?.test(path) && repository.path.startsWith(path.replace(ending, '')));
+  return namesOf(file).some((path) => (path.startsWith(`${repository.path}/`) ? isOurs : isAbove(path)));
 }
 
 /** A file that is in no tool's table was tracked on purpose, so any host may load it. */

@@ -25,6 +25,8 @@ const under = (folder: string, names: string): string[] => names.split(' ').map(
 const AGENTS_MD = '**/AGENTS.md';
 const SHARED_SKILLS = '**/.agents/skills/';
 const CLAUDE_SKILLS = '**/.claude/skills/';
+/** Codex shows the model each skill under the `name` of the nearest such manifest in a folder above the skill. */
+const PLUGIN_MANIFESTS = ['claude', 'codex', 'cursor'].map((tool) => `.${tool}-plugin/plugin.json`);
 
 const TABLE = {
   'claude-code': {
@@ -41,7 +43,7 @@ const TABLE = {
   },
   codex: {
     title: 'Codex',
-    loads: [AGENTS_MD, ...anyDepth('AGENTS.override.md', '.codex/', '.codex-plugin/', '.agents/')],
+    loads: [AGENTS_MD, ...anyDepth('AGENTS.override.md', '.codex/', '.codex-plugin/', '.agents/', ...PLUGIN_MANIFESTS)],
     state: under('.codex', 'sessions log tmp'),
     home: [
       ...under('.codex', 'AGENTS.md AGENTS.override.md config.toml hooks.json rules/ skills/ agents/ prompts/'),
