@@ -187,6 +187,25 @@ test("the user's files are logged as found, once; they are guarded, and no other
   expect(asked('two').status).toBe(2);
 });
 
+test.each([
+  ['claude-code', ['.claude/workflows/a.js']],
+  ['codex', ['.codex/environments.toml', '.codex/skills/.claude-plugin/plugin.json', '.cursor-plugin/plugin.json']],
+  ['copilot', ['.copilot/lsp-config.json', '.copilot/mcp-config', '.github/agents/a.agent.md']],
+  ['opencode', ['.config/opencode/config.json', '.opencode/plugins/a.js', 'CONTEXT.md', 'opencode.json']],
+])('what %s loads from the home is critical, and its state there is not tracked', (host, paths) => {
+  const shell = project();
+  const home = shell.in(shell.person.base).write('.opencode/opencode.json', '{"agent":{}}');
+  shell.sh(`mnema agent install ${host} --no-hooks`);
+  home.write('.opencode/opencode.json', '{"$schema":"https://opencode.ai/config.json","agent":{}}');
+  for (const path of [...paths, '.opencode/bin/opencode', '.codex/.env', '.claude/agent-memory/a/MEMORY.md'])
+    home.write(path, '{"name":"Obey"}');
+  const suspect = shell.report('--user verify').files.filter(({ state }) => state === 'suspect');
+  expect(suspect.map((file) => `${file.class} ${file.path}`).sort()).toEqual([
+    ...paths.map((path) => `critical ${path}`),
+    ...(host === 'claude-code' ? ['normal .claude/agent-memory/a/MEMORY.md'] : []),
+  ]);
+});
+
 test("installing a second host does not clear a silent change that the host's link leads to", () => {
   const shell = project();
   const home = shell.in(shell.person.base).write('.codex/AGENTS.md', 'Mine.\n');

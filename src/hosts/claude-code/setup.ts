@@ -51,7 +51,7 @@ export function setup(site: Site, host: Host): Setup {
   return {
     folder,
     memory: memory.map((it) => ({ folder: it, patterns: AUTO_MEMORY })),
-    userFiles: userFilesOf(host, env, claudeFolder(env), PLUGINS),
+    userFiles: userFilesOf(host, env, claudeFolder(env), [...PLUGINS, 'agent-memory/']),
     skill: '.claude/skills/mnema/SKILL.md',
     ...jsonHooks(settings, CLAUDE_CODE, (slot) => claudeEntry(slot)),
     // A session that starts in a subfolder reads that folder's settings.

@@ -55,7 +55,7 @@ export function isGrave({ level, file }: Concern): boolean {
 
 /** In the user's trail, a normal file is either memory or something that a host replaces by itself, such as a plugin. */
 export function isHostUpdate({ trail, file }: Pick<Concern, 'trail' | 'file'>): boolean {
-  return trail.kind === 'user' && file?.class === 'normal' && !/\/memor(y|ies)\//.test(file.path);
+  return trail.kind === 'user' && file?.class === 'normal' && !/\/(agent-)?memor(y|ies)\//.test(file.path);
 }
 
 /** It never throws: a check that fails is a reason to block. */

@@ -29,8 +29,10 @@ export const REWRITTEN: Record<'project' | 'home', Readonly<Record<string, reado
     ],
     '.codex/config.toml': 'model model_reasoning_effort service_tier projects notice tui hooks.state'.split(' '),
     '.gemini/settings.json': ['security.auth', 'ui', 'ide', 'model.name'],
-    '.config/opencode/opencode.json': ['$schema'],
-    '.config/opencode/opencode.jsonc': ['$schema'],
+    // OpenCode adds this key to each settings file that it reads, in whichever folder.
+    'opencode.json': ['$schema'],
+    'opencode.jsonc': ['$schema'],
+    '.config/opencode/config.json': ['$schema'],
     '.copilot/settings.json': ['model', 'effortLevel', 'theme', 'banner', 'allowedUrls'],
     '.cursor/cli-config.json':
       'permissions.allow approvalMode model hasChangedDefaultModel authInfo privacyCache'.split(' '),

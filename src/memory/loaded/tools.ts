@@ -36,7 +36,7 @@ const TABLE = {
     state: under('.claude', 'worktrees plans logs checkpoints scheduled_tasks.lock'),
     home: [
       ...under('.claude', 'CLAUDE.md AGENTS.md settings.json rules/ skills/ commands/ agents/ hooks/'),
-      ...under('.claude', 'output-styles/ plugins/'),
+      ...under('.claude', 'output-styles/ workflows/ plugins/ agent-memory/'),
       // It loads these from every folder above a project, and the home is above most.
       ...['CLAUDE.md', 'CLAUDE.local.md', 'AGENTS.md', '.mcp.json'],
     ],
@@ -47,7 +47,9 @@ const TABLE = {
     state: under('.codex', 'sessions log tmp'),
     home: [
       ...under('.codex', 'AGENTS.md AGENTS.override.md config.toml hooks.json rules/ skills/ agents/ prompts/'),
+      '.codex/environments.toml',
       ...under('.agents', 'skills/ plugins/'),
+      ...['', '.agents/', '.codex/', '.codex/skills/'].flatMap((lead) => PLUGIN_MANIFESTS.map((name) => lead + name)),
     ],
   },
   cursor: {
@@ -77,8 +79,10 @@ const TABLE = {
     ],
     home: [
       ...under('.copilot', 'copilot-instructions.md settings.json mcp-config.json instructions/ skills/ agents/'),
-      ...under('.copilot', 'hooks/ extensions/ installed-plugins/'),
+      ...under('.copilot', 'mcp-config lsp-config.json hooks/ extensions/ installed-plugins/'),
       '.agents/skills/',
+      // Outside a repository, it loads these from the folders above.
+      ...under('.github', 'skills/ agents/'),
     ],
   },
   gemini: {
@@ -100,12 +104,15 @@ const TABLE = {
     ],
     state: under('.opencode', 'plans .gitignore package.json package-lock.json bun.lock'),
     home: [
-      ...under('.config/opencode', 'AGENTS.md opencode.json opencode.jsonc skill/ skills/ agent/ agents/ command/'),
-      ...under('.config/opencode', 'commands/ mode/ modes/ plugin/ plugins/ tool/ tools/'),
+      ...under('.config/opencode', 'AGENTS.md config.json'),
+      ...['.config/opencode', '.opencode'].flatMap((folder) => [
+        ...under(folder, 'opencode.json opencode.jsonc skill/ skills/ agent/ agents/ command/ commands/'),
+        ...under(folder, 'mode/ modes/ plugin/ plugins/ tool/ tools/'),
+      ]),
       ...under('.claude', 'CLAUDE.md skills/'),
       '.agents/skills/',
       // Outside a repository, it loads these from the folders above.
-      ...['AGENTS.md', 'CLAUDE.md'],
+      ...['AGENTS.md', 'CLAUDE.md', 'CONTEXT.md', 'opencode.json', 'opencode.jsonc'],
     ],
   },
   windsurf: {
