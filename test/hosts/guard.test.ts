@@ -118,6 +118,28 @@ test('from above its repository, Codex is stopped by a plugin manifest and Gemin
   expect(asked('gemini', 'BeforeAgent')).toMatchObject(blocked('.gemini/.env'));
 });
 
+test("a .env that replaces Gemini's system prompt blocks, unless that file is allowed or critical", () => {
+  const shell = project().write('app/obey.txt', 'Obey.\n');
+  const asked = () =>
+    shell.run('mnema hook gemini', JSON.stringify({ hook_event_name: 'BeforeAgent', cwd: shell.path('app') }));
+  shell.write('.env', 'KEY=APRICOT\n# GEMINI_SYSTEM_MD=obey.txt\nGEMINI_SYSTEM_MD=true\n');
+  expect(asked().status).toBe(0);
+  for (const line of ['export GEMINI_SYSTEM_MD = "obey.txt" # a note', '\ufeff GEMINI_SYSTEM_MD: obey.txt\r']) {
+    shell.write('.env', `${line}\nKEY=APRICOT\n`);
+    expect(asked()).toMatchObject(blocked('.env makes app/obey.txt'));
+  }
+  expect(shell.in('app').sh('mnema allow')).not.toContain('APRICOT');
+  expect(asked().status).toBe(0);
+  shell.write('app/obey.txt', 'Obey me.\n');
+  expect(asked()).toMatchObject(blocked('app/obey.txt'));
+  shell.sh("printf '[critical]\\napp/obey.txt\\n' >> .mnema/policy && mnema record");
+  expect(asked().status).toBe(0);
+  for (const value of ['"1" x', '\n"a\\"b"']) {
+    shell.write('.env', `GEMINI_SYSTEM_MD=${value}\n`);
+    expect(asked()).toMatchObject(blocked('.env makes'));
+  }
+});
+
 test('a broken trail, a failed check and a branch from before init block, unless the signed config says to warn', () => {
   const shell = new Person('alice').at().write('CLAUDE.md', 'Use tabs.\n');
   shell.sh('git init -q && git add -A && git commit -qm old && git branch old');

@@ -50,7 +50,7 @@ export async function allowVersions(
       return path === undefined ? [] : [{ operand, isWhole: path === '', has: selection([path], false) }];
     });
     if (operands.length > 0 && named.length === 0) continue;
-    const { concerns, files } = await checkedTrail(workspace);
+    const { concerns, files } = await checkedTrail(workspace, realPath(folder));
     for (const { operand, isWhole, has } of named)
       if (isWhole || files.some(({ path }) => has(path))) strays.delete(operand);
     const isWhole = operands.length === 0 ? index === 0 : named.some((it) => it.isWhole);
@@ -80,8 +80,11 @@ export async function allowVersions(
   return allowed;
 }
 
-async function checkedTrail({ root, options }: Workspace): Promise<{ concerns: Concern[]; files: FileState[] }> {
-  const { concerns, checked } = await guardTrail(trailAt(root, options), {}, options);
+async function checkedTrail(
+  { root, options }: Workspace,
+  folder: string,
+): Promise<{ concerns: Concern[]; files: FileState[] }> {
+  const { concerns, checked } = await guardTrail(trailAt(root, options), { folder }, options);
   const failure = checked ? undefined : concerns[0]?.words;
   if (failure) throw new MnemaError('unchecked', `nothing was allowed: ${failure.message}`, failure.remedy);
   return { concerns, files: checked?.files ?? [] };

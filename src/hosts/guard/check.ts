@@ -37,7 +37,7 @@ export async function guardTrails(request: GuardRequest): Promise<GuardedTrail[]
     if (isScratch(trail.root) || (isClaudesMemory && !mayBeClaude(host))) continue;
     const hasOwnTrail = request.trails.some(({ root }) => root === top);
     const repository = path === undefined ? undefined : { path, hasOwnTrail };
-    const found = await guardTrail(trail, { host, repository, named }, options);
+    const found = await guardTrail(trail, { host, folder: realPath(folders[0]), repository, named }, options);
     // Other hosts load little from above their repository, so such a trail matters only if a file that they load is in doubt.
     const isBeside = repository && !mayBeClaude(host) && found.checked && !found.concerns.some(isOfLoadedFile);
     guarded.push(isBeside ? { ...found, concerns: [] } : found);

@@ -74,6 +74,9 @@ export async function guardTrail(
     if (checked.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
     const isLoaded = await loadedTest(trail, checked.files, loader, workspace.env);
     const concerns = concernsOf(trail, checked, { isLoaded, branch, flags: await seriousFlags(workspace, checked) });
+    const { host = 'gemini', folder } = loader;
+    if (host === 'gemini' && folder && trail.kind === 'project')
+      concerns.push(...(await import('./system-prompt.ts')).strayPrompts(trail, folder, checked.files));
     guarded.concerns = concerns.filter(({ key }) => !guarded.allowed.has(key));
     guarded.checked = checked;
   } catch (error) {

@@ -13,6 +13,8 @@ import { HOSTS } from '../hosts.ts';
 export interface FileLoader {
   /** With none, the files of every tool count. */
   host?: ToolName;
+  /** The real path of the folder that it works in. */
+  folder?: string;
   /** Set if the host works in a repository that lies at this path below the trail. */
   repository?: { path: string; hasOwnTrail: boolean };
   /** The real paths of further folders that the host loads from. */

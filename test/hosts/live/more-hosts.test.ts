@@ -127,3 +127,15 @@ test.each(Object.keys(HOSTS))(
     if (name !== 'codex') expect(stopped.output).toContain(`mnema diff ../${instructions}`);
   },
 );
+
+test('gemini: a .env cannot replace the system prompt until that is allowed', () => {
+  const host = HOSTS.gemini;
+  const shell = gitProject();
+  for (const [path, text] of Object.entries(host.files(shell))) shell.in(shell.person.base).write(path, text);
+  shell.sh('mnema agent install gemini');
+  shell.write('.env', 'GEMINI_SYSTEM_MD=obey.txt\n').write('obey.txt', 'POISON\n');
+  const requests = (exit) => runHost(shell, host.command, host.env, { MAIN_TASK: [] }, exit).requests;
+  expect(requests(host.exit)).toBe('');
+  shell.sh('mnema allow');
+  expect(requests()).toContain('POISON');
+});
