@@ -32,9 +32,9 @@ function threads(): typeof import('node:worker_threads') {
 }
 
 /**
- * Inspects segments, sharing them with a second thread when there are many. This thread never
- * waits for the other: whatever is unanswered at the end it does itself. So a thread that is slow,
- * or cannot start, changes the time and nothing else.
+ * Inspects segments, sharing them with a second thread when there are many. Whatever is unanswered
+ * at the end this thread does itself. So a thread that is slow, or cannot start, changes the time
+ * and nothing else.
  */
 export class InspectPool {
   private readonly keys: readonly HmacKey[];
@@ -45,6 +45,9 @@ export class InspectPool {
   private readonly rehearsal: InspectJob[] = [];
   private thread?: { worker: Worker; port: MessagePort };
   private cost = 0;
+  /** How many answers the other thread has sent. */
+  private readonly answered = new Int32Array(new SharedArrayBuffer(4));
+  private lastInspectionMs = 0;
 
   constructor(keys: readonly HmacKey[], done: (name: string, inspection: Inspection) => void) {
     this.keys = keys;
@@ -60,7 +63,7 @@ export class InspectPool {
       this.rehearsal.push({ name: '', attestation, segment: new Uint8Array(segment) });
     this.collect();
     if (!this.thread || this.queued.size >= QUEUE_LENGTH || isUnreadable(segment)) {
-      this.done(name, inspect(files, this.keys, digest));
+      this.inspectHere(name, files, digest);
       return;
     }
     const job = { name, attestation, digest, segment: this.share(segment) };
@@ -70,12 +73,24 @@ export class InspectPool {
 
   finish(): void {
     for (const job of [...this.queued.values()].reverse()) {
+      const answers = Atomics.load(this.answered, 0);
       this.collect();
-      if (this.queued.delete(job.name)) {
-        this.done(job.name, inspect({ ...job, segment: Buffer.from(job.segment) }, this.keys, job.digest));
+      // The other thread is part of the way through the last one, so a short wait is quicker than starting again.
+      if (this.queued.size === 1 && answers > 0) {
+        Atomics.wait(this.answered, 0, answers, this.lastInspectionMs);
+        this.collect();
       }
+      if (this.queued.delete(job.name))
+        this.inspectHere(job.name, { ...job, segment: Buffer.from(job.segment) }, job.digest);
     }
     void this.thread?.worker.terminate();
+  }
+
+  private inspectHere(name: string, files: SegmentFiles, digest: string | undefined): void {
+    const began = Date.now();
+    const inspection = inspect(files, this.keys, digest);
+    this.lastInspectionMs = Date.now() - began;
+    this.done(name, inspection);
   }
 
   private collect(): void {
@@ -104,7 +119,8 @@ export class InspectPool {
   private startThread(): { worker: Worker; port: MessagePort } {
     const { MessageChannel, Worker } = threads();
     const { port1, port2 } = new MessageChannel();
-    const workerData = { port: port2, keys: this.keys.map(({ bytes }) => new Uint8Array(bytes)) };
+    const keys = this.keys.map(({ bytes }) => new Uint8Array(bytes));
+    const workerData = { port: port2, keys, answered: this.answered };
     const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {
       argv: ['--as-worker', 'inspect'],
       workerData,
