@@ -4,6 +4,7 @@
  */
 import { hex } from '@scure/base';
 import { hmacWith, random, sha256 } from '#crypto';
+import { exactText, utf8 } from '../base/bytes.ts';
 import { isRecord, parseJson } from '../base/json.ts';
 import { RECORD_VERSION } from '../base/layout.ts';
 
@@ -60,24 +61,27 @@ export function chainLine(tip: Tip, draft: string, key: HmacKey): Tip & { line: 
 }
 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
-const IS_HEX = new Uint8Array(0x10000);
+const IS_HEX = new Uint8Array(256);
 for (const digit of '0123456789abcdef') IS_HEX[digit.charCodeAt(0)] = 1;
+/** How every line ends. A zero stands for any hex digit. */
+const ENDING = utf8(`,"prev":"${'\0'.repeat(64)}","mac":"${'\0'.repeat(64)}"}`);
 
-/** `lead` at `start`, then 64 hex digits. A table is five times as fast as a pattern, whose branches cannot be predicted. */
-function hasDigest(line: string, lead: string, start: number): boolean {
-  if (start < 0 || !line.startsWith(lead, start)) return false;
+/** A table is five times as fast as a pattern, whose branches cannot be predicted. */
+function hasEnding(line: Uint8Array): boolean {
+  const start = line.length - ENDING.length;
+  if (start < 0) return false;
   let hex = 1;
-  for (let index = start + lead.length, end = index + 64; index < end; index++)
-    hex &= IS_HEX[line.charCodeAt(index)] ?? 0;
+  for (let index = 0; index < ENDING.length; index++) {
+    const byte = line[start + index] ?? 0;
+    if (ENDING[index] === 0) hex &= IS_HEX[byte] ?? 0;
+    else if (ENDING[index] !== byte) return false;
+  }
   return hex === 1;
 }
 
 /** The event on a line, if it has an event's shape. Its `mac` and its links are not checked here. */
-export function parseEvent(line: string): Event | undefined {
-  const mac = line.length - MAC_SUFFIX;
-  if (!hasDigest(line, ',"prev":"', mac - MAC_SUFFIX) || !hasDigest(line, '","mac":"', mac - 1) || !line.endsWith('"}'))
-    return undefined;
-  const value = parseJson(line);
+export function readEvent(line: Uint8Array): Event | undefined {
+  const value = hasEnding(line) && parseJson(exactText(line) ?? '');
   return isRecord(value) && isEvent(value) ? value : undefined;
 }
 

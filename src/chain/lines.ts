@@ -1,6 +1,6 @@
-import { exactText, LINE_FEED } from '../base/bytes.ts';
+import { LINE_FEED } from '../base/bytes.ts';
 import { RECORD_VERSION } from '../base/layout.ts';
-import { type Event, type HmacKey, hasValidMac, parseEvent } from './event.ts';
+import { type Event, type HmacKey, hasValidMac, readEvent } from './event.ts';
 
 export interface LineFault {
   /** Counted from 1. */
@@ -33,10 +33,6 @@ export function walkChain(
     start = end + 1;
   }
   return undefined;
-}
-
-export function readEvent(line: Uint8Array): Event | undefined {
-  return parseEvent(exactText(line) ?? '');
 }
 
 /** The last line of a run that ends in a line feed, without it. */

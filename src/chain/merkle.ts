@@ -5,12 +5,15 @@ import { startsOf } from '../base/views.ts';
 const DIGEST = 32;
 const LEAF = 0;
 const NODE = 1;
+const NODE_LENGTH = 1 + 2 * DIGEST;
 
 /** The Merkle tree hash of RFC 6962, section 2.1, over leaves that arrive one by one. */
 export class MerkleTree {
+  /** `node` and `stack` share one array, so that `copyWithin` can move two digests at once. */
+  private readonly memory = new Uint8Array(NODE_LENGTH + DIGEST * 54).fill(NODE, 0, 1);
+  private readonly node = this.memory.subarray(0, NODE_LENGTH);
   /** The roots of the complete subtrees so far, largest first: one for each set bit of `size`. */
-  private readonly stack = new Uint8Array(DIGEST * 54);
-  private readonly node = new Uint8Array(1 + 2 * DIGEST).fill(NODE);
+  private readonly stack = this.memory.subarray(NODE_LENGTH);
   private leaf = new Uint8Array(4096).fill(LEAF);
   private startOfLeaf = startsOf(this.leaf);
   private depth = 0;
@@ -43,7 +46,7 @@ export class MerkleTree {
 
   private join(): void {
     const left = DIGEST * (--this.depth - 1);
-    for (let index = 0; index < 2 * DIGEST; index++) this.node[1 + index] = this.stack[left + index] ?? 0;
+    this.memory.copyWithin(1, NODE_LENGTH + left, NODE_LENGTH + left + 2 * DIGEST);
     sha256Into(this.node, this.stack, left);
   }
 }

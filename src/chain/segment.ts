@@ -1,8 +1,8 @@
 /** A segment is a chain of events whose last line, the checkpoint, places it in the graph. */
 import * as v from 'valibot';
 import { fit, Hex32 } from '../base/json.ts';
-import { chainLine, type Draft, type Event, encodeDraft, type HmacKey, type Tip } from './event.ts';
-import { type LineFault, lastLine, readEvent, walkChain } from './lines.ts';
+import { chainLine, type Draft, type Event, encodeDraft, type HmacKey, readEvent, type Tip } from './event.ts';
+import { type LineFault, lastLine, walkChain } from './lines.ts';
 import { MerkleTree } from './merkle.ts';
 
 /**

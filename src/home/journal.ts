@@ -7,8 +7,8 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { LINE_FEED } from '../base/bytes.ts';
 import { LIMITS } from '../base/limits.ts';
-import { chainLine, type HmacKey, hasValidMac, newChain, type Tip } from '../chain/event.ts';
-import { lastLine, readEvent } from '../chain/lines.ts';
+import { chainLine, type HmacKey, hasValidMac, newChain, readEvent, type Tip } from '../chain/event.ts';
+import { lastLine } from '../chain/lines.ts';
 import {
   ifPresent,
   listFolder,

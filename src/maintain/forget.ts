@@ -4,7 +4,7 @@ import { isAbsolute } from 'node:path';
 import { chunks } from '../base/collections.ts';
 import { fit } from '../base/json.ts';
 import type { Event } from '../chain/event.ts';
-import { readEvent } from '../chain/lines.ts';
+import { readEvent } from '../chain/event.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { WriteData } from '../chain/write-data.ts';
 import { readLocalWrites } from '../home/local-writes.ts';

@@ -17,9 +17,9 @@ import {
 } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { readOne } from '../base/tree.ts';
-import { encodeDraft, hasValidMac } from '../chain/event.ts';
+import { encodeDraft, hasValidMac, readEvent } from '../chain/event.ts';
 import type { RepairData } from '../chain/kinds.ts';
-import { readEvent, splitLines } from '../chain/lines.ts';
+import { splitLines } from '../chain/lines.ts';
 import { CHECKPOINT } from '../chain/segment.ts';
 import { dropDeletedBranches } from '../check/branch-pins.ts';
 import { type Checked, checkFolder } from '../check/check.ts';
