@@ -84,22 +84,25 @@ class PinReview {
   private readonly trail: JudgedTrail;
   private readonly pins: Pins;
   private readonly memory: ProjectMemory;
-  private readonly committed: ReadonlySet<string>;
+  private readonly git: FolderInGit;
   private readonly locations: SegmentLocations;
   /** Undefined on a detached HEAD, which has no pin. */
   private readonly branch?: string;
   /** The branch's pins as they were found. */
   private readonly found: BranchPin['segments'];
+  /** Those of the branch's pins, found or added, whose segment is missing. */
+  private readonly missing = new Set<Pin>();
   private readonly loose: Map<Pin, string>;
   private readonly changed = new Map<string, BranchPin>();
 
-  constructor(trail: JudgedTrail, pins: Pins, { locations, committed }: FolderInGit, memory: ProjectMemory) {
+  constructor(trail: JudgedTrail, pins: Pins, git: FolderInGit, memory: ProjectMemory) {
     this.trail = trail;
     this.pins = pins;
     this.memory = memory;
-    this.locations = locations;
-    this.committed = committed;
-    this.branch = locations.branch;
+    this.git = git;
+    this.locations = git.locations;
+    this.branch = git.locations.branch;
+    if (this.branch) this.missing = new Set(missingAmong(trail, pins.ofBranch(this.branch).segments));
     this.found = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
     this.loose = new Map(pins.loose);
   }
@@ -110,22 +113,28 @@ class PinReview {
 
   /** What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held. */
   pinToBranch(): void {
-    const { branch, locations, found } = this;
+    const { branch, locations, found, loose } = this;
     if (!branch) return;
-    const present = this.trail.attested.filter(({ name }) => this.committed.has(name)).map(pinOf);
-    const formerly = missingAmong(this.trail, this.loose).filter((pin) => locations.wasOn(branch, pin));
-    for (const pin of [...present, ...formerly]) {
+    const take = (pin: Pin): void => {
       if (!found.has(pin)) this.setOwn(pin, false);
-      this.loose.delete(pin);
+      loose.delete(pin);
+    };
+    this.trail.attested.forEach((segment) => {
+      const pin = pinOf(segment);
+      if ((!found.has(pin) || loose.has(pin)) && this.git.committed.has(segment.name)) take(pin);
+    });
+    for (const pin of missingAmong(this.trail, loose).filter((it) => locations.wasOn(branch, it))) {
+      take(pin);
+      this.missing.add(pin);
     }
     this.own.forEach((pushed, pin) => {
-      if (!pushed && locations.isPushed(pin, isMissing(this.trail, pin))) this.setOwn(pin, true);
+      if (!pushed && locations.isPushed(pin, this.missing.has(pin))) this.setOwn(pin, true);
     });
   }
 
   missingFromBranch(among: (pushed: boolean) => boolean = () => true): Removal[] {
-    return missingAmong(this.trail, this.own).flatMap((pin) => {
-      if (!among(this.own.get(pin) === true)) return [];
+    return [...this.missing].flatMap((pin) => {
+      if (!this.own.has(pin) || !among(this.own.get(pin) === true)) return [];
       if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
       const other = this.locations.otherTipWith(pin);
       if (other) this.moveTo(other, pin);
@@ -166,7 +175,7 @@ class PinReview {
     if (known) return known;
     const stored = this.pins.ofBranch(branch);
     // Only a missing segment makes it matter whether the branch is still the one that was pinned.
-    const matters = branch !== this.branch || missingAmong(this.trail, stored.segments).length > 0;
+    const matters = branch !== this.branch || this.missing.size > 0;
     if (!matters || !this.locations.isCreatedAnew(branch, stored.tip)) return stored;
     const lapsed: BranchPin = { tip: '', segments: new Map() };
     this.changed.set(branch, lapsed);
