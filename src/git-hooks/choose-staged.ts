@@ -3,7 +3,7 @@ import { certificateFiles } from '../auth/certificate.ts';
 import { rotationPath } from '../auth/rotation.ts';
 import { once } from '../base/collections.ts';
 import { KEYS, PROJECT_KEY, SETTINGS_FILES, segmentOfPath, segmentPath, TRAIL } from '../base/layout.ts';
-import type { GraphNode } from '../chain/graph.ts';
+import { bySealOrder, type GraphNode } from '../chain/graph.ts';
 import type { SignData } from '../chain/sign-data.ts';
 import type { Checked, CheckedTrail } from '../check/check.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
@@ -61,6 +61,11 @@ export class StagedTrail {
       [...this.parents.values()].flatMap((files) => [...files]),
     ),
   );
+  /** The segments that no parent has. */
+  private readonly uncommitted: () => JudgedSegment[] = once(() => {
+    const committed = this.committed();
+    return this.checked.basis?.trail.segments.filter(({ name }) => !committed.has(name)) ?? [];
+  });
 
   constructor(checker: CommitChecker, indexFile: string | undefined) {
     this.checker = checker;
@@ -118,8 +123,9 @@ export class StagedTrail {
 
   /** The new segments that a choice takes, in seal order. */
   taken({ heldBack }: StagingChoice): SoundSegment[] {
-    const attested = this.checked.basis?.trail.attested ?? [];
-    return attested.filter(({ name }) => !this.committed().has(name) && !heldBack.includes(name));
+    return this.uncommitted()
+      .flatMap(({ name, status, sound }) => (status === 'attested' && !heldBack.includes(name) && sound) || [])
+      .sort(bySealOrder);
   }
 
   /** What this machine must sign again so that files which it signed together can be committed one at a time. */
@@ -217,7 +223,7 @@ export class StagedTrail {
     owed: ReadonlySet<string>,
     unfit: ReadonlySet<string>,
   ): JudgedSegment[] {
-    const fresh = trail.segments.filter(({ name }) => !this.committed().has(name) && !unfit.has(name));
+    const fresh = this.uncommitted().filter(({ name }) => !unfit.has(name));
     const isDue = ({ name, sound }: JudgedSegment): boolean =>
       !sound?.parents.length ||
       !this.whole.has(segmentPath(name)) ||
@@ -229,26 +235,27 @@ export class StagedTrail {
 
   /** The whole trail but for these segments, and for new key files that what remains does not need. */
   private without(names: ReadonlySet<string>, { segments, keyring }: JudgedTrail, owed: ReadonlySet<string>): GitFiles {
+    const files = new Map(this.whole);
+    const hasNewKey = [...this.unstaged.keys()].some((path) => path.startsWith(`${KEYS}/`));
+    if (names.size === 0 && !hasNewKey) return files;
+
     const keyFilesOf = (some: readonly JudgedSegment[]): string[] =>
       [...new Set(some.flatMap(({ authentic }) => authentic?.key ?? []))]
         .flatMap((key) => keyring.certificatesOf(key))
         .flatMap((certificate) => certificateFiles(certificate, keyring.project).map(([path]) => path));
-    const kept = names.size > 0 ? segments.filter(({ name }) => !names.has(name)) : segments;
+    const kept = segments.filter(({ name }) => !names.has(name));
     const rotations = [...keyring.endorsed.keys()].map(rotationPath);
     // After a rotation, committed segments can rest on a certificate that is not committed yet.
-    const hasNewKey = [...this.unstaged.keys()].some((path) => path.startsWith(`${KEYS}/`));
     const restsOnNewKey =
       hasNewKey &&
       [...new Set(kept.flatMap(({ sound }) => sound?.certificate ?? []))].some((certificate) =>
         this.unstaged.has(certificateFiles(certificate, keyring.project)[0][0]),
       );
-    const gains = restsOnNewKey || kept.some(({ name }) => !this.committed().has(name));
+    const gains = restsOnNewKey || this.uncommitted().some(({ name }) => !names.has(name));
     const needed = new Set([PROJECT_KEY, ...owed, ...(gains ? [...keyFilesOf(kept), ...rotations] : [])]);
     const left = segments.filter(({ name }) => names.has(name));
     const theirs = new Set(left.length > 0 ? [...keyFilesOf(left), ...rotations] : []);
 
-    const files = new Map(this.whole);
-    if (names.size === 0 && !hasNewKey) return files;
     for (const path of files.keys()) {
       const isNewKeyFile = this.unstaged.has(path) ? path.startsWith(`${KEYS}/`) : theirs.has(path) && this.isNew(path);
       if (names.has(segmentOfPath(path) ?? '') || (isNewKeyFile && !needed.has(path))) files.delete(path);
