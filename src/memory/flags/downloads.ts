@@ -15,6 +15,11 @@ const PIPED = new RegExp(
     '(?! +(?:-[a-z]{0,3}[cemnpr]\\b(?!.{0,60}\\b(?:exec|eval)\\b)|[\\w./-]{1,80}\\.\\w)))',
   'i',
 );
+/** `| xargs -0 sh -c` and `| xargs -I{} sh -c "{}"`: the input is the whole program. */
+const THROUGH_XARGS = new RegExp(
+  `\\|\\s*${LAUNCHER}xargs +(?:\\S{1,20} +){0,6}?(?:${INTERPRETER}) +-[a-z]{0,3}[ce](?: +["']?(?:\\{\\}|[%@])["']?)? *(?:$|[\\n\\r\`;&|)])`,
+  'i',
+);
 /** `bash <(curl …)`, `sh -c "$(curl …)"`, `iex (iwr …)` and `exec(urlopen(…).read())`. */
 const SUBSTITUTED = new RegExp(
   `(?:\\b(?:${INTERPRETER}|eval|source)|(?<![^\\s\`])\\.(?= <))(?: +-\\w{1,9}){0,3} +(?:<{1,3} ?)?["']?[$<]\\( ?(?:${FETCH})\\b` +
@@ -39,7 +44,8 @@ export function* runDownloadsIn(text: string): Generator<Find> {
     const command = text.slice(index, end);
     const line = text.slice(start, end);
     // Compiling one of these patterns takes longer than reading a large file, so each waits for a line that needs it.
-    const isPiped = command.includes('|') && PIPED.test(command);
+    const isPiped =
+      command.includes('|') && (PIPED.test(command) || (command.includes('xargs') && THROUGH_XARGS.test(command)));
     if (
       isPiped ||
       (/[(<]|["' ]`|run /i.test(line) && SUBSTITUTED.test(line)) ||
