@@ -65,8 +65,15 @@ class Member {
     if (said?.includes('it would add drift')) this.commitAll();
   }
 
+  /** `record` leaves out an edit on top of a teammate's logged write, such as a resolved conflict, until it is named. */
   commitAll() {
-    this.attempt('mnema record && git add -A && git commit -qm all', /nothing to commit/);
+    const all = 'git add -A && git commit -qm all';
+    const said = this.attempt(`mnema record && ${all}`, /nothing to commit|left out memory\/user\.md:/);
+    if (!said?.includes('it would add drift')) return;
+    const parents = this.shell.sh('git rev-parse --revs-only HEAD MERGE_HEAD').split('\n');
+    const files = parents.flatMap((commit) => this.shell.report(`verify --rev ${commit}`).files);
+    expect(files).toContainEqual(expect.objectContaining({ path: 'memory/user.md', state: 'unreviewed' }));
+    this.must(`mnema record memory/user.md && ${all}`);
   }
 
   join(script) {
