@@ -3,7 +3,7 @@
 import { isSeriousFlag } from './flags/names.ts';
 import type { FileHistory, Reaches, Step } from './history.ts';
 import type { ExpectedVersions, Merges } from './runs.ts';
-import { Runs, wasDiscardedInMerge, wholeEnds } from './runs.ts';
+import { Runs, wasDiscardedInMerge } from './runs.ts';
 import { carriedRun, tipAt, withChanges } from './uncommitted/carried.ts';
 import { type SetAside, setAsideWork } from './uncommitted/set-aside.ts';
 import type { UncommittedWork } from './uncommitted/work.ts';
@@ -106,13 +106,12 @@ function judgeByTrail(history: FileHistory, found: string | null, reaches: Reach
   return {
     state: 'suspect',
     reason: accepted ? 'rolled-back' : reasonFor(history, expected, found, reaches, past),
-    lastLogged: wholeEnds(expected).at(-1)?.version,
+    lastLogged: expected.whole.at(-1)?.version,
   };
 }
 
 function acceptedAs(expected: ExpectedVersions, found: string | null, past: FilePast): Judgement | undefined {
-  const { signed, ends, sides } = expected;
-  const whole = wholeEnds(expected);
+  const { signed, ends, whole, sides } = expected;
   const end = whole.findLast(({ version }) => version === found);
   const isSigned = signed.length === 0 ? found === null : signed.every(({ version }) => version === found);
   if (isSigned && (end || whole.length === 0)) return { state: 'verified' };
@@ -149,14 +148,13 @@ function unclearedFlags({ signatures, steps }: FileHistory, version: string | nu
 
 function reasonFor(
   { signatures, steps }: FileHistory,
-  { signed, ends }: ExpectedVersions,
+  { signed, ends, whole }: ExpectedVersions,
   found: string | null,
   reaches: Reaches,
   past: FilePast,
 ): Reason {
   const rivals = signed.filter(({ segment }) => !segment || !past.isRecovered?.(segment));
-  if (new Set(rivals.map(({ version }) => version)).size > 1 && wholeEnds({ signed, ends }).length === 0)
-    return 'merged';
+  if (new Set(rivals.map(({ version }) => version)).size > 1 && whole.length === 0) return 'merged';
   if (found === null) return 'missing';
   const isSettled = ({ segment }: Step): boolean =>
     !!segment && signed.some((it) => reaches(it.segment ?? '', segment));

@@ -29,6 +29,8 @@ export interface ExpectedVersions {
   signed: readonly RunTip[];
   /** Where the runs of writes end that no signature has settled. */
   ends: readonly RunTip[];
+  /** The ends that can stand alone, as when a merge kept one run and discarded the others. None may lose a signed change. */
+  whole: readonly RunTip[];
   /** What a clean merge has to take in: the ends, and the signatures that none of them is built on. */
   sides: readonly RunTip[];
 }
@@ -51,13 +53,6 @@ export function wasDiscardedInMerge(expected: ExpectedVersions, found: string | 
   const wasKept = (version: string | null | undefined): boolean =>
     version !== undefined && others.includes(contentOf(version));
   return standing.some(({ version }) => wasKept(version)) || wasKept(merges.combine(expected.sides));
-}
-
-/** The ends that can stand alone, as when a merge kept one run and discarded the others. None may lose a signed change. */
-export function wholeEnds({ signed, ends }: Pick<ExpectedVersions, 'signed' | 'ends'>): RunTip[] {
-  return ends.filter(
-    ({ builtOn, isOutdated }) => !isOutdated && signed.every(({ version }) => builtOn.includes(version)),
-  );
 }
 
 export class Runs {
@@ -107,8 +102,7 @@ export class Runs {
   }
 
   private extendsRun({ before, after, mayRestart }: Step, expected: ExpectedVersions): boolean {
-    const { signed } = expected;
-    const whole = wholeEnds(expected);
+    const { signed, whole } = expected;
     if (whole.some(({ version }) => version === before) && !wasDiscardedInMerge(expected, before, this.merges))
       return true;
     const signedVersion = signed[0]?.version ?? null;
@@ -156,7 +150,8 @@ export class Runs {
   private expectedAt(segment: string | undefined, live: readonly Signature[]): ExpectedVersions {
     const signed = live.map((signature) => this.tipOf(signature));
     const ends = this.endsSeenFrom(segment).filter((end) => !this.isSettled(end.segment, live));
-    const alone = signed.filter(({ version }) => !ends.some(({ builtOn }) => builtOn.includes(version)));
+    const whole = ends.filter((end) => signed.every((tip) => this.isBuiltOn(end, tip)));
+    const alone = signed.filter((tip) => !ends.some((end) => this.isBuiltOn(end, tip)));
     const sides = [...alone, ...ends];
     const outdated = this.outdated.findLast((tip) => this.sees(segment, tip.segment));
     // Beside several sides, it would open a merge again that git's history has decided.
@@ -165,7 +160,24 @@ export class Runs {
       sides.length === 1 &&
       !this.isSettled(outdated.segment, live) &&
       !ends.some((end) => Number(end.order) > Number(outdated.order) && this.sees(end.segment, outdated.segment));
-    return isOpen ? { signed, ends: [...ends, outdated], sides: [...sides, outdated] } : { signed, ends, sides };
+    const open = isOpen ? [outdated] : [];
+    return { signed, ends: [...ends, ...open], whole, sides: [...sides, ...open] };
+  }
+
+  /**
+   * A run is built on the version that was signed when it was written. It is not if another branch has signed that
+   * version again in order to take back the run's first writes, as `approve` does after a revert.
+   */
+  private isBuiltOn(end: RunTip, { version, segment }: RunTip): boolean {
+    if (!end.builtOn.includes(version)) return false;
+    if (this.sees(end.segment, segment)) return true;
+    const run = new Set([end]);
+    for (const tip of run) {
+      if (tip.signature) continue;
+      if (!this.sees(segment, tip.segment)) for (const earlier of tip.follows) run.add(earlier);
+      else if (tip.version !== version) return false;
+    }
+    return true;
   }
 
   /** The latest writes that a segment descends from. On a branch, a run may end earlier than it does elsewhere. */

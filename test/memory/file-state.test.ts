@@ -3,7 +3,7 @@ import { Graph } from '../../src/chain/graph.ts';
 import { judgeVersion } from '../../src/memory/judge-version.ts';
 import { contentDigest, formatVersion, parseVersion } from '../../src/memory/version.ts';
 
-/** Segments 1 to 4 follow one another. `x` branches off after 1, and `m` merges it with 4. */
+/** Segments 1 to 4 follow one another. `x` branches off after 1, and `m` merges it with 4. `y` branches off after 2. */
 const graph = new Graph(
   [
     ['1', 1, []],
@@ -11,6 +11,7 @@ const graph = new Graph(
     ['3', 3, ['2']],
     ['4', 4, ['3']],
     ['x', 2, ['1']],
+    ['y', 3, ['2']],
     ['m', 5, ['4', 'x']],
   ].map(([root, to, parents]) => ({ root, to, parents })),
 );
@@ -57,6 +58,9 @@ test.each([
   ['1:A 2:B x:C m:D', { C: 'rolled-back', D: 'verified' }],
   ['1:A 2:A>B x:A>C', { B: 'unreviewed', C: 'unreviewed', D: 'modified' }],
   ['1:A 2:A>B x:A>C m:B>D', { C: 'rolled-back', D: 'unreviewed' }],
+  // One branch signs A again: that takes back B, on which the other goes on. Without a write to take back it changes nothing.
+  ['1:A 2:A>B 3:A y:B>C', { A: 'verified', C: 'modified' }],
+  ['1:A 2:A x:A>B x:B>C', { A: 'rolled-back', C: 'unreviewed' }],
   ['1:->A 1:A>B 2:B>C 3:C>D x:B>E', { D: 'unreviewed', E: 'unreviewed' }],
   ['1:A x:A>B 2:C', { B: 'modified', C: 'verified' }],
 ])('after %j', (script, expected) => {

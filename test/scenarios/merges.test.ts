@@ -139,6 +139,22 @@ test('a signature of logged lines that the other side has reverted wants one app
   strangers(alice).green();
 });
 
+test.each([
+  ['a merge', 'git merge -q --no-edit side'],
+  ['a squash', 'git merge -q --squash side && git commit -qm squash'],
+  ['a rebase', 'git rebase -q main side && git switch -q main && git merge -q side'],
+])('logged writes on top of one that was reverted are green after %s, but not with its line', async (_, join) => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  (await logAndCommit(alice, text(1))).sh('git switch -qc side');
+  (await logAndCommit(alice, text(1, 8))).sh('git switch -q main && git revert --no-edit HEAD && mnema approve --yes');
+  alice.sh(join);
+  expect(alice.read(MEMORY)).toBe(text(8));
+  const clone = strangers(alice).green();
+  expect(clone.state(MEMORY)).toBe('unreviewed');
+  expect(commit(clone.write(MEMORY, text(1, 8))).report().status).toBe(2);
+  strangers(await logAndCommit(alice, text(8, 4))).green();
+});
+
 test('lines that a merge left out cannot come back under the next logged write', async () => {
   const alice = signAndCommit(project(), MEMORY, text());
   alice.sh('git switch -qc side');
