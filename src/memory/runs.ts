@@ -6,6 +6,9 @@ import type { FileHistory, Reaches, Signature, Step } from './history.ts';
 import { liveSignatures } from './history.ts';
 import { contentOf } from './version.ts';
 
+/** Where branches always overlap, following each write from its start would lead back through the whole history. */
+const MOST_ROUNDS_BACK = 100;
+
 /** A signature, or a write that went on from a version that the trail knows. */
 export interface RunTip extends VersionNode {
   /** The root of its segment; undefined while it is pending. */
@@ -81,12 +84,22 @@ export class Runs {
     this.expected = this.expectedAt(undefined, live);
   }
 
-  /** Some writes were made on a branch that lacked a live signature, so the walk starts at what all of them had. */
+  /**
+   * Some writes were made on a branch that lacked a live signature, so the walk starts at what all of them had.
+   * That brings in earlier writes, of which the same can be true.
+   */
   private takeConcurrent(open: readonly Step[]): void {
     const { signatures } = this.history;
-    const segments = [...new Set(open.map(({ segment }) => segment))];
-    const shared = signatures.filter((signature) => segments.every((it) => this.sees(it, signature.segment)));
-    for (const step of this.unsettledBy(liveSignatures(shared)))
+    const met = new Set<string | undefined>();
+    let [steps, shared] = [open, signatures];
+    for (let round = 0; round < MOST_ROUNDS_BACK; round++) {
+      const segments = [...new Set(steps.map(({ segment }) => segment))].filter((it) => !met.has(it));
+      if (segments.length === 0) break;
+      for (const segment of segments) met.add(segment);
+      shared = shared.filter((signature) => segments.every((it) => this.sees(it, signature.segment)));
+      steps = this.unsettledBy(liveSignatures(shared));
+    }
+    for (const step of steps)
       this.take(step, liveSignatures(signatures.filter(({ segment }) => this.sees(step.segment, segment))));
   }
 

@@ -155,6 +155,23 @@ test.each([
   strangers(await logAndCommit(alice, text(8, 4))).green();
 });
 
+test('logged writes merge green while each branch is still open when the file is next signed', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  await logAndCommit(alice, text(0));
+  const lines = [0];
+  for (const [logged, signed] of [
+    [2, 4],
+    [6, 8],
+  ]) {
+    alice.sh(`git switch -qc side-${logged}`);
+    (await logAndCommit(alice, text(...lines, logged))).sh('git switch -q main');
+    signAndCommit(alice, MEMORY, text(...lines, signed)).sh(`git merge -q --no-edit side-${logged}`);
+    lines.push(logged, signed);
+    expect(strangers(alice).green().state(MEMORY)).toBe('unreviewed');
+  }
+  drifted(strangers(alice).write(MEMORY, text(...lines, 10)), { [MEMORY]: 'modified' });
+});
+
 test('lines that a merge left out cannot come back under the next logged write', async () => {
   const alice = signAndCommit(project(), MEMORY, text());
   alice.sh('git switch -qc side');
