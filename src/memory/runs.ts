@@ -179,16 +179,17 @@ export class Runs {
 
   /**
    * A run is built on the version that was signed when it was written. It is not if another branch has signed that
-   * version again in order to take back the run's first writes, as `approve` does after a revert.
+   * version again in order to take back what the run went on from, as `approve` does after a revert.
    */
   private isBuiltOn(end: RunTip, { version, segment }: RunTip): boolean {
     if (!end.builtOn.includes(version)) return false;
     if (this.sees(end.segment, segment)) return true;
+    if (end.builtOn.some((other) => other !== version)) return false;
     const run = new Set([end]);
     for (const tip of run) {
-      if (tip.signature) continue;
-      if (!this.sees(segment, tip.segment)) for (const earlier of tip.follows) run.add(earlier);
-      else if (tip.version !== version) return false;
+      const wasSeen = this.sees(segment, tip.segment);
+      if (wasSeen && tip.version !== version) return false;
+      if (!wasSeen && !tip.signature) for (const earlier of tip.follows) run.add(earlier);
     }
     return true;
   }
