@@ -34,7 +34,7 @@ export interface ExpectedVersions {
   ends: readonly RunTip[];
   /** The ends that can stand alone, as when a merge kept one run and discarded the others. None may lose a signed change. */
   whole: readonly RunTip[];
-  /** What a clean merge has to take in: the ends, and the signatures that none of them is built on. */
+  /** What a clean merge has to take in: the ends, and unless all are whole, the signatures that none descends from. */
   sides: readonly RunTip[];
 }
 
@@ -133,8 +133,9 @@ export class Runs {
   }
 
   /** A write that counts closes every run that its segment descends from, so a run that a merge discarded stays closed. */
-  private addEnd(step: Step, live: readonly Signature[], follows: readonly RunTip[]): void {
+  private addEnd(step: Step, live: readonly Signature[], sides: readonly RunTip[]): void {
     const { after: version, segment } = step;
+    const follows = [...this.signaturesUnseenBy(sides, live), ...sides];
     const builtOn = live.map(({ digest }) => digest);
     const tip = { version, segment, step, order: this.taken++, builtOn, follows, closed: this.endsSeenFrom(segment) };
     this.ends = [...this.ends.filter((end) => !this.sees(segment, end.segment)), tip];
@@ -164,8 +165,9 @@ export class Runs {
     const signed = live.map((signature) => this.tipOf(signature));
     const ends = this.endsSeenFrom(segment).filter((end) => !this.isSettled(end.segment, live));
     const whole = ends.filter((end) => signed.every((tip) => this.isBuiltOn(end, tip)));
-    const alone = signed.filter((tip) => !ends.some((end) => this.isBuiltOn(end, tip)));
-    const sides = [...alone, ...ends];
+    // A signature may have taken back what one end still has. Then another end that is built on it cannot stand in for it.
+    const sides =
+      ends.length > 0 && whole.length === ends.length ? ends : [...this.signaturesUnseenBy(ends, live), ...ends];
     const outdated = this.outdated.findLast((tip) => this.sees(segment, tip.segment));
     // Beside several sides, it would open a merge again that git's history has decided.
     const isOpen =
@@ -192,6 +194,12 @@ export class Runs {
       if (!wasSeen && !tip.signature) for (const earlier of tip.follows) run.add(earlier);
     }
     return true;
+  }
+
+  /** The signatures from which none of these descends. */
+  private signaturesUnseenBy(tips: readonly RunTip[], signatures: readonly Signature[]): RunTip[] {
+    const unseen = signatures.filter(({ segment }) => !tips.some((tip) => this.sees(tip.segment, segment)));
+    return unseen.map((signature) => this.tipOf(signature));
   }
 
   /** The latest writes that a segment descends from. On a branch, a run may end earlier than it does elsewhere. */

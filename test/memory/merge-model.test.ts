@@ -1,4 +1,4 @@
-/** Branches that log, sign and merge edits of one file, in memory. Each edit has a line of its own, so git would merge all cleanly. */
+/** Branches that log, sign, revert and merge edits of one file, in memory. Each edit has a line of its own, so git would merge all cleanly. */
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Graph, toAfter } from '../../src/chain/graph.ts';
@@ -16,6 +16,9 @@ class Team {
   steps = [];
   contents = new Map();
   edits = 0;
+  /** The edits that were logged, and that no signature has taken in. */
+  onlyLogged = new Set();
+  madeBySigning = new Set();
 
   /** The version that has these edits. */
   versionOf(edits) {
@@ -50,6 +53,7 @@ class Team {
   log(branch) {
     const [before, { joined }] = [this.versionOf(branch.edits), this.judge(branch)];
     branch.edits.add(++this.edits);
+    this.onlyLogged.add(this.edits);
     this.steps.push({ before, after: this.versionOf(branch.edits), joined, segment: this.seal(branch) });
   }
 
@@ -57,12 +61,27 @@ class Team {
   vouch(branch) {
     const replaces = liveSignatures(this.historyOn(branch).signatures).map(({ id }) => id);
     const segment = this.seal(branch);
+    for (const edit of branch.edits) this.onlyLogged.delete(edit);
     this.signatures.push({ id: segment, segment, digest: this.versionOf(branch.edits), replaces });
   }
 
   sign(branch) {
     branch.edits.add(++this.edits);
+    this.madeBySigning.add(this.edits);
     this.vouch(branch);
+  }
+
+  /** Takes one edit back and signs the rest, as `git revert` and `approve` do. */
+  revert(branch, _, pick) {
+    const edit = [...branch.edits][pick % branch.edits.size];
+    if (!branch.edits.delete(edit)) return;
+    branch.reverted.add(edit);
+    this.vouch(branch);
+  }
+
+  /** A signature does not say which logged edits it took in, so a merge cannot tell that one of them was reverted. */
+  needsApproval({ reverted }) {
+    return [...reverted].some((edit) => !this.onlyLogged.has(edit) && !this.madeBySigning.has(edit));
   }
 
   /** The other branch takes this one in, and this one starts again from there. */
@@ -73,26 +92,35 @@ class Team {
 
   merge(branch, other) {
     for (const edit of other.edits) branch.edits.add(edit);
+    for (const edit of other.reverted) branch.reverted.add(edit);
+    for (const edit of branch.reverted) branch.edits.delete(edit);
     for (const segment of other.segments) branch.segments.add(segment);
   }
 }
 
 const acts = fc.array(
-  fc.tuple(fc.constantFrom('log', 'log', 'sign', 'vouch', 'merge', 'land', 'land'), fc.nat(2), fc.nat(2)),
+  fc.tuple(
+    fc.constantFrom('log', 'log', 'sign', 'vouch', 'merge', 'land', 'land', 'revert'),
+    fc.nat(2),
+    fc.nat(2),
+    fc.nat(),
+  ),
   { maxLength: MOST_ACTS, size: 'max' },
 );
 
-test('every clean merge of logged and signed edits is green, and no other line is', () => {
+test('every clean merge of logged and signed edits is green, and no other line is, nor one that was reverted', () => {
   const holds = (drawn) => {
     const team = new Team();
-    const branches = Array.from({ length: 3 }, () => ({ edits: new Set(), segments: new Set() }));
+    const branches = Array.from({ length: 3 }, () => ({ edits: new Set(), reverted: new Set(), segments: new Set() }));
     team.vouch(branches[0]);
     for (const branch of branches) team.merge(branch, branches[0]);
-    for (const [act, one, other] of drawn) {
+    for (const [act, one, other, pick] of drawn) {
       const branch = branches[one];
-      team[act](branch, branches[other]);
+      team[act](branch, branches[other], pick);
+      if (team.needsApproval(branch)) return;
       expect(team.judge(branch).state).not.toBe('suspect');
-      expect(team.judge(branch, new Set([0, ...branch.edits])).state).toBe('suspect');
+      for (const edit of [0, ...branch.reverted])
+        expect(team.judge(branch, new Set([edit, ...branch.edits])).state).toBe('suspect');
     }
   };
   fc.assert(fc.property(fc.noBias(acts), holds), { seed: 1, numRuns: Number(process.env.MNEMA_MODEL_SEEDS ?? 300) });

@@ -155,6 +155,18 @@ test.each([
   strangers(await logAndCommit(alice, text(8, 4))).green();
 });
 
+test('a reverted line stays out when a third branch has logged writes on the version before it', async () => {
+  const alice = signAndCommit(project(), MEMORY, text());
+  alice.sh('git switch -qc third');
+  (await logAndCommit(alice, text(4))).sh('git switch -q main');
+  (await logAndCommit(alice, text(1))).sh('git switch -qc side');
+  (await logAndCommit(alice, text(1, 8))).sh('git switch -q main && git revert --no-edit HEAD && mnema approve --yes');
+  alice.sh('git merge -q --no-edit side && git merge -q --no-edit third');
+  expect(alice.read(MEMORY)).toBe(text(4, 8));
+  const clone = strangers(alice).green();
+  expect(commit(clone.write(MEMORY, text(1, 4, 8))).report().status).toBe(2);
+});
+
 test('logged writes merge green while each branch is still open when the file is next signed', async () => {
   const alice = signAndCommit(project(), MEMORY, text());
   await logAndCommit(alice, text(0));
