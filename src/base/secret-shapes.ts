@@ -25,10 +25,10 @@ const KEY_FORMAT = new RegExp(
 
 const LABEL =
   '(?:pass(?:word|wd|phrase)|secret|(?:api|access|secret|private)[_-]?key|(?:access|api|auth|bearer|id|refresh|session|_)[_-]?token)';
-/** What stands before the secret is the first group, and stays. */
+/** What stands before the secret is a group, and stays. Seeking the `:` or `=` and looking back is quicker than seeking each label. */
 const LABELLED = new RegExp(
-  `((?:${LABEL}|\\btoken)["']? {0,3}[:=] {0,3}["']?(?:bearer (?=[^\\s"']{6}))?|\\bbearer (?=[^\\s"']{16})|authorization: basic )[^\\s"']{6}[^\\s"']*` +
-    `|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
+  `([:=](?<=(?:${LABEL}|\\btoken)["']? {0,3}.) {0,3}["']?(?:bearer (?=[^\\s"']{6}))?|:(?<=authorization:) basic ` +
+    `|bearer (?<!\\wbearer )(?=[^\\s"']{16}))[^\\s"']{6}[^\\s"']*|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
   'gi',
 );
 const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
