@@ -31,14 +31,19 @@ const LABELLED = new RegExp(
     `|bearer (?<!\\wbearer )(?=[^\\s"']{16}))[^\\s"']{6}[^\\s"']*|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
   'gi',
 );
+/** What was taken for a secret can end in the lead of the next, as in `secret: password: …`. So its end is searched again. */
+const LONGEST_LEAD = ':bearer'.length;
 const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
 
 /** Where the secrets in a text are, by their start. They can overlap. */
 export function secretsIn(text: string): TextRange[] {
   const ranges: TextRange[] = [];
   for (const pattern of [KEY_FORMAT, LABELLED]) {
-    for (let match = pattern.exec(text); match; match = pattern.exec(text))
-      ranges.push([match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex]);
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      const [start, end] = [match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex];
+      ranges.push([start, end]);
+      if (pattern === LABELLED) pattern.lastIndex = Math.max(start, end - LONGEST_LEAD);
+    }
   }
   return ranges.sort((a, b) => a[0] - b[0]);
 }

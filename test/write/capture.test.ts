@@ -105,6 +105,14 @@ test('common formats of secrets are taken out, and ordinary text stays', () => {
   });
 });
 
+test.each([
+  ['secret: password: ', 'secret: [redacted] '],
+  ['password=mytopsecret = token: ', 'password=[redacted] = [redacted] '],
+  ['secret: token:Bearer ', 'secret: [redacted] '],
+])('a label that is itself taken for a secret still hides the next: %j', (lead, kept) => {
+  expect(usual.redact(`${lead}hunter22 z`)).toBe(`${kept}[redacted] z`);
+});
+
 test('a secret that the cap cuts through leaves nothing behind', () => {
   const kept = keepablePayload(`${' '.repeat(LIMITS.payloadCharacters - 16)}${made('ghp_')} and more`, usual);
   expect(kept.trim()).toBe('[redacted][cut]');
