@@ -28,7 +28,7 @@ export function changedByOthers(workspace: Workspace, basis: CheckedTrail, files
   const paths = commitsInFolder(repository).flatMap((commit) => {
     const doubtful = new Set(notAsSignedIn(repository, basis, commit, shared).map(({ path }) => path));
     if (doubtful.size === 0) return [];
-    const inCommit = checkCommit(workspace, commit, { paths: [...doubtful] })?.files ?? [];
+    const inCommit = checkCommit(workspace, commit, { paths: [...doubtful], byBlobId: true })?.files ?? [];
     const unsigned = inCommit.filter(
       (file) => doubtful.has(file.path) && isUnsigned(file, inCommit) && !isSignedSince(file, basis),
     );
@@ -179,7 +179,7 @@ function signingCommits(
     [...signatures, ...steps].every(({ segment = '' }) => ledger.reaches(signature.segment, segment));
   return (own.get(segmentPath(name)) ?? []).flatMap(({ commit, before, after }) => {
     const parent = workspace.repository?.findCommit(`${commit}^`);
-    const inParent = (parent && checkCommit(workspace, parent, { paths: [path] })?.files) || [];
+    const inParent = (parent && checkCommit(workspace, parent, { paths: [path], byBlobId: true })?.files) || [];
     return after && before.length === 1 && inParent.every(wasSeen) ? commit : [];
   });
 }

@@ -29,6 +29,8 @@ const MOST_TRIES = 25;
 export interface CheckOptions extends Pick<VerifyRequest, 'require' | 'trailOnly' | 'paths'>, Pick<Evidence, 'base'> {
   /** Use no cache, and count orphans. */
   fromScratch?: boolean;
+  /** Do not read a trail file's git blob again. For callers that ask what a commit says, and not whether git still has all of it. */
+  byBlobId?: boolean;
   /** Check the anchors too. Requiring them as a witness implies this, online. */
   anchors?: AnchorOptions;
 }
@@ -123,14 +125,14 @@ function check(
   options: CheckOptions,
 ): Checked {
   const { repository } = workspace;
-  const { fromScratch } = options;
+  const { fromScratch, byBlobId } = options;
   const cacheFolder = repository && !fromScratch ? cloneCache(workspace) : undefined;
   const evidence: Evidence = {
     trusted: workspace.trustedIds(),
     base: options.base,
     history: repository && new GitTrailHistory(repository, ancestors, cacheFolder),
     commits: repository && new GitCommits(repository, [...ancestors.keys()], cacheFolder),
-    machine: machineOf(workspace, fromScratch ? 'none' : 'content', committed),
+    machine: machineOf(workspace, fromScratch ? 'none' : byBlobId ? 'blob-id' : 'content', committed),
     isUncommitted,
   };
   const { basis, ...verification } = verify(tree, evidence, { ...options, countOrphans: fromScratch });

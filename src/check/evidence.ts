@@ -13,16 +13,17 @@ import { archiveMemory, inspectOne, loadSegments } from './load-segments.ts';
 
 /**
  * `content` reads every byte, and skips work that was done on exactly those bytes. `none` does all
- * of it again. `name` does not read a segment that was sound before, and so never serves a verdict.
+ * of it again. `blob-id` does not read a git blob that was sound before, and so misses that git has
+ * lost it since. `name` does not read a segment that was sound before, and so never serves a verdict.
  */
-export type CacheUse = 'content' | 'none' | 'name';
+export type CacheUse = 'content' | 'none' | 'blob-id' | 'name';
 
 /** `committed` gives the names of the segments in HEAD. It is set if the tree is the working folder. */
 export function machineOf(workspace: Workspace, cache: CacheUse, committed?: () => ReadonlySet<string>): Machine {
   const memories = new Map<string, ProjectMemory>();
   return {
     folderPin: workspace.place.pin,
-    archives: cache === 'none' ? undefined : archiveMemory(workspace, cache === 'name'),
+    archives: cache === 'none' ? undefined : archiveMemory(workspace, cache),
     remotePin: () => workspace.pinOfRemote(),
     givenProject: () => environmentEnvelope(workspace)?.project,
     memoryOf(project) {
@@ -45,7 +46,7 @@ function projectMemory(
     keys,
     known: () => store.knowledge.read(),
     project: () => store.knowledge.project(),
-    inspect: (tree, names) => loadSegments(workspace, tree, names, keys, inspections, cache === 'name'),
+    inspect: (tree, names) => loadSegments(workspace, tree, names, keys, inspections, cache),
     ownCopy: (name) => store.copies.read(name),
     folder: committed && workingFolder(workspace, store, committed, (files) => inspectOne(files, keys, inspections)),
   };

@@ -8,30 +8,32 @@ import type { InspectionCache } from '../home/cache/segments.ts';
 import { type Archive, type ArchiveMemory, ArchiveTree } from '../verify/archive-tree.ts';
 import { digestOf, type Inspection, inspect, readSegmentFiles, type SegmentFiles } from '../verify/inspect.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import type { CacheUse } from './evidence.ts';
 import { InspectPool } from './inspect-pool.ts';
 
 type Found = (name: string, inspection: Inspection) => void;
 
-/** The archives that this machine has inspected. With `byName` they are not even read, which never serves a verdict. */
-export function archiveMemory({ home }: Workspace, byName = false): ArchiveMemory {
+/** The archives that this machine has inspected. */
+export function archiveMemory({ home }: Workspace, use: CacheUse = 'content'): ArchiveMemory {
   const blobs: ArchiveMemory['blobs'] = {
-    get: (id) => archiveCache(home).blobs.get(id),
+    get: (id) => (use === 'blob-id' ? archiveCache(home).blobs.get(id) : undefined),
     set(id, digest) {
+      if (archiveCache(home).blobs.get(id) === digest) return;
       archiveCache(home).blobs.set(id, digest);
       archiveCache(home).blobs.save();
     },
   };
-  return { indexOf: (digest) => archiveCache(home).get(digest), blobs, byName };
+  return { indexOf: (digest) => archiveCache(home).get(digest), blobs, byName: use === 'name' };
 }
 
-/** With `byName`, a segment that was sound before is not even read. That never serves a verdict. */
+/** `use` says by what a segment that was sound before is known again without being read. */
 export function loadSegments(
   workspace: Workspace,
   tree: Tree,
   names: readonly string[],
   keys: readonly HmacKey[],
   cache: InspectionCache | undefined,
-  byName: boolean,
+  use: CacheUse,
 ): Map<string, Inspection> {
   const inspections = new Map<string, Inspection>();
   const progress = (done: number): void => workspace.options.onProgress?.(Math.min(done, names.length), names.length);
@@ -60,7 +62,7 @@ export function loadSegments(
   };
   const unread = names.filter((name) => {
     if (inspections.has(name)) return false;
-    const inspection = recall(cache, byName ? name : sourceKey(name), keys);
+    const inspection = recall(cache, use === 'name' ? name : use === 'blob-id' ? sourceKey(name) : undefined, keys);
     if (inspection) keep(name, inspection);
     return !inspection;
   });

@@ -33,7 +33,7 @@ export interface TrailHeads extends LoadedTrail {
  */
 export function readHeads(workspace: Workspace, cache: 'name' | 'content' = 'name'): TrailHeads {
   const { tree, repository } = workspace;
-  const listing = listTrail(tree, archiveMemory(workspace, cache === 'name'));
+  const listing = listTrail(tree, archiveMemory(workspace, cache));
   const project = readProject(listing);
   if (!('id' in project)) throw refusal([project]);
   const committed = once(() => (repository ? segmentsAt(repository, 'HEAD') : new Set<string>()));

@@ -75,7 +75,13 @@ export class CommitChecker {
     ancestors: Map<string, GitFiles>,
     isUncommitted?: (name: string) => boolean,
   ): Checked {
-    return checkTree(this.workspace, this.tree(trailFiles), ancestors, { trailOnly: true }, isUncommitted);
+    return checkTree(
+      this.workspace,
+      this.tree(trailFiles),
+      ancestors,
+      { trailOnly: true, byBlobId: true },
+      isUncommitted,
+    );
   }
 
   /**

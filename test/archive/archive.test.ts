@@ -210,3 +210,31 @@ test('from 1,000 loose segments doctor suggests an archive, and a trail with no 
   fs.rmSync(alice.path(ARCHIVES), { recursive: true });
   expect(broken(alice, 'removed').message).toMatch(/999 more/);
 });
+
+test.each([
+  ['an archive', (shell) => archives(shell)[0]],
+  ['a loose segment', (shell) => segmentPath(shell.segments().at(-1))],
+  ['an attestation', (shell) => attestationPath(shell.segments().at(-1))],
+])('the cache hides no loss or change of the git object of %s', (_, pathIn) => {
+  const alice = signAndCommit(project(), 'CLAUDE.md', 'One.\n');
+  archiveAll(alice);
+  signAndCommit(alice, 'CLAUDE.md', 'Two.\n');
+  const objectOf = (path) => `.git/objects/${alice.sh(`git rev-parse HEAD:${path}`).replace(/^../, '$&/')}`;
+  const object = objectOf(pathIn(alice));
+  const verdict = (shell) => {
+    const { status, codes } = shell.report('verify --strict --rev HEAD');
+    return { status, codes };
+  };
+  expect(verdict(alice).status).toBe(0);
+  const reset = snapshot(alice.dir, alice.person.home);
+
+  for (const damage of [`rm -f ${object}`, `cp -f ${objectOf('CLAUDE.md')} ${object}`]) {
+    alice.sh(damage);
+    const warm = verdict(alice);
+    alice.sh('find "$MNEMA_HOME" -name cache -prune -exec rm -r {} +');
+    expect(warm).toEqual(verdict(alice));
+    expect(warm.status).not.toBe(0);
+    expect(alice.report().status).toBe(alice.report('audit verify').status);
+    reset();
+  }
+});
