@@ -22,7 +22,7 @@ import { parsePolicy } from '../memory/policy.ts';
 import type { FoundFile } from '../memory/scan.ts';
 import { listTracked, type Passed, readTracked } from '../memory/scan.ts';
 import { narrowed, selection } from '../memory/selection.ts';
-import { type FileEvidence, type FileState, hasStashedSignature, isSignedByAgent } from '../memory/state.ts';
+import { type FileEvidence, type FileState, hasStashedSignature, inClones, isSignedByAgent } from '../memory/state.ts';
 import { parseVersion } from '../memory/version.ts';
 import { unsignedFlags } from '../query/unsigned-flags.ts';
 import { fileEvidence } from '../verify/files.ts';
@@ -74,8 +74,11 @@ export function readFilesToSign(
   const rows = foldAliases(files, ({ state }) => state !== 'verified', selected).filter(({ path }) => selected(path));
   const isUntracked = ({ path, reason }: FileState): boolean => reason === 'uncovered' && !found.policy.classOf(path);
   const states = rows.filter((file) => !isUntracked(file));
-  const present = states.flatMap((file) => [file, ...(file.twins ?? [])]).flatMap((file) => file.found ?? []);
-  const local = basis.folder ? localPaths(workspace, present, found.passed.linksToFolders) : new Set<string>();
+  const named = states.flatMap((file) => [file, ...(file.twins ?? [])]);
+  const present = named.flatMap((file) => file.found ?? []);
+  const local = basis.folder
+    ? localPaths(workspace, present, inClones(named), found.passed.linksToFolders)
+    : new Set<string>();
   const isLocal = (file: FileState): boolean => (file.found ? local.has(file.path) : file.local);
   const details = new DetailsOfSignatures(
     workspace,
@@ -83,13 +86,7 @@ export function readFilesToSign(
     found,
     states.filter((file) => file.state !== 'verified' || hasStashedSignature(file)),
   );
-  const flagged = once(() =>
-    flaggedPaths(
-      workspace,
-      basis,
-      states.flatMap((file) => [file, ...(file.twins ?? [])]),
-    ),
-  );
+  const flagged = once(() => flaggedPaths(workspace, basis, named));
   const isFlagged = ({ path }: FileState): boolean => flagged().has(path);
   return {
     states,

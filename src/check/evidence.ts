@@ -94,7 +94,7 @@ function workingFolder(
       locations: new GitSegmentLocations(repository),
       indexed: (paths) => repository.indexed(paths),
     },
-    localPaths: (files) => localPaths(workspace, files),
+    localPaths: (files, isInClones) => localPaths(workspace, files, isInClones),
     keptContent: (path, digest) => store.content.read(path, digest),
     keepsModes: () => process.platform !== 'win32' && repository?.config('core.filemode') !== 'false',
   };

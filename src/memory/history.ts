@@ -47,3 +47,10 @@ export function liveSignatures(signatures: readonly Signature[]): Signature[] {
   for (const { replaces } of signatures) for (const id of replaces) replaced.add(id);
   return signatures.filter((signature) => !replaced.has(signature.id));
 }
+
+/** Whether every clone must have the file: it is signed as present, or was never signed and its logged writes leave it there. */
+export function isExpected({ signatures, steps }: FileHistory): boolean {
+  const versions =
+    signatures.length > 0 ? liveSignatures(signatures).map(({ digest }) => digest) : [steps.at(-1)?.after];
+  return versions.some(Boolean);
+}

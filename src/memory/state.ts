@@ -1,6 +1,7 @@
 /** The state of one tracked file. */
+import { once } from '../base/collections.ts';
 import { isSeriousFlag } from './flags/names.ts';
-import { type FileHistory, liveSignatures, type Signature } from './history.ts';
+import { type FileHistory, isExpected, liveSignatures, type Signature } from './history.ts';
 import type { FilePast, Judgement, Reason } from './judge-version.ts';
 import { judgeVersion } from './judge-version.ts';
 import type { Ledger } from './ledger.ts';
@@ -128,4 +129,11 @@ export function isDrift(file: Pick<FileState, 'state' | 'class' | 'reason'>): bo
 /** Drift, or a file that could not be read. What a broken trail does to every file is told by its findings. */
 export function needsAttention(file: Pick<FileState, 'state' | 'class' | 'reason'>): boolean {
   return isDrift(file) || (file.state === 'unknown' && file.reason !== 'trail-broken');
+}
+
+/** Whether a path is one of these files, and the trail says that every clone has it. */
+export function inClones(files: readonly FileState[]): (path: string) => boolean {
+  const isShared = ({ local, history }: FileState): boolean => !local && isExpected(history);
+  const paths = once(() => new Set(files.filter(isShared).map(({ path }) => path)));
+  return (path) => paths().has(path);
 }

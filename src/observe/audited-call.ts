@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { statOf } from '../disk/change-stamp.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
 import { foldersUpFrom } from '../disk/folders-up.ts';
+import { ignoredPaths } from '../workspace/ignored-paths.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { warn } from '../write/warn.ts';
 import type { EventInput, Writer } from '../write/writer.ts';
@@ -130,8 +131,9 @@ async function observed<Value>(workspace: Workspace, calls: readonly Started[], 
 }
 
 /** The payload of a call that may write a file which git ignores is that file's content, and so must stay on this machine. */
-function mayWriteIgnored({ root, repository }: Workspace, { paths, payload, files = [] }: Started): boolean {
-  if (!repository || paths.length === 0 || payload === undefined) return false;
+function mayWriteIgnored(workspace: Workspace, { paths, payload, files = [] }: Started): boolean {
+  if (paths.length === 0 || payload === undefined) return false;
+  const { root } = workspace;
   // Links are resolved: git refuses a path through one, and the content is at its end.
   const real = paths.flatMap((path) => pathInside(root, realPath(join(root, path))) ?? []);
   // Which of a folder's files the call will write is not known yet, nor what will be at the end of a link to nothing.
@@ -140,7 +142,7 @@ function mayWriteIgnored({ root, repository }: Workspace, { paths, payload, file
   if (real.length < paths.length || real.some(isOpen) || files.some((file) => /[\\/]$/.test(file))) return true;
   // What does not exist may become a folder, and a pattern such as `private/` matches only what is in one.
   const inside = real.flatMap((path) => (statOf(join(root, path)) ? [] : `${path}/file`));
-  return repository.ignored([...real, ...inside]).size > 0;
+  return ignoredPaths(workspace, [...real, ...inside]).size > 0;
 }
 
 function leadsNowhere(path: string): boolean {

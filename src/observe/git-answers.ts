@@ -6,6 +6,7 @@ import { join, posix } from 'node:path';
 import { sha256 } from '#crypto';
 import { AUDIT } from '../base/layout.ts';
 import { stampOf, statOf } from '../disk/change-stamp.ts';
+import { foldersUpFrom } from '../disk/folders-up.ts';
 import { ignoreSources } from '../git/checkout.ts';
 import type { TrackedPath } from '../memory/scan.ts';
 import { withFolders } from '../memory/selection.ts';
@@ -49,7 +50,7 @@ export async function localPathsIn(
   });
   if (unasked.length === 0) return local;
 
-  for (const path of (await import('../workspace/local-paths.ts')).localPaths(workspace, unasked)) local.add(path);
+  for (const path of await askAbout(workspace, unasked)) local.add(path);
   const outdated = new Set(unasked.map(({ path }) => path));
   for (const answer of ['local', 'shared'] as const)
     answers[answer] = answers[answer].filter((question) => !outdated.has(question.slice(0, question.indexOf('\0'))));
@@ -60,13 +61,24 @@ export async function localPathsIn(
   return local;
 }
 
+/** The trail is loaded only where it stands in for git's index, and a file seems to be local. */
+async function askAbout(workspace: Workspace, files: readonly TrackedPath[]): Promise<Set<string>> {
+  const { localPaths } = await import('../workspace/local-paths.ts');
+  const local = localPaths(workspace, files);
+  if (workspace.repository || local.size === 0) return local;
+  const signed = await (await import('./signed-files.ts')).readSignedFiles(workspace);
+  return localPaths(workspace, files, signed?.isInClones);
+}
+
 /**
  * For each file, its path and a digest of all that git's answer about it follows from. A file is left
  * out if a change to that could go unnoticed, and git is then asked every time.
  */
-function questionsAbout({ repository, env }: Workspace, files: readonly TrackedPath[]): Map<TrackedPath, string> {
-  const { top = '', prefix = '' } = repository ?? {};
-  const everywhere = repository ? ignoreSources(repository, env) : [];
+function questionsAbout({ repository, root, env }: Workspace, files: readonly TrackedPath[]): Map<TrackedPath, string> {
+  const { top = root, prefix = '' } = repository ?? {};
+  const everywhere = repository
+    ? ignoreSources(repository, env)
+    : foldersUpFrom(root).map((folder) => join(folder, '.gitignore'));
   const stamps = new Map<string, string | undefined>();
   const stamp = (source: string): string | undefined => {
     if (!stamps.has(source)) stamps.set(source, statOf(source) ? stampOf(top, source) : 'absent');
@@ -77,7 +89,7 @@ function questionsAbout({ repository, env }: Workspace, files: readonly TrackedP
   for (const file of files) {
     const { path, entry = path, source = entry, outside, nested, rewritten } = file;
     const onTheWay = withFolders([entry, source].map((place) => posix.dirname(prefix + place)));
-    const folders = repository && !outside ? ['', ...onTheWay] : [];
+    const folders = outside ? [] : ['', ...onTheWay];
     const sources = [...everywhere, ...folders.map((folder) => join(top, folder, '.gitignore'))].map(stamp);
     if (sources.includes(undefined)) continue;
     questions.set(file, `${path}\0${sha256(JSON.stringify([source, nested, !!rewritten, sources]))}`);

@@ -1,7 +1,7 @@
 /** What the trail says is signed, for an observer. */
 import { MnemaError } from '../base/errors.ts';
 import { readHeads } from '../check/read-heads.ts';
-import { liveSignatures } from '../memory/history.ts';
+import { isExpected, liveSignatures } from '../memory/history.ts';
 import { Versions } from '../query/version-content.ts';
 import { buildLedger } from '../verify/build-ledger.ts';
 import { localLedger } from '../verify/local-signatures.ts';
@@ -11,6 +11,8 @@ import type { Workspace } from '../workspace/workspace.ts';
 export interface SignedFiles {
   /** The versions of a file that members have signed last: an agent's signature clears no flag. A `local` file's can be this working folder's own. */
   live(path: string, local?: boolean): (string | null)[];
+  /** Whether the trail says that every clone has the file. */
+  isInClones(path: string): boolean;
   versions: Versions;
 }
 
@@ -27,6 +29,7 @@ export async function readSignedFiles(workspace: Workspace): Promise<SignedFiles
       [shared, ...(local ? [localLedger(loaded)] : [])]
         .flatMap((ledger) => liveSignatures(ledger.history(path, 'critical').signatures))
         .map(({ digest }) => digest),
+    isInClones: (path) => isExpected(shared.history(path, 'normal')),
     versions: new Versions(workspace, loaded),
   };
 }

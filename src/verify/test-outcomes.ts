@@ -7,7 +7,7 @@ import { eventId } from '../chain/event.ts';
 import type { TestData } from '../chain/test-data.ts';
 import { underEveryName } from '../memory/every-name.ts';
 import type { TrackedPath } from '../memory/scan.ts';
-import type { FileState } from '../memory/state.ts';
+import { type FileState, inClones } from '../memory/state.ts';
 import type { WithEvent } from './contents.ts';
 import type { SoundSegment } from './segment.ts';
 import type { JudgedTrail } from './trail.ts';
@@ -16,7 +16,7 @@ import type { JudgedTrail } from './trail.ts';
 export type FileVersions = Map<string, string>;
 
 /** Which of these files a clone would not have, such as those that git ignores. */
-export type LocalPaths = (files: readonly TrackedPath[]) => Set<string>;
+export type LocalPaths = (files: readonly TrackedPath[], isInClones: (path: string) => boolean) => Set<string>;
 
 export interface TestOutcome extends Pick<TestData, 'name' | 'outcome' | 'reason' | 'exit'> {
   event: string;
@@ -90,7 +90,7 @@ export function sharedVersions(files: readonly FileState[], localPaths?: LocalPa
   const isInTrail = ({ history: { signatures, steps }, version }: FileState): boolean =>
     signatures.some(({ digest }) => digest === version) || steps.some(({ after }) => after === version);
   const unknown = present.flatMap((file) => (file.found && !isInTrail(file) ? file.found : []));
-  const local = unknown.length > 0 ? localPaths?.(unknown) : undefined;
+  const local = unknown.length > 0 ? localPaths?.(unknown, inClones(present)) : undefined;
   return new Map(present.flatMap(({ path, version }) => (local?.has(path) ? [] : [[path, version ?? UNREADABLE]])));
 }
 

@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { openTrail } from '../../dist/lib/index.js';
+import { sha256 } from '../../src/crypto/node.ts';
 import { logged } from '../support/agent.ts';
 import { eventsOf, memoryProject, payloadsOf, textUnder } from '../support/audited.ts';
-import { gitProject, Person } from '../support/world.ts';
+import { commit, loggedWrite } from '../support/steps.ts';
+import { gitProject, Person, scratch } from '../support/world.ts';
 
 const KEY = `sk-ant-api03-${'A'.repeat(40)}`;
 const URL = 'https://u:passw0rd99@host';
@@ -86,4 +88,55 @@ test('the payload of a call that reaches an ignored file through a link or a fol
   await trail.audit({ operation: 'put', payload: 'FIG', files: ['memory/fresh/note.md'] }, () => {});
   await trail.close();
   expect(textUnder(shell.path('.mnema')).match(/APRICOT|BANANA|CHERRY|DAMSON|ELDER|FIG/g)).toEqual(['CHERRY', 'FIG']);
+});
+
+test('a copy without .git keeps ignored files out of the trail, and goes on logging those that git holds', async () => {
+  const alice = gitProject().write('.gitignore', '*.mine.md\nuser.md\nCLAUDE.md\n');
+  for (const name of ['later', 'gone']) await loggedWrite(alice, `memory/${name}.md`, 'Open.\n');
+  alice.write('.mnema/config.json', '{"capture":"shared"}').sh('mnema record .mnema/config.json');
+  commit(alice);
+  const copy = alice.in(scratch('copy'));
+  copy.sh(`cp -r ${alice.dir}/. . && rm -rf .git`);
+  const trail = await openTrail(copy.dir, copy.options);
+  const put = (path, text) =>
+    trail.audit({ operation: 'put', session: 's', payload: text, files: [path] }, () => copy.write(path, text));
+  await put('memory/pin.mine.md', 'APRICOT\n');
+  await put('memory/user.md', 'Likes coffee.\n');
+  await put('memory/.gitignore', 'later.md\ngone.md\n');
+  await put('memory/later.md', 'Still open.\n');
+  copy.green().sh('for move in "memory/gone.md ." "gone.md memory"; do mv $move && mnema record memory/gone.md; done');
+  await put('memory/gone.md', 'BANANA\n');
+  await trail.close();
+  copy.green().write('memory/hand.mine.md', 'CHERRY\n').write('CLAUDE.md', 'Use spaces.\n');
+  copy.sh('mnema test -- true');
+  expect(eventsOf(copy, 'test').map(({ data }) => JSON.stringify(data))).toEqual([
+    expect.stringContaining(sha256('Use spaces.\n')),
+  ]);
+  copy.sh('mnema record memory/hand.mine.md CLAUDE.md');
+
+  const text = textUnder(copy.green().path('.mnema'));
+  const traces = ['APRICOT', 'BANANA', 'CHERRY'].flatMap((word) => [word, sha256(`${word}\n`)]);
+  expect(traces.filter((trace) => text.includes(trace))).toEqual([]);
+  alice.sh(`for name in .mnema CLAUDE.md; do cp -r ${copy.dir}/$name .; done`);
+  alice.sh(`for name in user.md later.md .gitignore; do cp ${copy.dir}/memory/$name memory; done`);
+  alice.sh('git rm -q memory/gone.md');
+  commit(alice).greenEverywhere();
+});
+
+test('with no git, the .gitignore files in, below and above the folder mean what they mean to git', () => {
+  const top = new Person('alice').at();
+  const shell = top.in('agent');
+  top.write('.gitignore', '\uFEFF/agent/memory/top.md\r\n*.log.md\r\n.mnema/\r\nmemory/rooted.md\r\nodd\\\\(\r\n');
+  shell.write('.gitignore', '# a.md\n!kept.log.md\nprivate/\nmemory/**/deep.md\n\\#hash.md\nfolder.md/\n');
+  shell.write('memory/private/.gitignore', '!*\n').write('memory/sub/.gitignore', '/only.md\n[x-z].md\n');
+  const names = 'top a a.log kept.log rooted private/in sub/deep sub/only sub/far/only sub/y y #hash folder'.split(' ');
+  const paths = names.map((name) => `memory/${name}.md`);
+  for (const path of paths) shell.write(path, `${path}\n`);
+  shell.sh('mnema init && mnema record');
+
+  const text = textUnder(shell.green().path('.mnema'));
+  const ignored = shell.sh('git init -q .. && git check-ignore --stdin', paths.join('\n')).split('\n');
+  expect(ignored).toHaveLength(7);
+  expect(paths.filter((path) => !text.includes(sha256(`${path}\n`)))).toEqual(ignored);
+  expect(text).toContain(sha256(shell.read('.mnema/policy')));
 });
