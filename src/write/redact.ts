@@ -4,6 +4,7 @@ import { MnemaError, messageOf } from '../base/errors.ts';
 import { CONFIG } from '../base/layout.ts';
 import { secretsIn, type TextRange } from '../base/secret-shapes.ts';
 import { requireDependency } from '../disk/dependencies.ts';
+import { querySecretsIn } from './query-secrets.ts';
 
 export const REDACTED = '[redacted]';
 
@@ -39,8 +40,7 @@ export class Redactor {
 
   /** By their start. They can overlap. */
   private secretsIn(text: string): TextRange[] {
-    const ranges = secretsIn(text);
-    return this.own.length > 0 ? [...ranges, ...this.ownSecretsIn(text)].sort((a, b) => a[0] - b[0]) : ranges;
+    return [...secretsIn(text), ...querySecretsIn(text), ...this.ownSecretsIn(text)].sort((a, b) => a[0] - b[0]);
   }
 }
 

@@ -169,3 +169,39 @@ test('fuzz: what is kept of any value fits into an event', () => {
   });
   fc.assert(fc.property(anything, fits), { seed: 5, numRuns: Number(process.env.MNEMA_FUZZ_RUNS ?? 300) });
 });
+
+test.each([
+  'https://a.blob.core.windows.net/c/f?sv=2024-11-04&sig=VALUE&se=2030',
+  'https://b.s3.amazonaws.com/f?X-Amz-Credential=VALUE&X-Amz-Expires=60&X-Amz-Signature=VALUE&X-Amz-Security-Token=VALUE',
+  'https://storage.googleapis.com/b/f?X-Goog-Credential=VALUE&amp;X-Goog-Signature=VALUE#page',
+  'https://d.cloudfront.net/f?Expires=1\\u0026Signature=VALUE',
+  'https://maps.example.com/find?key=VALUE&q=tea',
+  '[link](https://f.azurewebsites.net/api?code=VALUE) and <https://example.com/?subscription-key=VALUE>',
+  'https://example.com/in?next=%2Ff%3Fsig%3DVALUE&lang=en',
+  'example.com/back#jwt=VALUE&state=1',
+])('the secrets in the query of %s are taken out, and the rest stays', (address) => {
+  const secret = `${made('')}%2B/+=`;
+  expect(usual.redact(address.replaceAll('VALUE', secret))).toBe(address.replaceAll('VALUE', '[redacted]'));
+});
+
+test('what a session read is kept without the secrets in its address', () => {
+  const shell = plainProject();
+  const plain = 'https://example.com/find?q=signature&monkey=capuchin&zipcode=123456&key=id';
+  const signed = (name) => `https://example.com/${name}?sig=${made('')}&v=2`;
+  const calls = [
+    ['WebFetch', { url: plain }],
+    ['WebFetch', { url: signed('page') }],
+    ['Bash', { command: `curl '${signed('file')}'` }],
+  ];
+  for (const [index, [tool_name, tool_input]] of calls.entries()) {
+    const call = { session_id: 'one', cwd: shell.dir, tool_name, tool_input, tool_use_id: `call-${index}` };
+    for (const hook_event_name of ['PreToolUse', 'PostToolUse'])
+      shell.sh('mnema hook claude-code', JSON.stringify({ ...call, hook_event_name }));
+  }
+  expect(textUnder(shell.person.home).includes(made(''))).toBe(false);
+  expect(shell.sh('mnema session one --json').match(/https:[^"]+/g)).toEqual([
+    plain,
+    'https://example.com/page?sig=[redacted]&v=2',
+    'https://example.com/file?sig=[redacted]&v=2',
+  ]);
+});
