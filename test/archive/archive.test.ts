@@ -238,3 +238,24 @@ test.each([
     reset();
   }
 });
+
+test("after a forced push and a fresh clone, the home's copies bring back what was archived and pushed", () => {
+  const { alice, remote } = team();
+  const start = alice.sh('git rev-parse HEAD');
+  signAndCommit(alice, 'CLAUDE.md', 'Use spaces.\n').sh('git push -q');
+  const newest = alice.segments().at(-1);
+  archiveAll(alice);
+  expect(alice.segments()).not.toContain(newest);
+  alice.sh('git push -q');
+  alice.green().sh(`git -C ${remote} update-ref refs/heads/main ${start}`);
+  alice.sh(`find . -mindepth 1 -delete && git clone -q file://${remote} .`);
+  broken(alice, 'removed');
+  const reset = snapshot(alice.dir, alice.person.home);
+
+  alice.run('rm "$MNEMA_HOME"/projects/*/segments/*.jsonl && mnema doctor --fix');
+  broken(alice, 'removed');
+  reset();
+  alice.run('mnema doctor --fix');
+  expect(alice.segments()).toContain(newest);
+  expect(alice.state('CLAUDE.md')).toBe('suspect: rolled-back');
+});
