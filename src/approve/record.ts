@@ -10,6 +10,7 @@ import type { ProjectStore } from '../home/project-store.ts';
 import { type Identity, requireMember } from '../identity/credentials.ts';
 import type { FlaggedLine } from '../memory/flags/flags.ts';
 import { isSeriousFlag } from '../memory/flags/names.ts';
+import { unclearedFlags } from '../memory/judge-version.ts';
 import type { FileClass } from '../memory/policy.ts';
 import { withFolders } from '../memory/selection.ts';
 import type { FileState } from '../memory/state.ts';
@@ -137,7 +138,7 @@ export async function chooseSignatures(
 
   const changed = due();
   const moved = changed.filter(({ path, version }) => exactly && exactly.get(path) !== version);
-  const heldForFlags = member ? [] : changed.filter((file) => read.isFlagged(file) && !hasLoggedFlags(file));
+  const heldForFlags = member ? [] : changed.filter((file) => read.isFlagged(file) && !staysFlagged(file, basis));
   const needMember = member ? [] : [...changed.filter((file) => file.class === 'critical'), ...heldForFlags];
   const named = needMember.find(({ path }) => paths?.includes(path));
   if (named) {
@@ -160,9 +161,9 @@ export async function chooseSignatures(
   };
 }
 
-/** Whether the write that left this version has a serious flag, which keeps the file drift under an agent's signature. */
-function hasLoggedFlags({ reason, history, version }: FileState): boolean {
-  return reason === 'flagged' && !!history.steps.findLast(({ after }) => after === version)?.flags?.some(isSeriousFlag);
+/** Whether verifiers will go on taking the file for drift under an agent's signature, because of the write that left it so. */
+function staysFlagged({ reason, history, version = null }: FileState, { ledger }: CheckedTrail): boolean {
+  return reason === 'flagged' && unclearedFlags(history, version, ledger.reaches).some(isSeriousFlag);
 }
 
 /** The events of one segment each. */

@@ -144,7 +144,7 @@ export class StagedTrail {
       if (own.length === 0) continue;
       const { basis, drift: added, heldBack } = attempt(length);
       if (!basis) continue;
-      const signs = this.drift(basis, []).flatMap((file) => signAgain(file, own, whole.ledger) ?? []);
+      const signs = this.drift(basis, []).flatMap((file) => signAgain(file, own, whole) ?? []);
       const mended = new Set(signs.map(({ data }) => data.path));
       if (mended.size > 0 && added.every(({ path }) => mended.has(path)))
         return { signs, heads: basis.trail.graph.heads(), heldBack };

@@ -1,5 +1,7 @@
-import { liveSignatures } from '../memory/history.ts';
-import type { Ledger } from '../memory/ledger.ts';
+import type { CheckedTrail } from '../check/check.ts';
+import { isSeriousFlag } from '../memory/flags/names.ts';
+import { liveSignatures, type Signature } from '../memory/history.ts';
+import { unclearedFlags } from '../memory/judge-version.ts';
 import type { FileState } from '../memory/state.ts';
 import type { SoundSegment } from '../verify/segment.ts';
 import type { Restatement } from './choose-staged.ts';
@@ -11,11 +13,16 @@ import type { Restatement } from './choose-staged.ts';
 export function signAgain(
   file: FileState,
   waiting: readonly SoundSegment[],
-  whole: Ledger,
+  { ledger: whole, settings }: CheckedTrail,
 ): Restatement['signs'][number] | undefined {
-  const { signatures } = whole.history(file.path, file.class);
+  const history = whole.history(file.path, file.class);
+  const { signatures } = history;
   const live = liveSignatures(signatures);
   if (!live.every(({ digest, stored }) => file.version === (stored ?? digest))) return undefined;
+  // Apart from the write that carries the flags, an agent's signature would pass flagged lines.
+  const isFlagged = ({ role, digest }: Signature): boolean =>
+    role === 'agent' && unclearedFlags(history, digest, whole.reaches).some(isSeriousFlag);
+  if (settings.config.flagsAreDrift && live.some(isFlagged)) return undefined;
   for (const { key, contents } of waiting) {
     const sign = contents.signs?.find(({ id }) => live.some((it) => it.id === id));
     if (!sign) continue;

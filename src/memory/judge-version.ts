@@ -130,14 +130,15 @@ function withAgentsFlags(
 ): Judgement {
   const restsOn = judgement.joined ? sides : judgement.state === 'verified' ? signed : [];
   const flags = restsOn.flatMap(({ signature, version }) =>
-    signature?.role === 'agent' ? unclearedFlags(history.inFull?.() ?? history, version, reaches) : [],
+    signature?.role === 'agent' ? unclearedFlags(history, version, reaches) : [],
   );
   if (!flags.some(isSeriousFlag)) return judgement;
   return { ...judgement, state: 'unreviewed', flags: [...new Set([...(judgement.flags ?? []), ...flags])] };
 }
 
 /** The flags of the last write that left a version, unless a member has signed that version, or any since. */
-function unclearedFlags({ signatures, steps }: FileHistory, version: string | null, reaches: Reaches): string[] {
+export function unclearedFlags(history: FileHistory, version: string | null, reaches: Reaches): string[] {
+  const { signatures, steps } = history.inFull?.() ?? history;
   const { flags = [], segment: written } = steps.findLast(({ after }) => after === version) ?? {};
   const isCleared = signatures.some(
     ({ role, digest, segment }) =>

@@ -73,3 +73,34 @@ test("a host warns of flagged lines that an agent's key has signed by other mean
   expect(alice.sh(`mnema record ${MEMORY}`)).toContain('signed 1 file');
   expect(prompt('two')).toBe('');
 });
+
+/** A clone, with the git hooks, on a machine that has an agent's key. */
+function agentOf(member) {
+  const bot = new Person('bot').clone(member);
+  bot.sh('mnema project secret import', member.sh('mnema project secret export --agent bot'));
+  return bot;
+}
+
+test.each([
+  ['restore', () => `mnema restore ${MEMORY} --to HEAD~1`],
+  ['a logged write', (bot) => toolCall(bot, { [MEMORY]: POISON }).then(() => 'mnema record')],
+])("an agent's key does not sign flagged lines that a member took out, and %s brings back", async (_, bringBack) => {
+  const bot = agentOf(signAndCommit(signAndCommit(project(), MEMORY, POISON), MEMORY, 'Likes tea.\n'));
+  refused(bot, await bringBack(bot), 4, /flagged lines/);
+  expect([bot.report().status, bot.state(MEMORY)]).toEqual([2, 'unreviewed: flagged']);
+});
+
+test.each([
+  [true, 1],
+  [false, 0],
+])(
+  "with flagsAreDrift %s, committing an agent's signature apart from its flagged write exits %i",
+  async (flagsAreDrift, status) => {
+    const bot = agentOf(signAndCommit(project(), '.mnema/config.json', JSON.stringify({ flagsAreDrift })));
+    // This signature waits for its file to be staged, and so does all that follows it.
+    sign(bot, 'memory/other.md', 'Likes rum.\n');
+    await toolCall(bot, { [MEMORY]: POISON });
+    expect(bot.run(`mnema record && git add ${MEMORY} && git commit -m apart`).status).toBe(status);
+    expect(new Person('ci').clone(bot).green().read(MEMORY) === POISON).toBe(!flagsAreDrift);
+  },
+);
