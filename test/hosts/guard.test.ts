@@ -368,3 +368,17 @@ test('forgetting what was allowed takes back the permits to write too', () => {
   shell.sh('mnema allow --write CLAUDE.md && mnema allow --forget');
   expect(before(shell, 'Edit', { file_path: 'CLAUDE.md' }).stdout).toContain('"ask"');
 });
+
+test.each(['opencode.json', '.opencode/opencode.jsonc'])(
+  'the line that OpenCode adds to %s only warns, and any other change blocks',
+  (path) => {
+    const line = '\n  "$schema": "https://opencode.ai/config.json",';
+    const shell = project().write(path, '{\n  "agent": {}\n}\n');
+    shell.sh('mnema record');
+    const runWith = (added) => shell.write(path, `{${added}\n  "agent": {}\n}\n`).run('mnema run -- true');
+    const others = [line.replace('opencode.ai', 'example.org'), `${line} "mcp": {},`, `"mcp": {${line}},`, line + line];
+    expect(others.map((added) => runWith(added).status)).toEqual([2, 2, 2, 2]);
+    expect(runWith(line)).toMatchObject({ status: 0, stderr: expect.stringContaining(`mnema record ${path}`) });
+    expect(shell.state(path)).toBe('suspect: modified');
+  },
+);

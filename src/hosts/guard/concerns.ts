@@ -74,6 +74,12 @@ export async function guardTrail(
     if (checked.basis && !isUnsound(checked)) guarded.warnsOnly = checked.basis.settings.config.guard === 'warn';
     const isLoaded = await loadedTest(trail, checked.files, loader, workspace.env);
     const concerns = concernsOf(trail, checked, { isLoaded, branch, flags: await seriousFlags(workspace, checked) });
+    for (const concern of concerns) {
+      const { file } = concern;
+      if (!checked.basis || file?.reason !== 'modified' || !/(^|\/)opencode\.jsonc?$/.test(file.path)) continue;
+      const { hasOnlyGainedSchema } = await import('./added-schema.ts');
+      if (hasOnlyGainedSchema(workspace, checked.basis, file)) concern.level = 'notice';
+    }
     const { host = 'gemini', folder } = loader;
     if (host === 'gemini' && folder && trail.kind === 'project')
       concerns.push(...(await import('./system-prompt.ts')).strayPrompts(trail, folder, checked.files));
