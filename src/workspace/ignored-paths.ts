@@ -42,14 +42,6 @@ export function ignoredPaths({ repository, root, env }: Workspace, paths: readon
 function readRules(file: string): Ignore | undefined {
   if (!statOf(file, fs.lstatSync)?.isFile()) return undefined;
   const ignore = requireDependency<typeof import('ignore').default>('ignore');
-  const rules = ignore({ ignorecase: ['darwin', 'win32'].includes(process.platform), allowRelativePaths: true });
-  for (const line of (readText(file) ?? '').split(/\r?\n/)) {
-    try {
-      rules.add(line);
-    } catch (error) {
-      // A malformed pattern matches nothing, and the others still count.
-      if (!(error instanceof SyntaxError)) throw error;
-    }
-  }
-  return rules;
+  const ignorecase = ['darwin', 'win32'].includes(process.platform);
+  return ignore({ ignorecase, allowRelativePaths: true }).add(readText(file) ?? '');
 }

@@ -129,6 +129,8 @@ test('with no git, the .gitignore files in, below and above the folder mean what
   top.write('.gitignore', '\uFEFF/agent/memory/top.md\r\n*.log.md\r\n.mnema/\r\nmemory/rooted.md\r\nodd\\\\(\r\n');
   shell.write('.gitignore', '# a.md\n!kept.log.md\nprivate/\nmemory/**/deep.md\n\\#hash.md\nfolder.md/\n');
   shell.write('memory/private/.gitignore', '!*\n').write('memory/sub/.gitignore', '/only.md\n[x-z].md\n');
+  // A matcher that backtracks would never finish with this pattern and this name.
+  shell.write('memory/slow/.gitignore', `${'*a'.repeat(12)}*b\n`).write(`memory/slow/${'a'.repeat(60)}.md`, 'Slow.\n');
   const names = 'top a a.log kept.log rooted private/in sub/deep sub/only sub/far/only sub/y y #hash folder'.split(' ');
   const paths = names.map((name) => `memory/${name}.md`);
   for (const path of paths) shell.write(path, `${path}\n`);
