@@ -31,6 +31,8 @@ const LABELLED = new RegExp(
     `|bearer (?<!\\wbearer )(?=[^\\s"']{16}))[^\\s"']{6}[^\\s"']*|(://[^\\s/:@]{0,100}:)[^\\s/@]{1,200}(?=@)`,
   'gi',
 );
+/** Every lead has one of these. Most ids have none, and a hook that sees only those need not compile `LABELLED`. */
+const IN_EVERY_LEAD = /[:= ]/;
 /** What was taken for a secret can end in the lead of the next, as in `secret: password: …`. So its end is searched again. */
 const LONGEST_LEAD = ':bearer'.length;
 const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i');
@@ -38,7 +40,7 @@ const SECRET_NAME = new RegExp(`(?:${LABEL}|^token|authorization|cookie)$`, 'i')
 /** Where the secrets in a text are, by their start. They can overlap. */
 export function secretsIn(text: string): TextRange[] {
   const ranges: TextRange[] = [];
-  for (const pattern of [KEY_FORMAT, LABELLED]) {
+  for (const pattern of IN_EVERY_LEAD.test(text) ? [KEY_FORMAT, LABELLED] : [KEY_FORMAT]) {
     for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
       const [start, end] = [match.index + (match[1] ?? match[2] ?? '').length, pattern.lastIndex];
       ranges.push([start, end]);

@@ -28,9 +28,8 @@ const realFolders = new Map<string, string | undefined>();
 export function withSafePath(env: NodeJS.ProcessEnv, judged: readonly string[]): NodeJS.ProcessEnv {
   const checkouts = [...new Set(judged)].flatMap((folder) => checkoutOf(resolve(folder)) ?? []);
   const isInCheckout = (path: string): boolean => checkouts.some((top) => pathInside(top, path) !== undefined);
-  const kept = pathFolders(env).filter(
-    (folder) => isAbsolute(folder) && !isInCheckout(folder) && !isInCheckout(realFolder(folder) ?? folder),
-  );
+  const spellings = (folder: string): string[] => [...new Set([folder, realFolder(folder) ?? folder])];
+  const kept = pathFolders(env).filter((folder) => isAbsolute(folder) && !spellings(folder).some(isInCheckout));
   return {
     ...Object.fromEntries(Object.entries(env).filter(([name]) => !isPathVariable(name))),
     PATH: (kept.length > 0 ? kept : SYSTEM_FOLDERS).join(delimiter),

@@ -11,6 +11,8 @@ const PARAMETER = new RegExp(
 );
 
 export function querySecretsIn(text: string): TextRange[] {
+  // Most texts have no parameter, and a hook that sees only those need not compile the expression.
+  if (!text.includes('=') && !text.includes('%')) return [];
   const ranges: TextRange[] = [];
   for (let match = PARAMETER.exec(text); match; match = PARAMETER.exec(text))
     ranges.push([match.index + (match[1] ?? '').length, PARAMETER.lastIndex]);

@@ -40,7 +40,9 @@ export class Redactor {
 
   /** By their start. They can overlap. */
   private secretsIn(text: string): TextRange[] {
-    return [...secretsIn(text), ...querySecretsIn(text), ...this.ownSecretsIn(text)].sort((a, b) => a[0] - b[0]);
+    return secretsIn(text)
+      .concat(querySecretsIn(text), this.ownSecretsIn(text))
+      .sort((a, b) => a[0] - b[0]);
   }
 }
 

@@ -12,12 +12,13 @@ const plain = fc
   .tuple(fc.constantFrom('', '**/'), fc.constantFrom('*.md', 'a', 'a*', 'a.md', '.a', 'a/a.md', '.a/a-*'))
   .map((parts) => parts.join(''));
 
-test('a plain pattern matches the paths that the glob library does', () => {
+test('plain patterns match the paths that the glob library does', () => {
   fc.assert(
-    fc.property(plain, path, (glob, file) => {
-      const expected = picomatch.isMatch(file, [glob, `${glob}/**`], { dot: true, nocase: true });
-      expect(matcherOf([parseGlob(glob, refuse)])(file)).toBe(expected);
-      expect(costOf(glob)).toBe(1);
+    fc.property(fc.array(plain, { minLength: 1, maxLength: 3 }), path, (globs, file) => {
+      const whole = globs.flatMap((glob) => [glob, `${glob}/**`]);
+      const expected = picomatch.isMatch(file, whole, { dot: true, nocase: true });
+      expect(matcherOf(globs.map((glob) => parseGlob(glob, refuse)))(file)).toBe(expected);
+      expect(globs.map(costOf)).toEqual(globs.map(() => 1));
     }),
     { seed: 7, numRuns: 2000 },
   );

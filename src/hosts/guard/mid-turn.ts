@@ -1,7 +1,7 @@
 /** Which tool calls make a host load instructions in the middle of a turn. Every read passes here, so it opens no trail. */
 
 import fs from 'node:fs';
-import { join, sep } from 'node:path';
+import { sep } from 'node:path';
 import { pathInside, realPath } from '../../disk/disk-tree.ts';
 import { foldersUpFrom } from '../../disk/folders-up.ts';
 import type { HookContext, HookEvent, ToolCall } from '../host.ts';
@@ -39,7 +39,7 @@ export function mayLoadInstructions(call: ToolCall, { folders }: HookContext): b
   return touchedBy(call)
     .flatMap((path) => foldersUpFrom(realPath(path)))
     .filter((folder) => pathInside(folder, start) === undefined)
-    .some((folder) => IN_A_SUBFOLDER.some((name) => fs.existsSync(join(folder, name))));
+    .some((folder) => IN_A_SUBFOLDER.some((name) => fs.existsSync(`${folder}/${name}`)));
 }
 
 /** A read of an ordinary file, which is neither checked nor logged. */
