@@ -52,6 +52,7 @@ export async function checkFolder(workspace: Workspace, options: CheckOptions = 
 }
 
 function checkOnce(workspace: Workspace, options: CheckOptions): Checked {
+  if (options.fromScratch) workspace.askGitAfresh();
   const { repository } = workspace;
   const head = repository?.state().head;
   const ancestors = repository && head ? trailFilesAt(repository, [head]) : new Map<string, GitFiles>();

@@ -48,8 +48,9 @@ function confirmPin(workspace: Workspace, pin: TrustPin): void {
     !held || (held.project === pin.project && pin.named && !held.named);
   if ((workspace.place.pin ?? pin).project !== pin.project) return;
   if (improves(workspace.place.pin)) workspace.pinFolder(pin);
-  const remote = workspace.repository?.remoteKey();
-  if (remote !== undefined && improves(remotePin(workspace.home, remote))) saveRemotePin(workspace.home, remote, pin);
+  const { repository } = workspace;
+  const remote = repository?.untilHeadMoves('remote', () => repository.remoteKey() ?? '');
+  if (remote && improves(remotePin(workspace.home, remote))) saveRemotePin(workspace.home, remote, pin);
 }
 
 /** Pins the folder and its remote to a project that a person has named, in place of any other. */

@@ -12,7 +12,8 @@ import { ifPresent } from '../disk/atomic-file.ts';
 import { DiskTree } from '../disk/disk-tree.ts';
 import { isSearchedByTools, litterOn } from '../memory/loaded/litter.ts';
 import { attributesIn, checkAttributes } from './attributes.ts';
-import { Checkout, isHeldBySubmodule, isLinkedWorktree, isSummarised } from './checkout.ts';
+import { Checkout, isHeldBySubmodule, isSummarised } from './checkout.ts';
+import { isLinkedWorktree } from './dot-git/folders.ts';
 import { GitTree, LONGEST_TARGET, submoduleAt } from './git-tree.ts';
 import type { Repository } from './repository.ts';
 
@@ -143,6 +144,6 @@ export class CheckoutTree extends DiskTree {
   /** A linked worktree is verified as a folder of its own, unless it stands where tools search for rules and skills. */
   private isWorktree(checkout: Checkout, folder: string, entries: readonly Entry[]): boolean {
     if (folder === '' || !entries.some(({ name, type }) => name === '.git' && type === 'file')) return false;
-    return !isSearchedByTools(`${folder}/`) && isLinkedWorktree(checkout.repository, this.locate(folder));
+    return !isSearchedByTools(`${folder}/`) && isLinkedWorktree(checkout.repository.top, this.locate(folder));
   }
 }

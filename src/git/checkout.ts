@@ -1,6 +1,6 @@
 /** How git has checked a working folder out, and what its index says that the disk does not show. */
 import fs from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
@@ -10,6 +10,7 @@ import { stampOf, statOf } from '../disk/change-stamp.ts';
 import { litterOn } from '../memory/loaded/litter.ts';
 import { hasRewrittenName } from '../memory/loaded/rewritten.ts';
 import { withFolders } from '../memory/selection.ts';
+import { commonFolderOf, gitFolderOf } from './dot-git/folders.ts';
 import { EXECUTABLE, type GitFiles, LINK, SUBMODULE } from './file-list.ts';
 import type { Repository } from './repository.ts';
 
@@ -25,7 +26,7 @@ interface IndexSummary {
   skipped: [path: string, mode: string, oid: string][];
 }
 
-const EDITION = 1;
+const EDITION = 2;
 
 /** Whether `IndexSummary.held` has the path if git does. */
 export function isSummarised(path: string): boolean {
@@ -35,30 +36,6 @@ export function isSummarised(path: string): boolean {
 /** Git holds a submodule in `vendor/`, so that name hides nothing in it. Its own generated folders are still litter. */
 export function isHeldBySubmodule(submodule: string, path: string): boolean {
   return `${path}/`.startsWith(`${submodule}/`) && litterOn(path.slice(submodule.length + 1)) === undefined;
-}
-
-/** The git folder that a `.git` entry is or names. */
-export function gitFolderOf(folder: string): string | undefined {
-  const entry = join(folder, '.git');
-  const stats = statOf(entry);
-  if (!stats?.isFile()) return stats?.isDirectory() ? entry : undefined;
-  const named = stats.size < 4096 ? /^gitdir: (.+)/.exec(readText(entry) ?? '')?.[1] : undefined;
-  return named && resolve(folder, named.trim());
-}
-
-/** The git folder that all worktrees of a clone share. */
-function commonFolderOf(gitDir: string): string {
-  return resolve(gitDir, readText(join(gitDir, 'commondir'))?.trim() ?? '');
-}
-
-/** Whether a folder is a linked worktree of the repository. Its git folder must name it in turn. */
-export function isLinkedWorktree({ top }: Repository, folder: string): boolean {
-  const gitDir = gitFolderOf(folder);
-  if (gitDir === undefined) return false;
-  return (
-    isSame(dirname(gitDir), join(commonFolderOf(gitFolderOf(top) ?? top), 'worktrees')) &&
-    isSame(resolve(gitDir, readText(join(gitDir, 'gitdir'))?.trim() ?? ''), join(folder, '.git'))
-  );
 }
 
 /** The folder of the user's own git settings. */
@@ -186,9 +163,4 @@ function summarise(repository: Repository, key: string): IndexSummary {
     if (isSummarised(path)) summary.held.push(path);
   }
   return summary;
-}
-
-function isSame(one: string, other: string): boolean {
-  const [first, second] = [statOf(one), statOf(other)];
-  return !!first && first.ino === second?.ino && first.dev === second.dev;
 }

@@ -7,6 +7,8 @@ export const LINK = '120000';
 export const SUBMODULE = '160000';
 export const EXECUTABLE = '100755';
 
+const MOST_REMEMBERED_PATHS = 8;
+
 export interface GitFile {
   mode: string;
   oid: string;
@@ -19,7 +21,7 @@ export interface GitFiles extends Map<string, GitFile> {
 }
 
 /** Git's list of the files at or under these paths from the top of the repository. */
-type Lister = (paths: readonly string[]) => Buffer;
+type Lister = (paths: readonly string[]) => string;
 
 /**
  * The files of a commit or of an index, kept as git printed them: a record is a mode, two more fields
@@ -30,15 +32,15 @@ export class FileList {
   private readonly list?: Lister;
   private readonly text: string;
 
-  constructor(repository: Repository, output: Buffer, list?: Lister) {
+  constructor(repository: Repository, text: string, list?: Lister) {
     this.repository = repository;
     this.list = list;
-    this.text = output.toString();
+    this.text = text;
   }
 
   where(wanted: (path: string, isRegular: boolean) => boolean): GitFiles {
     const fromTop = (paths: readonly string[]): Map<string, GitFile> =>
-      parseRecords(this.list?.(paths).toString() ?? '', '', (path) => paths.includes(path));
+      parseRecords(this.list?.(paths) ?? '', '', (path) => paths.includes(path));
     return Object.assign(this.parse(0, this.text.length, wanted), { fromTop });
   }
 
@@ -79,8 +81,11 @@ function parseRecords(
 /** The files of a commit, or only those at or under some paths. */
 export function commitList(repository: Repository, commit: string, under: readonly string[] = ['']): FileList {
   const paths = under.map((path) => repository.prefix + path).filter(Boolean);
-  const list: Lister = (some) => repository.run(['ls-tree', '-r', '-z', commit, '--', ...some]);
-  return new FileList(repository, list(paths), list);
+  const list: Lister = (some) => repository.run(['ls-tree', '-r', '-z', commit, '--', ...some]).toString();
+  const isPartOfHead =
+    !under.includes('') && under.length <= MOST_REMEMBERED_PATHS && commit === repository.state().head;
+  const text = isPartOfHead ? repository.untilHeadMoves([commit, ...paths].join('\0'), () => list(paths)) : list(paths);
+  return new FileList(repository, text, list);
 }
 
 /** What a commit would hold that is made from the index that a hook was given, or else from the real one. */
@@ -89,7 +94,7 @@ export class IndexList extends FileList {
 
   constructor(repository: Repository, indexFile?: string) {
     const env = indexEnvironment(indexFile);
-    const list: Lister = (paths) => repository.run(['ls-files', '--stage', '-z', '--', ...paths], { env });
+    const list: Lister = (paths) => repository.run(['ls-files', '--stage', '-z', '--', ...paths], { env }).toString();
     super(repository, list([`./${repository.prefix}`]), list);
     this.env = env;
   }

@@ -14,7 +14,8 @@ import {
   type Unreadable,
 } from '../base/tree.ts';
 import { attributesIn } from './attributes.ts';
-import { gitFolderOf, isHeldBySubmodule } from './checkout.ts';
+import { isHeldBySubmodule } from './checkout.ts';
+import { gitFolderOf } from './dot-git/folders.ts';
 import { commitList, EXECUTABLE, type GitFile, type GitFiles, LINK, SUBMODULE } from './file-list.ts';
 import { readBlobs } from './objects.ts';
 import type { Repository } from './repository.ts';

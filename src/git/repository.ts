@@ -1,9 +1,13 @@
 /** The user's repository, through the `git` program: only git itself reads every kind of repository. */
 import fs from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
+import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
+import { parseOwnJson } from '../base/json.ts';
 import { isSafePath } from '../base/tree.ts';
+import { KeyedCache } from '../home/cache/keyed-cache.ts';
+import { headStamp } from './dot-git/head-stamp.ts';
 import { type GitOptions, gitEnvironment, gitFailure, gitIn, type RunGit, records } from './run.ts';
 
 const MOST_PATHSPECS = 50;
@@ -46,12 +50,15 @@ export class Repository {
   /** The trail's folder within the repository: '' or, for instance, 'agent/'. */
   readonly prefix: string;
   private readonly env: NodeJS.ProcessEnv;
+  private readonly home?: string;
 
-  constructor(top: string, folder: string, env: NodeJS.ProcessEnv) {
+  /** With a `home`, some of git's answers are remembered there from one run to the next. */
+  constructor(top: string, folder: string, env: NodeJS.ProcessEnv, home?: string) {
     const inner = relative(top, folder).split(sep).join('/');
     this.top = top;
     this.prefix = inner === '' ? '' : `${inner}/`;
     this.env = gitEnvironment(env);
+    this.home = home;
   }
 
   /** The repository whose git folder is `.git` in this folder. Git does not search the folders above for another. */
@@ -72,10 +79,30 @@ export class Repository {
     return result.status === 0 ? result.stdout : undefined;
   }
 
+  /** For an answer that follows from HEAD and the clone's config alone. Starting git takes longer than most of a check. */
+  untilHeadMoves(question: string, ask: () => string): string {
+    const remembered = this.remembered();
+    if (!remembered) return ask();
+    const key = `${remembered.stamp} ${JSON.stringify(question)}`;
+    const known = parseOwnJson(remembered.answers.get(key) ?? '');
+    if (typeof known === 'string') return known;
+    const answer = ask();
+    remembered.answers.set(key, JSON.stringify(answer));
+    remembered.answers.save();
+    return answer;
+  }
+
+  private readonly remembered: () => { stamp: string; answers: KeyedCache } | undefined = once(() => {
+    const stamp = this.home && headStamp(this.top, this.env);
+    const name = sha256(`${this.top}/${this.prefix}`).slice(0, 32);
+    return stamp ? { stamp, answers: new KeyedCache(`${this.home}/cache/heads/${name}`) } : undefined;
+  });
+
   readonly state: () => RepositoryState = once(() => {
     const about = ['--path-format=absolute', '--git-dir', '--git-common-dir', '--is-shallow-repository'];
-    const output = this.run(['rev-parse', ...about, '--revs-only', 'HEAD', 'HEAD^@', '--symbolic-full-name', 'HEAD']);
-    const [gitDir = '', commonDir = '', shallow, ...rest] = records(output, '\n');
+    const args = ['rev-parse', ...about, '--revs-only', 'HEAD', 'HEAD^@', '--symbolic-full-name', 'HEAD'];
+    const output = this.untilHeadMoves('state', () => this.run(args).toString());
+    const [gitDir = '', commonDir = '', shallow, ...rest] = output.split('\n');
     const [head, ...parents] = rest.filter((line) => /^[0-9a-f]{40,64}$/.test(line));
     const branch = head
       ? rest.find((line) => line.startsWith('refs/'))
@@ -120,10 +147,10 @@ export class Repository {
     return address?.startsWith('.') ? join(this.top, address) : address;
   }
 
-  /** The main remote's address and the trail's folder in it. */
+  /** Names the main remote's address and the trail's folder in it. It is a digest, since an address can hold a password. */
   remoteKey(): string | undefined {
     const address = this.addressOf(this.mainRemote());
-    return address === undefined ? undefined : `${address}\n${this.prefix}`;
+    return address === undefined ? undefined : sha256(`${address}\n${this.prefix}`).slice(0, 32);
   }
 
   /** The remote-tracking ref that a local branch is pushed to, as git can resolve it. */

@@ -65,9 +65,9 @@ export function savePlace(home: string, place: Place): void {
   writeFile(placeFile(home, place.path), JSON.stringify(place));
 }
 
-/** A remote is filed by a digest, since its address can hold a password. */
+/** `remote` is from `Repository.remoteKey`. */
 function remoteFile(home: string, remote: string): string {
-  return join(home, 'remotes', `${sha256(remote).slice(0, 32)}.json`);
+  return join(home, 'remotes', `${remote}.json`);
 }
 
 export function remotePin(home: string, remote: string): TrustPin | undefined {

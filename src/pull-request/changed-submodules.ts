@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { addTo } from '../base/collections.ts';
-import { gitFolderOf } from '../git/checkout.ts';
+import { gitFolderOf } from '../git/dot-git/folders.ts';
 import { commitFiles, GitTree, submoduleAt } from '../git/git-tree.ts';
 import type { Repository } from '../git/repository.ts';
 import { records } from '../git/run.ts';

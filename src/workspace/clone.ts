@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../base/errors.ts';
 import { ifWritable } from '../disk/atomic-file.ts';
-import { isLinkedWorktree } from '../git/checkout.ts';
+import { isLinkedWorktree } from '../git/dot-git/folders.ts';
 import type { Repository } from '../git/repository.ts';
 import { findPlace, knownPlace, savePlace } from '../home/known-folders.ts';
 import type { Workspace } from './workspace.ts';
@@ -15,7 +15,7 @@ export function requireRepository({ repository, root }: Workspace): Repository {
 }
 
 export function hasWorktreeAt({ repository, root }: Workspace, path: string): boolean {
-  return !!repository && isLinkedWorktree(repository, join(root, path));
+  return !!repository && isLinkedWorktree(repository.top, join(root, path));
 }
 
 /** The same for all linked worktrees of a clone, and different for each trail in it. */

@@ -64,17 +64,23 @@ export class Workspace {
     const sealInto = options.sealInto ?? this.env.MNEMA_SEAL_INTO?.trim();
     this.sealInto = sealInto && resolve(root, sealInto) !== root ? resolve(root, sealInto) : undefined;
     this.tree = new CheckoutTree(root, () => this.repository, this.home, this.env);
-    this.repository = repositoryTop === undefined ? undefined : new Repository(repositoryTop, root, this.env);
+    this.repository =
+      repositoryTop === undefined ? undefined : new Repository(repositoryTop, root, this.env, this.home);
   }
 
   /** `withFolderLock` calls this, so that no reading of the trail rests on what an earlier one was told. */
   beginRead(): void {
     if (this.hasRead) {
-      this.repository &&= new Repository(this.repository.top, this.root, this.env);
+      this.repository &&= new Repository(this.repository.top, this.root, this.env, this.home);
       this.foundPlace = undefined;
       this.writeStore = undefined;
     }
     this.hasRead = true;
+  }
+
+  /** For a reading that uses no cache: what earlier runs were told by git does not count for it. */
+  askGitAfresh(): void {
+    this.repository &&= new Repository(this.repository.top, this.root, this.env);
   }
 
   /** The ids that a person gave for this run. */

@@ -1,4 +1,4 @@
-/** A verdict can rest on this cache: each key names all that its value follows from, such as a digest or a git id. */
+/** A verdict can rest on this cache: each key names all that its value follows from, such as a digest, a git id or the status of git's files. */
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText, writeFile } from '../../disk/atomic-file.ts';
