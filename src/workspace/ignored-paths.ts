@@ -41,7 +41,7 @@ export function ignoredPaths({ repository, root, env }: Workspace, paths: readon
 /** As git does, it follows no link, and ignores case where disks usually do. */
 function readRules(file: string): Ignore | undefined {
   if (!statOf(file, fs.lstatSync)?.isFile()) return undefined;
-  const ignore = requireDependency<typeof import('ignore').default>('ignore');
+  const ignore = requireDependency<typeof import('ignore')>('ignore');
   const ignorecase = ['darwin', 'win32'].includes(process.platform);
   return ignore({ ignorecase, allowRelativePaths: true }).add(readText(file) ?? '');
 }
