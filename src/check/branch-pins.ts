@@ -1,5 +1,5 @@
 /** Where a clone's branch pins are kept, and when they are dropped. */
-import { join } from 'node:path';
+import { pathIn } from '../disk/path-in.ts';
 import { isDefaultBranch, localBranches } from '../git/history.ts';
 import { BranchPins } from '../home/pins.ts';
 import type { ProjectStore } from '../home/project-store.ts';
@@ -8,7 +8,7 @@ import { cloneId } from '../workspace/clone.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
 export function branchPins(workspace: Workspace, store: ProjectStore): BranchPins {
-  return new BranchPins(join(store.folder, 'clones', cloneId(workspace)));
+  return new BranchPins(pathIn(store.folder, 'clones', cloneId(workspace)));
 }
 
 /** Pinning a new branch is the occasion to forget those that are gone. */

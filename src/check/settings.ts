@@ -1,9 +1,10 @@
 /** The copy of the signed policy and config that a reading of the trail leaves in the home. */
-import { join } from 'node:path';
+
 import * as v from 'valibot';
 import { exactText } from '../base/bytes.ts';
 import { parseAs } from '../base/json.ts';
 import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import type { Finding } from '../findings/finding.ts';
 import { leavesFilesInDoubt } from '../findings/table.ts';
 import type { ProjectStore } from '../home/project-store.ts';
@@ -19,7 +20,7 @@ export const Texts = v.object({
 });
 
 export function snapshotPath(store: ProjectStore): string {
-  return join(store.stateFolder, 'settings.json');
+  return pathIn(store.stateFolder, 'settings.json');
 }
 
 export function rememberSettings(

@@ -3,13 +3,14 @@
  * where its settings keep them off the disk. The bytes of a file that is on disk are always the disk's.
  */
 import fs from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { plainText } from '../base/bytes.ts';
 import { followLink } from '../base/listed-tree.ts';
 import type { Entry, EntryType, FileContent, Link, TreeInGit, Unreadable } from '../base/tree.ts';
 import { childPath, isUnreadable, parentPath } from '../base/tree.ts';
 import { ifPresent } from '../disk/atomic-file.ts';
 import { DiskTree } from '../disk/disk-tree.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { isSearchedByTools, litterOn } from '../memory/loaded/litter.ts';
 import { attributesIn, checkAttributes } from './attributes.ts';
 import { Checkout, isHeldBySubmodule, isSummarised } from './checkout.ts';
@@ -27,7 +28,7 @@ export class CheckoutTree extends DiskTree {
   constructor(root: string, repository: () => Repository | undefined, home: string, env: NodeJS.ProcessEnv) {
     super(root);
     this.repositoryNow = repository;
-    this.cacheFolder = join(home, 'cache', 'indexes');
+    this.cacheFolder = pathIn(home, 'cache', 'indexes');
     this.env = env;
   }
 

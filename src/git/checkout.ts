@@ -7,6 +7,7 @@ import { once } from '../base/collections.ts';
 import { parseOwnJson } from '../base/json.ts';
 import { ifWritable, readText, writeFile } from '../disk/atomic-file.ts';
 import { stampOf, statOf } from '../disk/change-stamp.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { litterOn } from '../memory/loaded/litter.ts';
 import { hasRewrittenName } from '../memory/loaded/rewritten.ts';
 import { withFolders } from '../memory/selection.ts';
@@ -46,10 +47,10 @@ function userFolder({ HOME = '', XDG_CONFIG_HOME }: NodeJS.ProcessEnv): string {
 /** The clone's and the user's config, unparsed, without the files that they include. */
 function configText(gitDir: string, env: NodeJS.ProcessEnv): string {
   const files = [
-    join(commonFolderOf(gitDir), 'config'),
-    join(gitDir, 'config.worktree'),
+    pathIn(commonFolderOf(gitDir), 'config'),
+    pathIn(gitDir, 'config.worktree'),
     env.GIT_CONFIG_GLOBAL ?? join(env.HOME ?? '', '.gitconfig'),
-    join(userFolder(env), 'config'),
+    pathIn(userFolder(env), 'config'),
   ];
   const fromEnvironment = Object.keys(env).flatMap((name) => (name.startsWith('GIT_CONFIG_') ? (env[name] ?? '') : []));
   return [...files.map((file) => statOf(file)?.isFile() && ifWritable(() => readText(file))), ...fromEnvironment].join(
@@ -69,8 +70,8 @@ export function ignoreSources({ top }: Repository, givenEnv: NodeJS.ProcessEnv):
     inHome ? join(env.HOME ?? '', path) : resolve(top, path),
   );
   if (named.length !== (config.match(/excludesfile|\[include/gi)?.length ?? 0)) return undefined;
-  const exclude = join(commonFolderOf(gitDir), 'info', 'exclude');
-  return [join(gitDir, 'index'), exclude, join(userFolder(env), 'ignore'), ...named];
+  const exclude = pathIn(commonFolderOf(gitDir), 'info', 'exclude');
+  return [pathIn(gitDir, 'index'), exclude, pathIn(userFolder(env), 'ignore'), ...named];
 }
 
 /** Each answer is found when it is first asked for. An ordinary checkout is told from an unusual one without running git. */
@@ -88,7 +89,7 @@ export class Checkout {
   /** The files that a sparse checkout leaves out. */
   readonly leftOut: () => GitFiles = once(() => {
     const isSparse =
-      fs.existsSync(join(this.gitDir(), 'info', 'sparse-checkout')) && this.flag('core.sparsecheckout') === true;
+      fs.existsSync(pathIn(this.gitDir(), 'info', 'sparse-checkout')) && this.flag('core.sparsecheckout') === true;
     return new Map(isSparse ? this.summary().skipped.map(([path, mode, oid]) => [path, { mode, oid }]) : []);
   });
 
@@ -140,7 +141,7 @@ export class Checkout {
 
   private readonly summary: () => IndexSummary = once(() => {
     const { top, prefix } = this.repository;
-    const file = join(this.cacheFolder, sha256(`${top}/${prefix}`).slice(0, 32));
+    const file = pathIn(this.cacheFolder, sha256(`${top}/${prefix}`).slice(0, 32));
     const stamp = stampOf(this.gitDir(), 'index');
     const key = `${EDITION} ${stamp}`;
     const cached = stamp && parseOwnJson(readText(file) ?? '');

@@ -6,6 +6,7 @@ import { once } from '../base/collections.ts';
 import { MnemaError } from '../base/errors.ts';
 import { parseOwnJson } from '../base/json.ts';
 import { isSafePath } from '../base/tree.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import { headStamp } from './dot-git/head-stamp.ts';
 import { type GitOptions, gitEnvironment, gitFailure, gitIn, type RunGit, records } from './run.ts';
@@ -36,8 +37,8 @@ export function workTreeTop(folder: string): string | undefined {
 }
 
 export function isWorkTreeTop(folder: string): boolean {
-  const stats = fs.statSync(join(folder, '.git'), { throwIfNoEntry: false });
-  return !!stats && (stats.isFile() || fs.existsSync(join(folder, '.git', 'HEAD')));
+  const stats = fs.statSync(pathIn(folder, '.git'), { throwIfNoEntry: false });
+  return !!stats && (stats.isFile() || fs.existsSync(pathIn(folder, '.git', 'HEAD')));
 }
 
 export function isBareRepository(folder: string): boolean {

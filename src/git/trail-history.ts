@@ -1,12 +1,12 @@
 /** The trail files in the ancestry of some commits, for the history witness. */
 
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { exactText } from '../base/bytes.ts';
 import { once } from '../base/collections.ts';
 import { parseAs } from '../base/json.ts';
 import { archiveOfPath, TRAIL } from '../base/layout.ts';
 import { isUnreadable } from '../base/tree.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import type { PastFile, TrailHistory } from '../verify/evidence.ts';
 import { archivedFiles } from './archives.ts';
@@ -38,7 +38,7 @@ export class GitTrailHistory implements TrailHistory {
   /** `cacheFolder` is the clone's, or undefined to walk everything again. */
   constructor(repository: Repository, tips: ReadonlyMap<string, GitFiles>, cacheFolder: string | undefined) {
     this.repository = repository;
-    this.archivePaths = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'archive-paths'));
+    this.archivePaths = cacheFolder === undefined ? undefined : new KeyedCache(pathIn(cacheFolder, 'archive-paths'));
     this.tips = [...tips.keys()];
     const held = [...tips.values()].flatMap((files) => [...files].map(([path, { oid }]) => ({ path, oid })));
     this.candidates = [...held, ...this.losses(this.shallow ? undefined : cacheFolder)];
@@ -110,7 +110,7 @@ export class GitTrailHistory implements TrailHistory {
   );
 
   private losses(cacheFolder: string | undefined): Loss[] {
-    const cache = cacheFolder === undefined ? undefined : new KeyedCache(join(cacheFolder, 'history'));
+    const cache = cacheFolder === undefined ? undefined : new KeyedCache(pathIn(cacheFolder, 'history'));
     const walked = parseAs(Walked, cache?.get(WALKED) ?? '') ?? { tips: [], losses: [] };
     const unseen = this.tips.filter((tip) => !walked.tips.includes(tip));
     if (unseen.length === 0) return walked.losses;

@@ -1,21 +1,21 @@
 /** What the machine's home holds about a project's anchors. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { KeyedCache } from './cache/keyed-cache.ts';
 import type { ProjectStore } from './project-store.ts';
 
 export function anchorFolder({ folder }: ProjectStore): string {
-  return join(folder, 'anchors');
+  return pathIn(folder, 'anchors');
 }
 
 /** Held while one working folder stamps. */
 export function stampLock({ stateFolder }: ProjectStore): Lock {
-  return new Lock(join(stateFolder, 'stamp.lock'));
+  return new Lock(pathIn(stateFolder, 'stamp.lock'));
 }
 
 export function queuePath({ stateFolder }: ProjectStore): string {
-  return join(stateFolder, 'anchor-queue.json');
+  return pathIn(stateFolder, 'anchor-queue.json');
 }
 
 /** An empty queue is `[]`. */
@@ -29,6 +29,6 @@ const EDITION = 2;
 /** What checking receipts has established, by digests of all that it rested on. */
 export class ReceiptCache extends KeyedCache {
   constructor(store: ProjectStore) {
-    super(join(store.folder, 'cache', `receipts-${EDITION}`));
+    super(pathIn(store.folder, 'cache', `receipts-${EDITION}`));
   }
 }

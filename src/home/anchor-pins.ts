@@ -1,8 +1,8 @@
 /** What this machine has seen of a project's anchors. No rewrite of the trail or its config takes any of it back. */
 
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { groupBy } from '../base/collections.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { StateFile } from '../disk/state-file.ts';
 import { distinctProviders, ProviderConfig } from '../memory/providers.ts';
 import { rootsOf } from '../verify/anchors/coverage.ts';
@@ -23,7 +23,7 @@ export class AnchorPins {
   private readonly file: StateFile<typeof Pins>;
 
   constructor(store: ProjectStore) {
-    this.file = new StateFile(join(anchorFolder(store), 'pins.json'), Pins, {
+    this.file = new StateFile(pathIn(anchorFolder(store), 'pins.json'), Pins, {
       providers: [],
       anchors: [],
       confirmed: [],

@@ -4,11 +4,11 @@
  * reading any version takes two files at most.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { groupBy } from '../base/collections.ts';
 import { LIMITS } from '../base/limits.ts';
 import { listFolder, readBytes, readText, removeFile, type WriteOptions, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { canonicalContent, contentDigest } from '../memory/version.ts';
 import { applyDelta, makeDelta } from './delta.ts';
 
@@ -25,8 +25,8 @@ export class ContentStore {
   private readonly bases: string;
 
   constructor(projectFolder: string) {
-    this.folder = join(projectFolder, 'content');
-    this.bases = join(projectFolder, 'cache', 'content-bases');
+    this.folder = pathIn(projectFolder, 'content');
+    this.bases = pathIn(projectFolder, 'cache', 'content-bases');
   }
 
   /**
@@ -47,7 +47,7 @@ export class ContentStore {
       return;
     }
     if (this.fromDelta(digest)?.length === bytes.length) return;
-    const note = join(this.bases, sha256(path));
+    const note = pathIn(this.bases, sha256(path));
     if (!this.store(digest, bytes, readText(note), options)) writeFile(note, digest, options);
   }
 
@@ -125,11 +125,11 @@ export class ContentStore {
   }
 
   private names(): string[] {
-    return listFolder(this.folder).flatMap((start) => listFolder(join(this.folder, start)));
+    return listFolder(this.folder).flatMap((start) => listFolder(pathIn(this.folder, start)));
   }
 
   private path(name: string): string {
-    return join(this.folder, name.slice(0, 2), name);
+    return pathIn(this.folder, name.slice(0, 2), name);
   }
 }
 

@@ -4,7 +4,7 @@
  * is appended to; creating an empty one after it closes it.
  */
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { LINE_FEED } from '../base/bytes.ts';
 import { LIMITS } from '../base/limits.ts';
 import { chainLine, type HmacKey, hasValidMac, newChain, readEvent, type Tip } from '../chain/event.ts';
@@ -20,6 +20,7 @@ import {
   withFile,
 } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 
 /** Leaves room for text that takes three bytes a character, for one more event and for the checkpoint. */
 const BATCH_BYTES = LIMITS.segmentBytes / 4;
@@ -60,7 +61,7 @@ export class Journal {
   batches(): Batch[] {
     const batches = listFolder(this.folder).flatMap((name): Batch[] => {
       const [, seq, hmac] = /^(\d{1,15})-([0-9a-f]{64})\.jsonl$/.exec(name) ?? [];
-      return hmac ? [{ name, path: join(this.folder, name), firstSeq: Number(seq), hmac }] : [];
+      return hmac ? [{ name, path: pathIn(this.folder, name), firstSeq: Number(seq), hmac }] : [];
     });
     return batches.sort((a, b) => a.firstSeq - b.firstSeq);
   }
@@ -121,7 +122,7 @@ export class Journal {
       const last = this.batches().at(-1);
       const firstSeq = last ? this.seqAfter(last) : 1;
       makeFolder(this.folder);
-      rename(batch.path, join(this.folder, `${firstSeq}-${batch.hmac}.jsonl`));
+      rename(batch.path, pathIn(this.folder, `${firstSeq}-${batch.hmac}.jsonl`));
       this.begin(firstSeq + 1, last?.hmac ?? batch.hmac);
       syncFolder(dirname(batch.path));
     });
@@ -133,7 +134,7 @@ export class Journal {
 
   /** Once this returns, the batch can never come back to be sealed a second time. */
   remove(name: string): void {
-    removeFile(join(this.folder, name));
+    removeFile(pathIn(this.folder, name));
     syncFolder(this.folder);
   }
 
@@ -152,7 +153,7 @@ export class Journal {
 
   private begin(firstSeq: number, hmac: string): Batch {
     const name = `${firstSeq}-${hmac}.jsonl`;
-    const path = join(this.folder, name);
+    const path = pathIn(this.folder, name);
     makeFolder(this.folder);
     withFile(path, 'a', fs.fsyncSync);
     syncFolder(this.folder);

@@ -3,11 +3,11 @@
  * follows it when it is moved. A copy is another place. Nothing is written into the folder for this.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { Hex32, parseAs } from '../base/json.ts';
 import { ifPresent, ifWritable, listFolder, readState, readText, removeFile, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import type { TrustPin } from '../verify/trust.ts';
 
 const Pin = v.object({ project: Hex32, named: v.boolean() });
@@ -24,7 +24,7 @@ const Place = v.object({
 export type Place = v.InferOutput<typeof Place>;
 
 function placeFile(home: string, path: string): string {
-  return join(home, 'places', `${sha256(path).slice(0, 32)}.json`);
+  return pathIn(home, 'places', `${sha256(path).slice(0, 32)}.json`);
 }
 
 export function knownPlace(home: string, path: string): Place | undefined {
@@ -32,16 +32,16 @@ export function knownPlace(home: string, path: string): Place | undefined {
 }
 
 export function knownPlaces(home: string): Place[] {
-  return listFolder(join(home, 'places'))
+  return listFolder(pathIn(home, 'places'))
     .filter((name) => name.endsWith('.json'))
-    .flatMap((name) => parseAs(Place, readText(join(home, 'places', name)) ?? '') ?? []);
+    .flatMap((name) => parseAs(Place, readText(pathIn(home, 'places', name)) ?? '') ?? []);
 }
 
 /** The place at a real path. A new one is not saved, and its id is the same for all who meet it at once. */
 export function findPlace(home: string, path: string, stampFile: string): Place {
   const { dev, ino, birthtimeNs } = fs.statSync(path, { bigint: true });
   const inode = `${dev}:${ino}:${birthtimeNs}`;
-  const stamp = String(ifPresent(() => fs.lstatSync(join(path, stampFile), { bigint: true }).mtimeMs) ?? '');
+  const stamp = String(ifPresent(() => fs.lstatSync(pathIn(path, stampFile), { bigint: true }).mtimeMs) ?? '');
   const moved = (): Place | undefined => {
     const others = knownPlaces(home);
     return (
@@ -67,7 +67,7 @@ export function savePlace(home: string, place: Place): void {
 
 /** `remote` is from `Repository.remoteKey`. */
 function remoteFile(home: string, remote: string): string {
-  return join(home, 'remotes', `${remote}.json`);
+  return pathIn(home, 'remotes', `${remote}.json`);
 }
 
 export function remotePin(home: string, remote: string): TrustPin | undefined {

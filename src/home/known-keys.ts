@@ -1,10 +1,10 @@
 /** What a machine remembers of a project's keys, whichever branch it learnt it on. Files are only added. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { type Certificate, openCertificate } from '../auth/certificate.ts';
 import { type Project, parseProject } from '../auth/project.ts';
 import { openRotation, type Rotation } from '../auth/rotation.ts';
 import { listFolder, readState, readText, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { Revocation } from '../verify/revocation.ts';
 import type { Knowledge } from '../verify/trail.ts';
 
@@ -12,19 +12,19 @@ export class KnowledgeStore {
   private readonly folder: string;
 
   constructor(projectFolder: string) {
-    this.folder = join(projectFolder, 'known');
+    this.folder = pathIn(projectFolder, 'known');
   }
 
   read(): Knowledge {
     return {
       rotations: this.paths('.rotation').flatMap((path) => openRotation(readText(path) ?? '') ?? []),
       revocations: this.paths('.revocation').flatMap((path) => readState(path, Revocation) ?? []),
-      chosen: (readText(join(this.folder, 'chosen')) ?? '').split('\n').filter(Boolean),
+      chosen: (readText(pathIn(this.folder, 'chosen')) ?? '').split('\n').filter(Boolean),
     };
   }
 
   project(): Project | undefined {
-    return parseProject(readText(join(this.folder, 'project.pub')) ?? '');
+    return parseProject(readText(pathIn(this.folder, 'project.pub')) ?? '');
   }
 
   /** Those that this machine holds or has issued. */
@@ -51,17 +51,17 @@ export class KnowledgeStore {
   /** Trusts a rotation by name, in place of its rivals. */
   choose(id: string, rivals: readonly string[]): void {
     const kept = this.read().chosen.filter((other) => other !== id && !rivals.includes(other));
-    writeFile(join(this.folder, 'chosen'), `${[...kept, id].join('\n')}\n`);
+    writeFile(pathIn(this.folder, 'chosen'), `${[...kept, id].join('\n')}\n`);
   }
 
   private paths(ending: string): string[] {
     return listFolder(this.folder)
       .filter((name) => name.endsWith(ending))
-      .map((name) => join(this.folder, name));
+      .map((name) => pathIn(this.folder, name));
   }
 
   private add(name: string, text: string): void {
-    const path = join(this.folder, name);
+    const path = pathIn(this.folder, name);
     if (!fs.existsSync(path)) writeFile(path, text);
   }
 }

@@ -1,8 +1,8 @@
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { plainText } from '../base/bytes.ts';
 import { readState, writeFile } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 import type { WriteStep } from '../verify/contents.ts';
 import { SegmentCopies } from './sealed-segments.ts';
 
@@ -14,8 +14,8 @@ export class LocalFiles {
   private readonly stepsPath: string;
 
   constructor(stateFolder: string) {
-    this.segments = new SegmentCopies(join(stateFolder, 'local'));
-    this.stepsPath = join(stateFolder, 'local-steps.json');
+    this.segments = new SegmentCopies(pathIn(stateFolder, 'local'));
+    this.stepsPath = pathIn(stateFolder, 'local-steps.json');
   }
 
   /** Each path's attributed writes since it was last signed. */

@@ -4,12 +4,12 @@
  * the seal. Every step of that can be repeated.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { MnemaError } from '../base/errors.ts';
 import { attestationPath, segmentPath } from '../base/layout.ts';
 import { type Pin, pinned } from '../chain/pin.ts';
 import { readState, removeFile, syncFolder, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { existsInFolder, writeInFolder } from '../disk/safe-write.ts';
 import type { ProjectStore } from './project-store.ts';
 
@@ -28,11 +28,11 @@ const Delivery = v.object({
 export type Delivery = v.InferOutput<typeof Delivery>;
 
 function outboxPath(store: ProjectStore): string {
-  return join(store.stateFolder, 'outbox.json');
+  return pathIn(store.stateFolder, 'outbox.json');
 }
 
 function lastElsewherePath(store: ProjectStore): string {
-  return join(store.stateFolder, 'sealed-elsewhere.json');
+  return pathIn(store.stateFolder, 'sealed-elsewhere.json');
 }
 
 /** The last segment that was sealed into a folder other than the working one, for the next to follow. */

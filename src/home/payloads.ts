@@ -4,7 +4,7 @@
  * erased by writing spaces over it, so nobody needs a lock.
  */
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { LINE_FEED, plainText } from '../base/bytes.ts';
@@ -13,6 +13,7 @@ import { parseAs } from '../base/json.ts';
 import type { Draft } from '../chain/event.ts';
 import { splitLines } from '../chain/lines.ts';
 import { ifPresent, listFolder, PRIVATE_FILE, PRIVATE_FOLDER, removeFile, withFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 
 const Label = v.object({
   actor: v.string(),
@@ -74,7 +75,7 @@ export class PayloadStore {
   private readonly folder: string;
 
   constructor(projectFolder: string) {
-    this.folder = join(projectFolder, 'payloads');
+    this.folder = pathIn(projectFolder, 'payloads');
   }
 
   /** Not synced: a payload is checked against its digest when it is read, and no verdict rests on it. */
@@ -117,7 +118,7 @@ export class PayloadStore {
 
   private seconds(): string[] {
     return listFolder(this.folder).flatMap((date) =>
-      listFolder(join(this.folder, date)).flatMap((name) => {
+      listFolder(pathIn(this.folder, date)).flatMap((name) => {
         const time = /^(\d\d)(\d\d)(\d\d)\.tsv$/.exec(name)?.slice(1);
         return time ? [`${date}T${time.join(':')}`] : [];
       }),
@@ -125,7 +126,7 @@ export class PayloadStore {
   }
 
   private path(second: string): string {
-    return join(this.folder, second.slice(0, 10), `${second.slice(11).replaceAll(':', '')}.tsv`);
+    return pathIn(this.folder, second.slice(0, 10), `${second.slice(11).replaceAll(':', '')}.tsv`);
   }
 }
 

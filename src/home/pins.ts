@@ -1,7 +1,7 @@
 /** The segments that this machine has seen: loosely in a working folder, or on a branch of a clone. */
 
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../base/errors.ts';
@@ -17,6 +17,7 @@ import {
   withFile,
   writeFile,
 } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import type { BranchPin } from '../verify/evidence.ts';
 
 /** Each pin has the inode of the folder that it was made in: another folder can come to stand at the same path. */
@@ -26,7 +27,7 @@ export class LoosePins {
 
   constructor(stateFolder: string, inode: string) {
     this.inode = inode;
-    this.path = join(stateFolder, 'pins');
+    this.path = pathIn(stateFolder, 'pins');
   }
 
   read(): Map<Pin, string> {
@@ -68,8 +69,8 @@ export class BranchPins {
   private readonly listPath: string;
 
   constructor(cloneFolder: string) {
-    this.folder = join(cloneFolder, 'branches');
-    this.listPath = join(cloneFolder, 'pins');
+    this.folder = pathIn(cloneFolder, 'branches');
+    this.listPath = pathIn(cloneFolder, 'pins');
   }
 
   read(branch: string): BranchPin {
@@ -117,8 +118,8 @@ export class BranchPins {
     for (const file of listFolder(this.folder)) {
       const stem = /^(\w+)\.(runs|json)$/.exec(file)?.[1];
       if (!stem || live.has(stem)) continue;
-      const stored = parseAs(v.object({ branch: v.string() }), readText(join(this.folder, file)) ?? '');
-      if (stored && !isKept(stored.branch)) removeFile(join(this.folder, file));
+      const stored = parseAs(v.object({ branch: v.string() }), readText(pathIn(this.folder, file)) ?? '');
+      if (stored && !isKept(stored.branch)) removeFile(pathIn(this.folder, file));
     }
   }
 
@@ -127,7 +128,7 @@ export class BranchPins {
   }
 
   private path(branch: string, ending: '.runs' | '.json'): string {
-    return join(this.folder, fileStem(branch) + ending);
+    return pathIn(this.folder, fileStem(branch) + ending);
   }
 }
 

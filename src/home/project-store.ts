@@ -1,7 +1,8 @@
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { once } from '../base/collections.ts';
 import { listFolder } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { InspectionCache } from './cache/segments.ts';
 import { ContentStore } from './file-contents.ts';
 import { projectHome } from './home.ts';
@@ -18,7 +19,7 @@ import { ProjectSecrets } from './secrets.ts';
 export const SEAL_LOCK = 'seal.lock';
 
 export function journalIn(stateFolder: string): Journal {
-  return new Journal(join(stateFolder, 'journal'));
+  return new Journal(pathIn(stateFolder, 'journal'));
 }
 
 /** All that the machine's home holds for one project, as seen from one working folder. */
@@ -47,12 +48,12 @@ export class ProjectStore {
     this.folder = projectHome(home, project);
     this.secrets = new ProjectSecrets(home, project);
     this.knowledge = new KnowledgeStore(this.folder);
-    this.copies = new SegmentCopies(join(this.folder, 'segments'));
+    this.copies = new SegmentCopies(pathIn(this.folder, 'segments'));
     this.sealedBatches = new SealedBatches(this.folder);
     this.content = new ContentStore(this.folder);
     this.payloads = new PayloadStore(this.folder);
     this.cache = once(() => new InspectionCache(this.folder));
-    this.stateFolder = join(this.folder, 'folders', place.id);
+    this.stateFolder = pathIn(this.folder, 'folders', place.id);
     this.journal = journalIn(this.stateFolder);
     this.loosePins = new LoosePins(this.stateFolder, place.inode);
     this.local = new LocalFiles(this.stateFolder);
@@ -70,21 +71,21 @@ export class ProjectStore {
   otherStateFolders(): string[] {
     const parent = dirname(this.stateFolder);
     return listFolder(parent)
-      .map((place) => join(parent, place))
+      .map((place) => pathIn(parent, place))
       .filter((state) => state !== this.stateFolder);
   }
 
   /** Held from choosing a segment's parents until it is in the folder. Taken before `folderLock`. */
   sealLock(): Lock {
-    return new Lock(join(this.stateFolder, SEAL_LOCK));
+    return new Lock(pathIn(this.stateFolder, SEAL_LOCK));
   }
 
   withoutSealLock<Value>(wait: () => Promise<Value>): Promise<Value> {
-    return Lock.without(join(this.stateFolder, SEAL_LOCK), wait);
+    return Lock.without(pathIn(this.stateFolder, SEAL_LOCK), wait);
   }
 
   /** Held to add files to the trail, and to look at the trail, the journal and the pins at one moment. */
   folderLock(): Lock {
-    return new Lock(join(this.stateFolder, 'folder.lock'));
+    return new Lock(pathIn(this.stateFolder, 'folder.lock'));
   }
 }

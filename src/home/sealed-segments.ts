@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { listFolder, readBytes, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import type { StoredSegment } from '../verify/evidence.ts';
 
 /** Segments with their attestations, in a folder of the machine's home. */
@@ -16,15 +16,15 @@ export class SegmentCopies {
   }
 
   has(name: string): boolean {
-    return fs.existsSync(join(this.folder, `${name}.att`));
+    return fs.existsSync(pathIn(this.folder, `${name}.att`));
   }
 
   segment(name: string): Buffer | undefined {
-    return readBytes(join(this.folder, `${name}.jsonl`));
+    return readBytes(pathIn(this.folder, `${name}.jsonl`));
   }
 
   attestation(name: string): Buffer | undefined {
-    return readBytes(join(this.folder, `${name}.att`));
+    return readBytes(pathIn(this.folder, `${name}.att`));
   }
 
   read(name: string): StoredSegment | undefined {
@@ -35,7 +35,7 @@ export class SegmentCopies {
 
   /** The attestation goes last: a copy exists once it does. */
   add(name: string, segment: Uint8Array, attestation: string): void {
-    writeFile(join(this.folder, `${name}.jsonl`), segment);
-    writeFile(join(this.folder, `${name}.att`), attestation);
+    writeFile(pathIn(this.folder, `${name}.jsonl`), segment);
+    writeFile(pathIn(this.folder, `${name}.att`), attestation);
   }
 }

@@ -1,6 +1,5 @@
 /** The private keys in the machine's home. Key files hold 32-byte secrets in hex, one to a line, and only grow. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { hex } from '@scure/base';
 import * as v from 'valibot';
 import { random } from '#crypto';
@@ -9,6 +8,7 @@ import { MnemaError } from '../base/errors.ts';
 import { Hex32 } from '../base/json.ts';
 import { listFolder, readState, readText, writeFile } from '../disk/atomic-file.ts';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { projectHome } from './home.ts';
 
 export const MACHINE_KEY = 'machine';
@@ -42,7 +42,7 @@ function addKeys(
   path: string,
   choose: (held: Uint8Array[]) => readonly Uint8Array[],
 ): Promise<Uint8Array[]> {
-  return new Lock(join(home, 'keys.lock')).hold(() => {
+  return new Lock(pathIn(home, 'keys.lock')).hold(() => {
     const held = readKeys(path);
     const lines = new Set([...held, ...choose(held)].map((key) => `${hex.encode(key)}\n`));
     if (lines.size > held.length) writeFile(path, [...lines].join(''));
@@ -51,11 +51,11 @@ function addKeys(
 }
 
 export function signingKeyPath(home: string, name: string): string {
-  return join(home, 'keys', `${name}.key`);
+  return pathIn(home, 'keys', `${name}.key`);
 }
 
 export function signingKeyNames(home: string): string[] {
-  return listFolder(join(home, 'keys')).flatMap((file) => /^(\w+)\.key$/.exec(file)?.[1] ?? []);
+  return listFolder(pathIn(home, 'keys')).flatMap((file) => /^(\w+)\.key$/.exec(file)?.[1] ?? []);
 }
 
 export function readSigningKey(home: string, name: string): Uint8Array | undefined {
@@ -76,11 +76,11 @@ export class ProjectSecrets {
   constructor(home: string, project: string) {
     this.home = home;
     this.folder = projectHome(home, project);
-    this.projectKeyPath = join(this.folder, 'project.key');
+    this.projectKeyPath = pathIn(this.folder, 'project.key');
   }
 
   hmacKeys(): Uint8Array[] {
-    return readKeys(join(this.folder, 'hmac.key'));
+    return readKeys(pathIn(this.folder, 'hmac.key'));
   }
 
   projectKeys(): Uint8Array[] {
@@ -88,26 +88,26 @@ export class ProjectSecrets {
   }
 
   async add(hmacKeys: readonly Uint8Array[], projectKey?: Uint8Array): Promise<void> {
-    await addKeys(this.home, join(this.folder, 'hmac.key'), () => hmacKeys);
+    await addKeys(this.home, pathIn(this.folder, 'hmac.key'), () => hmacKeys);
     if (projectKey) await addKeys(this.home, this.projectKeyPath, () => [projectKey]);
   }
 
   identity(): StoredIdentity | undefined {
-    return readState(join(this.folder, 'identity.json'), StoredIdentity);
+    return readState(pathIn(this.folder, 'identity.json'), StoredIdentity);
   }
 
   saveIdentity(identity: StoredIdentity): void {
-    writeFile(join(this.folder, 'identity.json'), JSON.stringify(identity));
+    writeFile(pathIn(this.folder, 'identity.json'), JSON.stringify(identity));
   }
 
   /** The keys, and the folders above them, that someone other than their owner can get at. */
   exposed(): { path: string; folder: boolean }[] {
     if (process.platform === 'win32') return [];
-    const keys = join(this.home, 'keys');
+    const keys = pathIn(this.home, 'keys');
     const files = [keys, this.folder].flatMap((folder) =>
       listFolder(folder)
         .filter((name) => name.endsWith('.key'))
-        .map((name) => join(folder, name)),
+        .map((name) => pathIn(folder, name)),
     );
     return (files.length > 0 ? [keys, this.folder, ...files] : []).flatMap((path) => {
       const stats = fs.statSync(path, { throwIfNoEntry: false });

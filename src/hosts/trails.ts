@@ -1,16 +1,16 @@
 /** Finds the trails that a hook concerns, without running git. */
 
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { PROJECT_KEY } from '../base/layout.ts';
 import { pathInside, realPath } from '../disk/disk-tree.ts';
 import { foldersUpFrom } from '../disk/folders-up.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { type RelatedTrail, relatedTrails } from '../workspace/related-trails.ts';
 import type { WorkspaceOptions } from '../workspace/workspace.ts';
 import type { HookContext } from './host.ts';
 
 export function hasTrail(folder: string): boolean {
-  return fs.existsSync(join(folder, PROJECT_KEY));
+  return fs.existsSync(pathIn(folder, PROJECT_KEY));
 }
 
 /** The nearest folder that holds a trail, from a path upward, as that path spells it. */

@@ -2,11 +2,12 @@
  * What the observers of one working folder share. It decides only who is credited with a change:
  * if it is lost, changes go unattributed. So it is not synced, and a damaged one counts as none.
  */
-import { join } from 'node:path';
+
 import * as v from 'valibot';
 import { parseAs } from '../base/json.ts';
 import { SOURCE_KINDS } from '../chain/write-details.ts';
 import { readText, writeFile } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { FLAGS } from '../memory/flags/names.ts';
 import { KnownFiles } from './known-files.ts';
 
@@ -102,7 +103,7 @@ export async function changeObservations<Value>(
   stateFolder: string,
   change: (observations: Observations) => Promise<Value>,
 ): Promise<Value> {
-  const path = join(stateFolder, 'observations.jsonl');
+  const path = pathIn(stateFolder, 'observations.jsonl');
   const before = readText(path) ?? '';
   // The known files come first, so that a text that was cut short does not parse.
   const lines = before.split('\n');

@@ -3,10 +3,11 @@
  * version to the present one. A step is credited to the calls that were open, once one of them is known
  * to have run; otherwise it is unattributed. Observers in any number of processes take turns.
  */
-import { join } from 'node:path';
+
 import { sha256 } from '#crypto';
 import { settingsInForce } from '../check/settings-in-force.ts';
 import { Lock } from '../disk/lock.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { listedStashes } from '../git/activity.ts';
 import { appendKey } from '../identity/credentials.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -163,7 +164,7 @@ export function observe(workspace: Workspace, over: (call: ObservedCall) => bool
 async function observing<Value>(workspace: Workspace, work: (observer: Observer) => Promise<Value>): Promise<Value> {
   const { stateFolder } = workspace.store();
   let writer: Writer | undefined;
-  const value = await new Lock(join(stateFolder, 'observer.lock')).hold(() =>
+  const value = await new Lock(pathIn(stateFolder, 'observer.lock')).hold(() =>
     changeObservations(stateFolder, async (observations) => {
       const observer = new Observer(workspace, observations, await settingsInForce(workspace));
       const value = await work(observer);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../base/errors.ts';
 import { ifWritable } from '../disk/atomic-file.ts';
+import { pathIn } from '../disk/path-in.ts';
 import { isLinkedWorktree } from '../git/dot-git/folders.ts';
 import type { Repository } from '../git/repository.ts';
 import { findPlace, knownPlace, savePlace } from '../home/known-folders.ts';
@@ -28,5 +29,5 @@ export function cloneId(workspace: Workspace): string {
 }
 
 export function cloneCache(workspace: Workspace): string {
-  return join(workspace.home, 'cache', cloneId(workspace));
+  return pathIn(workspace.home, 'cache', cloneId(workspace));
 }

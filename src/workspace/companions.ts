@@ -1,6 +1,7 @@
 /** The trails that `agent install` started outside a project: the user's own, and those that hold a project's memory. */
-import { join } from 'node:path';
+
 import * as v from 'valibot';
+import { pathIn } from '../disk/path-in.ts';
 import { StateFile } from '../disk/state-file.ts';
 
 const Companions = v.object({
@@ -11,5 +12,5 @@ const Companions = v.object({
 });
 
 export function companions(home: string): StateFile<typeof Companions> {
-  return new StateFile(join(home, 'hosts', 'companions.json'), Companions, { beside: {} });
+  return new StateFile(pathIn(home, 'hosts', 'companions.json'), Companions, { beside: {} });
 }

@@ -2,10 +2,11 @@
 import { dirname, join, resolve } from 'node:path';
 import { readText } from '../../disk/atomic-file.ts';
 import { statOf } from '../../disk/change-stamp.ts';
+import { pathIn } from '../../disk/path-in.ts';
 
 /** The git folder that a `.git` entry is or names. */
 export function gitFolderOf(folder: string): string | undefined {
-  const entry = join(folder, '.git');
+  const entry = pathIn(folder, '.git');
   const stats = statOf(entry);
   if (!stats?.isFile()) return stats?.isDirectory() ? entry : undefined;
   const named = stats.size < 4096 ? /^gitdir: (.+)/.exec(readText(entry) ?? '')?.[1] : undefined;

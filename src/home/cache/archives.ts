@@ -1,11 +1,11 @@
 /** A verdict can rest on this cache: it holds the inspections of an archive's segments, by the digest of the archive's bytes. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { type Attestation, attests } from '../../auth/attestation.ts';
 import { once } from '../../base/collections.ts';
 import { parseOwnJson } from '../../base/json.ts';
 import type { Segment } from '../../chain/segment.ts';
 import { ifWritable, readBytes, writeFile } from '../../disk/atomic-file.ts';
+import { pathIn } from '../../disk/path-in.ts';
 import type { ArchiveIndex } from '../../verify/archive-tree.ts';
 import type { Contents } from '../../verify/contents.ts';
 import { INSPECTION_EDITION, type Inspection } from '../../verify/inspect.ts';
@@ -59,14 +59,14 @@ export class ArchiveCache {
   private readonly loaded = new Map<string, InspectedArchive>();
 
   constructor(home: string) {
-    this.folder = join(home, 'cache', `archives-${INSPECTION_EDITION}`);
-    this.blobs = new KeyedCache(join(this.folder, 'blobs'));
-    this.runs = new StepRuns(join(this.folder, 'steps'));
+    this.folder = pathIn(home, 'cache', `archives-${INSPECTION_EDITION}`);
+    this.blobs = new KeyedCache(pathIn(this.folder, 'blobs'));
+    this.runs = new StepRuns(pathIn(this.folder, 'steps'));
   }
 
   get(digest: string): InspectedArchive | undefined {
     // What was loaded refers to files beside this one, which go with it when the cache is deleted.
-    if (!/^[0-9a-f]{64}$/.test(digest) || !fs.existsSync(join(this.folder, digest))) return undefined;
+    if (!/^[0-9a-f]{64}$/.test(digest) || !fs.existsSync(pathIn(this.folder, digest))) return undefined;
     return this.loaded.get(digest) ?? this.load(digest);
   }
 
@@ -78,12 +78,12 @@ export class ArchiveCache {
     if (!columns) return;
     const digests = inspections.map((inspection) => inspection.digest).join('');
     ifWritable(() =>
-      writeFile(join(this.folder, digest), `${JSON.stringify(columns)}\n${digests}`, { durable: false }),
+      writeFile(pathIn(this.folder, digest), `${JSON.stringify(columns)}\n${digests}`, { durable: false }),
     );
   }
 
   private load(digest: string): InspectedArchive | undefined {
-    const file = readBytes(join(this.folder, digest)) ?? Buffer.alloc(0);
+    const file = readBytes(pathIn(this.folder, digest)) ?? Buffer.alloc(0);
     const start = file.indexOf('\n') + 1;
     // This machine wrote the file, in `add`.
     const columns = parseOwnJson(file.toString('utf8', 0, start)) as Columns | undefined;

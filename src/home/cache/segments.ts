@@ -1,6 +1,7 @@
 /** A verdict can rest on this cache where it is asked by digest or by git id, and never where it is asked by name. */
-import { join } from 'node:path';
+
 import { isRecord, parseOwnJson } from '../../base/json.ts';
+import { pathIn } from '../../disk/path-in.ts';
 import { INSPECTION_EDITION, type Inspection } from '../../verify/inspect.ts';
 import { KeyedCache } from './keyed-cache.ts';
 import { type CachedContents, StepRuns } from './step-runs.ts';
@@ -16,8 +17,8 @@ export class InspectionCache {
   private readonly held = new Map<string, Inspection>();
 
   constructor(projectFolder: string) {
-    this.facts = new KeyedCache(join(projectFolder, 'cache', `inspections-${INSPECTION_EDITION}`));
-    this.runs = new StepRuns(join(projectFolder, 'cache', `steps-${INSPECTION_EDITION}`));
+    this.facts = new KeyedCache(pathIn(projectFolder, 'cache', `inspections-${INSPECTION_EDITION}`));
+    this.runs = new StepRuns(pathIn(projectFolder, 'cache', `steps-${INSPECTION_EDITION}`));
   }
 
   get(key: string): Inspection | undefined {

@@ -1,10 +1,10 @@
 /** A verdict can rest on this cache: it holds the writes of busy segments, by the digest of the segment's bytes. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { once } from '../../base/collections.ts';
 import { MnemaError } from '../../base/errors.ts';
 import { parseOwnJson } from '../../base/json.ts';
 import { ifWritable, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
+import { pathIn } from '../../disk/path-in.ts';
 import type { Contents, WriteStep } from '../../verify/contents.ts';
 
 /** A file of its own must spare at least this many steps. */
@@ -82,6 +82,6 @@ export class StepRuns {
   }
 
   private path(digest: string): string {
-    return join(this.folder, `${digest.replace(':', '-')}.json`);
+    return pathIn(this.folder, `${digest.replace(':', '-')}.json`);
   }
 }

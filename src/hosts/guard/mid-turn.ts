@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { sep } from 'node:path';
-import { pathInside, realPath } from '../../disk/disk-tree.ts';
+import { realPath } from '../../disk/disk-tree.ts';
 import { foldersUpFrom } from '../../disk/folders-up.ts';
 import type { HookContext, HookEvent, ToolCall } from '../host.ts';
 import { printedWords } from '../payloads/shell-command.ts';
@@ -35,10 +35,10 @@ export function mayLoadInstructions(call: ToolCall, { folders }: HookContext): b
   const read = call.reads ? [call.reads] : printedWords(call.command ?? '');
   if (read.some((path) => INSTRUCTIONS.test(`/${path.replaceAll(sep, '/')}`))) return true;
   // What lies at or above the folder that the session started in was checked at its prompt.
-  const start = realPath(folders[0]);
+  const checked = foldersUpFrom(realPath(folders[0]));
   return touchedBy(call)
     .flatMap((path) => foldersUpFrom(realPath(path)))
-    .filter((folder) => pathInside(folder, start) === undefined)
+    .filter((folder) => !checked.includes(folder))
     .some((folder) => IN_A_SUBFOLDER.some((name) => fs.existsSync(`${folder}/${name}`)));
 }
 

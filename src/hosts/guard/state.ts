@@ -1,10 +1,10 @@
 /** What the guard keeps in the machine's home. None of it bears on a verdict. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { ifPresent, ifWritable, listFolder, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
 import { pathInside } from '../../disk/disk-tree.ts';
+import { pathIn } from '../../disk/path-in.ts';
 import { StateFile } from '../../disk/state-file.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
@@ -38,7 +38,7 @@ export function withKeys(keys: readonly string[], added: readonly string[]): str
 }
 
 function pathFor(home: string, kind: string, name: string): string {
-  return join(home, 'guard', kind, sha256(name).slice(0, 32));
+  return pathIn(home, 'guard', kind, sha256(name).slice(0, 32));
 }
 
 /** The keys of the versions that `mnema allow` has let through in a trail. */
@@ -48,7 +48,7 @@ export function allowedVersions(home: string, root: string): StateFile<typeof Ke
 
 /** The keys of the versions that the person has been warned about. */
 export function warnedVersions(home: string): StateFile<typeof Keys> {
-  return new StateFile(join(home, 'guard', 'warned'), Keys, []);
+  return new StateFile(pathIn(home, 'guard', 'warned'), Keys, []);
 }
 
 export function sessionState(home: string, session: string): StateFile<typeof SessionState> {
@@ -62,8 +62,8 @@ export function isStopped(home: string, session: string | undefined): boolean {
 }
 
 export function forgetOldSessions(home: string): void {
-  const folder = join(home, 'guard', 'sessions');
-  for (const path of listFolder(folder).map((name) => join(folder, name))) {
+  const folder = pathIn(home, 'guard', 'sessions');
+  for (const path of listFolder(folder).map((name) => pathIn(folder, name))) {
     if (Date.now() - (ifPresent(() => fs.statSync(path).mtimeMs) ?? 0) > SESSION_MS) ifWritable(() => removeFile(path));
   }
 }
@@ -78,7 +78,7 @@ export function blockedSince({ home, root }: Workspace, since: number): boolean 
 }
 
 function permits(home: string): StateFile<typeof Permits> {
-  return new StateFile(join(home, 'guard', 'permits'), Permits, {});
+  return new StateFile(pathIn(home, 'guard', 'permits'), Permits, {});
 }
 
 /** Permits one write to each of these real paths, within the next hour. */
@@ -107,7 +107,7 @@ export async function usePermits(home: string, files: readonly string[]): Promis
 }
 
 function scratchFolders(home: string): StateFile<typeof Keys> {
-  return new StateFile(join(home, 'guard', 'scratch'), Keys, []);
+  return new StateFile(pathIn(home, 'guard', 'scratch'), Keys, []);
 }
 
 /** Until it is released, hooks and `mnema run` neither check nor log the trails in this folder, which is a real path. */
