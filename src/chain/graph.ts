@@ -19,29 +19,37 @@ export function toAfter(parents: readonly Pick<GraphNode, 'to'>[], count: number
  * The graph is cut into lines, each a row of segments that descend from one another. A segment's
  * place is its line, its index there, and how far its ancestors reach on every other line.
  */
-interface LinePlace {
+interface LinePlace<Node> {
+  node: Node;
   line: number;
   index: number;
-  reach: ReadonlyMap<number, number>;
+  /** Undefined until the segment has been placed. */
+  reach: ReadonlyMap<number, number> | undefined;
 }
 
 export class Graph<Node extends GraphNode = GraphNode> {
-  private readonly byRoot = new Map<string, Node>();
-  private places?: Map<string, LinePlace>;
+  readonly nodes: readonly Node[];
+  private readonly byRoot = new Map<string, LinePlace<Node>>();
+  private isPlaced = false;
 
   constructor(nodes: readonly Node[]) {
+    this.nodes = nodes;
     nodes.forEach((node) => {
-      this.byRoot.set(node.root, node);
+      this.byRoot.set(node.root, { node, line: 0, index: 0, reach: undefined });
     });
   }
 
+  has(root: string): boolean {
+    return this.byRoot.has(root);
+  }
+
   get(root: string): Node | undefined {
-    return this.byRoot.get(root);
+    return this.byRoot.get(root)?.node;
   }
 
   /** The segments that no other names as a parent. */
   heads(): Node[] {
-    const nodes = [...this.byRoot.values()];
+    const nodes = Array.from(this.byRoot.values(), ({ node }) => node);
     const parents = new Set<string>();
     for (const node of nodes) for (const parent of node.parents) parents.add(parent);
     return nodes.filter((node) => !parents.has(node.root));
@@ -50,42 +58,44 @@ export class Graph<Node extends GraphNode = GraphNode> {
   /** These roots and everything that they descend from. */
   ancestry(roots: readonly string[]): Set<string> {
     const found = new Set(roots);
-    for (const root of found) for (const parent of this.byRoot.get(root)?.parents ?? []) found.add(parent);
+    for (const root of found) for (const parent of this.get(root)?.parents ?? []) found.add(parent);
     return found;
   }
 
   /** Whether `later` is `earlier` or descends from it. */
   reaches(later: string, earlier: string): boolean {
     if (later === earlier) return true;
-    this.places ??= placeOnLines([...this.byRoot.values()].sort(bySealOrder));
-    const from = this.places.get(later);
-    const to = this.places.get(earlier);
-    return !!from && !!to && (from.line === to.line ? from.index : (from.reach.get(to.line) ?? -1)) >= to.index;
+    if (!this.isPlaced) placeOnLines(this.byRoot);
+    this.isPlaced = true;
+    const from = this.byRoot.get(later);
+    const to = this.byRoot.get(earlier);
+    return !!from && !!to && (from.line === to.line ? from.index : (from.reach?.get(to.line) ?? -1)) >= to.index;
   }
 }
 
-/** `nodes` are in seal order. There are about as many lines as there were branches open at one time. */
-function placeOnLines(nodes: readonly GraphNode[]): Map<string, LinePlace> {
-  const places = new Map<string, LinePlace>();
+/** There are about as many lines as there were branches open at one time. */
+function placeOnLines(byRoot: ReadonlyMap<string, LinePlace<GraphNode>>): void {
   const lastIndex: number[] = [];
-  const extend = (line: number, reach: LinePlace['reach']): LinePlace => {
-    const index = (lastIndex[line] ?? -1) + 1;
-    lastIndex[line] = index;
-    return { line, index, reach };
+  const extend = (place: LinePlace<GraphNode>, line: number, reach: ReadonlyMap<number, number>): void => {
+    place.line = line;
+    place.index = (lastIndex[line] ?? -1) + 1;
+    place.reach = reach;
+    lastIndex[line] = place.index;
   };
-  for (const { root, parents } of nodes) {
-    const only = parents.length === 1 ? places.get(parents[0] ?? '') : undefined;
-    if (only && lastIndex[only.line] === only.index) {
-      places.set(root, extend(only.line, only.reach));
-      continue;
+  const inSealOrder = [...byRoot.values()].sort((a, b) => bySealOrder(a.node, b.node));
+  inSealOrder.forEach((place) => {
+    const { parents } = place.node;
+    const only = parents.length === 1 ? byRoot.get(parents[0] ?? '') : undefined;
+    if (only?.reach && lastIndex[only.line] === only.index) {
+      extend(place, only.line, only.reach);
+      return;
     }
     const reach = new Map<number, number>();
-    for (const place of parents.flatMap((parent) => places.get(parent) ?? [])) {
-      for (const [line, index] of [...place.reach, [place.line, place.index] as const])
+    for (const parent of parents.flatMap((root) => byRoot.get(root) ?? [])) {
+      for (const [line, index] of parent.reach ? [...parent.reach, [parent.line, parent.index] as const] : [])
         reach.set(line, Math.max(index, reach.get(line) ?? 0));
     }
     const [ended = lastIndex.length] = [...reach].find(([line, index]) => lastIndex[line] === index) ?? [];
-    places.set(root, extend(ended, reach));
-  }
-  return places;
+    extend(place, ended, reach);
+  });
 }

@@ -26,7 +26,7 @@ export function archiveMemory({ home }: Workspace, use: CacheUse = 'content'): A
   return { indexOf: (digest) => archiveCache(home).get(digest), blobs, byName: use === 'name' };
 }
 
-/** `use` says by what a segment that was sound before is known again without being read. */
+/** `names` are all of the tree's segments. `use` says by what a segment that was sound before is known again without being read. */
 export function loadSegments(
   workspace: Workspace,
   tree: Tree,
@@ -37,6 +37,7 @@ export function loadSegments(
 ): Map<string, Inspection> {
   const inspections = new Map<string, Inspection>();
   const progress = (done: number): void => workspace.options.onProgress?.(Math.min(done, names.length), names.length);
+  let open = names;
   if (cache && tree instanceof ArchiveTree) {
     // Oldest first, which leaves the verifier little to sort.
     const age = ([{ names }]: [Archive, unknown]): number => Number.parseInt(names[0] ?? '', 10) || 0;
@@ -44,9 +45,10 @@ export function loadSegments(
     for (const [archive, inspected] of archives) {
       inspected.forEach((inspection, index) => {
         const name = archive.names[index] ?? '';
-        if (tree.sourceOf(name) === archive) inspections.set(name, inspection);
+        if (tree.hasNoOverlap || tree.sourceOf(name) === archive) inspections.set(name, inspection);
       });
     }
+    open = archives.length === tree.archives.length ? tree.onlyLoose : names.filter((name) => !inspections.has(name));
   }
 
   const sourceKey = (name: string): string | undefined => {
@@ -60,8 +62,7 @@ export function loadSegments(
     inspections.set(name, inspection);
     progress(inspections.size);
   };
-  const unread = names.filter((name) => {
-    if (inspections.has(name)) return false;
+  const unread = open.filter((name) => {
     const inspection = recall(cache, use === 'name' ? name : use === 'blob-id' ? sourceKey(name) : undefined, keys);
     if (inspection) keep(name, inspection);
     return !inspection;

@@ -15,8 +15,10 @@ import { rememberSettings } from './settings.ts';
 export function rememberKeys({ store, trail, trust, tree }: LoadedTrail): void {
   const { keyring, revocations } = trail;
   const cache = store.cache();
-  const isLoose = (name: string): boolean => !(tree instanceof ArchiveTree && tree.sourceOf(name));
-  for (const { name, inspection } of trail.attested) if (isLoose(name)) cache.alias(name, inspection);
+  const loose = tree instanceof ArchiveTree ? new Set(tree.onlyLoose) : undefined;
+  trail.attested.forEach(({ name, inspection }) => {
+    if (!loose || loose.has(name)) cache.alias(name, inspection);
+  });
   cache.save();
   if (trust.finding) return;
   ifWritable(() => {

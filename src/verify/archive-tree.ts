@@ -37,8 +37,12 @@ export class ArchiveTree implements Tree {
   readonly archives: Archive[] = [];
   /** The names of all segments, archive by archive, and then those that are only loose, oldest first. */
   readonly segments: string[];
-  /** How many of them have a loose file. */
+  /** Those that are not read from an archive. */
+  readonly onlyLoose: string[];
+  /** How many of them all have a loose file. */
   readonly looseCount: number;
+  /** Whether each archive is the source of all that it holds, as it is unless segments are stored twice. */
+  readonly hasNoOverlap: boolean;
   readonly findings: Finding[] = [];
   private readonly stored: Tree;
   private readonly sources = new Map<string, Archive>();
@@ -62,9 +66,10 @@ export class ArchiveTree implements Tree {
       opened.set(path, this.open(path, file, memory));
     for (const archive of opened.values()) if (archive) this.archives.push(archive);
     this.chooseSources(loose);
+    this.hasNoOverlap = this.sources.size === this.archives.reduce((sum, { names }) => sum + names.length, 0);
     const numberOf = (name: string): number => Number.parseInt(name, 10) || 0;
-    const onlyLoose = loose.filter((name) => !this.sources.has(name)).sort((a, b) => numberOf(a) - numberOf(b));
-    this.segments = [...this.sources.keys(), ...onlyLoose];
+    this.onlyLoose = loose.filter((name) => !this.sources.has(name)).sort((a, b) => numberOf(a) - numberOf(b));
+    this.segments = [...this.sources.keys(), ...this.onlyLoose];
   }
 
   get git(): Tree['git'] {

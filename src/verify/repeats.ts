@@ -78,7 +78,8 @@ function dropRepeatedSteps({ trail: { attested }, tree }: Segments): Repeats['re
   const firsts = new Set<string>();
   const alike = new Set<string>();
   attested.forEach(({ contents: { first } }) => {
-    (firsts.has(first) ? alike : firsts).add(first);
+    const known = firsts.size;
+    if (firsts.add(first).size === known) alike.add(first);
   });
   if (alike.size === 0) return repeated;
 

@@ -49,7 +49,7 @@ export interface JudgedTrail {
   /** Every segment, in the order of their names' numbers. */
   segments: JudgedSegment[];
   /** The segments that count, in seal order. */
-  attested: SoundSegment[];
+  attested: readonly SoundSegment[];
   graph: Graph<SoundSegment>;
   /** The subjects of findings that members have accepted. */
   accepted: ReadonlySet<string>;
@@ -67,7 +67,7 @@ export interface JudgedTrail {
 export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const { keyring, findings: keyFindings } = checkKeys(evidence.project, evidence.listing, evidence.known);
   const checks = checkInOrder(evidence.inspections, keyring);
-  const byRoot = soundByRoot(checks);
+  const byRoot = graphOfSound(checks);
   const holds = presence(checks, byRoot, evidence.inspections);
 
   let standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, new Set());
@@ -76,14 +76,16 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
     standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, standing.accepted);
   const { segments, revocations, accepted } = standing;
 
-  const attested = counting(segments).sort(bySealOrder);
+  // In an intact trail every sound segment counts, and one graph serves for both.
+  const counted = counting(segments);
+  const graph = counted.length === byRoot.nodes.length ? byRoot : new Graph(counted.sort(bySealOrder));
+  const attested = graph.nodes;
   const findings = [
     ...evidence.listing.findings,
     ...keyFindings,
     ...joinByKey(segments.filter(({ finding }) => finding).flatMap(({ finding }) => finding ?? [])),
     ...missingRotations(attested, evidence.listing),
   ].filter((finding) => !isAccepted(finding, accepted));
-  const graph = new Graph(attested);
   const { removals, waiting, unexcused } = askLinks({ segments, attested, graph, accepted, holds }, evidence.elsewhere);
   findings.push(...pickFindings([...unexcused.map(({ segment }) => segment), ...(evidence.keyless ?? [])]));
   const { archives = [] } = evidence.listing;
@@ -113,17 +115,17 @@ function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyrin
   return checks.sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-function soundByRoot(checks: readonly SegmentCheck[]): Map<string, SoundSegment> {
-  const byRoot = new Map<string, SoundSegment>();
+function graphOfSound(checks: readonly SegmentCheck[]): Graph<SoundSegment> {
+  const found: SoundSegment[] = [];
   checks.forEach(({ sound }) => {
-    if (sound) byRoot.set(sound.root, sound);
+    if (sound) found.push(sound);
   });
-  return byRoot;
+  return new Graph(found.sort(bySealOrder));
 }
 
 function presence(
   checks: readonly SegmentCheck[],
-  byRoot: ReadonlyMap<string, SoundSegment>,
+  byRoot: Graph<SoundSegment>,
   byName: TrailEvidence['inspections'],
 ): JudgedTrail['holds'] {
   const rootStart = (rootOrName: string): string => {
@@ -159,7 +161,7 @@ export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] 
 interface CheckedSegments extends Pick<JudgedTrail, 'keyring' | 'holds'> {
   checks: readonly SegmentCheck[];
   /** The sound ones. */
-  byRoot: ReadonlyMap<string, SoundSegment>;
+  byRoot: Graph<SoundSegment>;
 }
 
 /** Applies, in this order, what segments say of each other: parking, position, revocation, acceptance. */
@@ -194,7 +196,7 @@ function decideStanding(
     });
   };
 
-  const placed = parked.size > 0 ? soundByRoot(segments.filter(({ status }) => status !== 'parked')) : byRoot;
+  const placed = parked.size > 0 ? graphOfSound(segments.filter(({ status }) => status !== 'parked')) : byRoot;
   demote((sound) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...placeOf(sound) });
   const revoking = counting(segments, 'revokes');
   const revocations = new Revocations([...revoking.flatMap(revocationsIn), ...evidence.known.revocations], keyring);
@@ -215,7 +217,7 @@ function decideStanding(
 }
 
 /** `to` is the greatest among the parents plus the count; where a parent is not sound, at least that. */
-function isInPosition(segment: SoundSegment, placed: ReadonlyMap<string, SoundSegment>): boolean {
+function isInPosition(segment: SoundSegment, placed: Graph<SoundSegment>): boolean {
   let greatest = 0;
   let allSound = true;
   for (let index = 0; index < segment.parents.length; index++) {

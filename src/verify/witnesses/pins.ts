@@ -12,6 +12,7 @@ import type {
   SegmentLocations,
   WorkingFolder,
 } from '../evidence.ts';
+import type { SoundSegment } from '../segment.ts';
 import type { JudgedTrail } from '../trail.ts';
 import { type Removal, removedSubject } from './removal.ts';
 
@@ -39,6 +40,25 @@ function missingAmong(trail: JudgedTrail, pins: ReadonlyMap<Pin, unknown>): Pin[
   return missing;
 }
 
+interface Compared {
+  /** The segments that count and have no pin. */
+  unpinned: SoundSegment[];
+  missing: Pin[];
+}
+
+/** A verification compares the same branch's pins with the same trail twice. */
+const compared = new WeakMap<BranchPin['segments'], Compared & { trail: JudgedTrail }>();
+
+/** If as many segments have a pin as there are pins, none is missing, and one pass over a long trail has shown it. */
+function compare(trail: JudgedTrail, pins: BranchPin['segments']): Compared {
+  const known = compared.get(pins);
+  if (known?.trail === trail) return known;
+  const unpinned = trail.attested.filter((segment) => !pins.has(pinOf(segment)));
+  const missing = trail.attested.length - unpinned.length === pins.size ? [] : missingAmong(trail, pins);
+  compared.set(pins, { trail, unpinned, missing });
+  return { unpinned, missing };
+}
+
 function removal(pin: Pin, cause: Cause): Removal {
   return { ...pinned(pin), witness: 'pins', cause };
 }
@@ -52,7 +72,7 @@ export function thrownAway(trail: JudgedTrail, folder: WorkingFolder, memory: Pr
   if (!git) return [];
   const { locations } = git;
   const onBranch = locations.branch ? pins.ofBranch(locations.branch).segments : new Map<Pin, boolean>();
-  if (missingAmong(trail, pins.loose).length === 0 && missingAmong(trail, onBranch).length === 0) return [];
+  if (missingAmong(trail, pins.loose).length === 0 && compare(trail, onBranch).missing.length === 0) return [];
   const review = new PinReview(trail, pins, git, memory);
   review.pinToBranch();
   const mayGo = (pushed: boolean): boolean =>
@@ -102,7 +122,7 @@ class PinReview {
     this.git = git;
     this.locations = git.locations;
     this.branch = git.locations.branch;
-    if (this.branch) this.missing = new Set(missingAmong(trail, pins.ofBranch(this.branch).segments));
+    if (this.branch) this.missing = new Set(compare(trail, pins.ofBranch(this.branch).segments).missing);
     this.found = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
     this.loose = new Map(pins.loose);
   }
@@ -119,10 +139,9 @@ class PinReview {
       if (!found.has(pin)) this.setOwn(pin, false);
       loose.delete(pin);
     };
-    this.trail.attested.forEach((segment) => {
-      const pin = pinOf(segment);
-      if ((!found.has(pin) || loose.has(pin)) && this.git.committed.has(segment.name)) take(pin);
-    });
+    const stillLoose = [...loose.keys()].filter((pin) => found.has(pin)).flatMap((pin) => this.counting(pin) ?? []);
+    for (const segment of [...compare(this.trail, found).unpinned, ...stillLoose])
+      if (this.git.committed.has(segment.name)) take(pinOf(segment));
     for (const pin of missingAmong(this.trail, loose).filter((it) => locations.wasOn(branch, it))) {
       take(pin);
       this.missing.add(pin);
@@ -161,6 +180,11 @@ class PinReview {
 
   update(): PinUpdate {
     return { branches: this.changed, loose: this.loose.size === this.pins.loose.size ? undefined : this.loose };
+  }
+
+  private counting(pin: Pin): SoundSegment | undefined {
+    const segment = this.trail.graph.get(pinned(pin).root);
+    return segment && pinOf(segment) === pin ? segment : undefined;
   }
 
   /** A worktree or a clone that was made anew at its path has lost HEAD's reflog: there, git's objects have to tell. */
