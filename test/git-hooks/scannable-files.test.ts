@@ -22,7 +22,7 @@ test('the part of a listing within reach has the tracked files that the whole ha
     const records = [...targets.keys()]
       .sort()
       .map((path) => `${targets.get(path) ? '120000' : '100644'} blob ${'1'.repeat(40)}\tsub/${path}\0`);
-    const list = new FileList(repository, Buffer.from(records.join('')));
+    const list = new FileList(repository, records.join(''));
     const asTree = (files) => Object.assign(new GitTree(repository, files), { targetOf: (it) => targets.get(it) });
     const tracked = (tree) => listTracked(tree, policy).sort((a, b) => a.path.localeCompare(b.path));
 

@@ -221,7 +221,7 @@ test('a merge is worked out once for each commit, and a bundle still carries its
   const clone = strangers(alice);
   const searches = (command) => {
     const trace = `${scratch()}/trace`;
-    clone.with({ GIT_TRACE: trace }).sh(`mnema ${command}`);
+    clone.write(trace, '').with({ GIT_TRACE: trace }).sh(`mnema ${command}`);
     return /rev-list .*CLAUDE.md/.test(clone.read(trace));
   };
   for (const command of ['verify --strict', 'verify --strict --rev HEAD'])
