@@ -1,8 +1,7 @@
-import type { MessagePort, Worker } from 'node:worker_threads';
 import { isUnreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
 import { type Inspection, inspect, type SegmentFiles } from '../verify/inspect.ts';
-import { packageFile } from '../workspace/package-files.ts';
+import { type InspectThread, takeThread, threads } from './inspect-thread.ts';
 
 export interface InspectJob extends SegmentFiles {
   name: string;
@@ -26,11 +25,6 @@ const QUEUE_LENGTH = 3;
  */
 const REHEARSED = 4;
 
-/** Most runs start no thread, and do not load this. */
-function threads(): typeof import('node:worker_threads') {
-  return process.getBuiltinModule('node:worker_threads');
-}
-
 /**
  * Inspects segments, sharing them with a second thread when there are many. Whatever is unanswered
  * at the end this thread does itself. So a thread that is slow, or cannot start, changes the time
@@ -43,10 +37,8 @@ export class InspectPool {
   private readonly spare: SharedArrayBuffer[] = [];
   /** No segment has their empty name, so the answers to them are dropped. */
   private readonly rehearsal: InspectJob[] = [];
-  private thread?: { worker: Worker; port: MessagePort };
+  private thread?: InspectThread;
   private cost = 0;
-  /** How many answers the other thread has sent. */
-  private readonly answered = new Int32Array(new SharedArrayBuffer(4));
   private lastInspectionMs = 0;
 
   constructor(keys: readonly HmacKey[], done: (name: string, inspection: Inspection) => void) {
@@ -72,18 +64,20 @@ export class InspectPool {
   }
 
   finish(): void {
+    if (!this.thread) return;
+    const { worker, answered } = this.thread;
     for (const job of [...this.queued.values()].reverse()) {
-      const answers = Atomics.load(this.answered, 0);
+      const answers = Atomics.load(answered, 0);
       this.collect();
       // The other thread is part of the way through the last one, so a short wait is quicker than starting again.
       if (this.queued.size === 1 && answers > 0) {
-        Atomics.wait(this.answered, 0, answers, this.lastInspectionMs);
+        Atomics.wait(answered, 0, answers, this.lastInspectionMs);
         this.collect();
       }
       if (this.queued.delete(job.name))
         this.inspectHere(job.name, { ...job, segment: Buffer.from(job.segment) }, job.digest);
     }
-    void this.thread?.worker.terminate();
+    void worker.terminate();
   }
 
   private inspectHere(name: string, files: SegmentFiles, digest: string | undefined): void {
@@ -116,19 +110,10 @@ export class InspectPool {
     return view;
   }
 
-  private startThread(): { worker: Worker; port: MessagePort } {
-    const { MessageChannel, Worker } = threads();
-    const { port1, port2 } = new MessageChannel();
-    const keys = this.keys.map(({ bytes }) => new Uint8Array(bytes));
-    const workerData = { port: port2, keys, answered: this.answered };
-    const worker = new Worker(packageFile('dist/cli/mnema.cjs'), {
-      argv: ['--as-worker', 'inspect'],
-      workerData,
-      transferList: [port2],
-      execArgv: [],
-    });
-    worker.on('error', () => this.thread?.port.close()).unref();
-    for (const job of this.rehearsal) port1.postMessage(job);
-    return { worker, port: port1 };
+  private startThread(): InspectThread {
+    const thread = takeThread();
+    thread.port.postMessage(this.keys.map(({ bytes }) => new Uint8Array(bytes)));
+    for (const job of this.rehearsal) thread.port.postMessage(job);
+    return thread;
   }
 }

@@ -4,13 +4,15 @@ import { hmacKey } from '../chain/event.ts';
 import { inspect } from '../verify/inspect.ts';
 import type { InspectAnswer, InspectJob } from './inspect-pool.ts';
 
-const { port, keys, answered }: { port: MessagePort; keys: Uint8Array[]; answered: Int32Array } = workerData;
-const hmacKeys = keys.map(hmacKey);
+const { port, answered }: { port: MessagePort; answered: Int32Array } = workerData;
 
-port.on('message', ({ name, segment, attestation, digest }: InspectJob) => {
-  // Searching and decoding are several times faster on a private Buffer than on shared memory.
-  const inspection = inspect({ segment: Buffer.from(segment), attestation }, hmacKeys, digest);
-  port.postMessage({ name, inspection } satisfies InspectAnswer);
-  Atomics.add(answered, 0, 1);
-  Atomics.notify(answered, 0);
+port.once('message', (keys: Uint8Array[]) => {
+  const hmacKeys = keys.map(hmacKey);
+  port.on('message', ({ name, segment, attestation, digest }: InspectJob) => {
+    // Searching and decoding are several times faster on a private Buffer than on shared memory.
+    const inspection = inspect({ segment: Buffer.from(segment), attestation }, hmacKeys, digest);
+    port.postMessage({ name, inspection } satisfies InspectAnswer);
+    Atomics.add(answered, 0, 1);
+    Atomics.notify(answered, 0);
+  });
 });
