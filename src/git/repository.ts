@@ -9,6 +9,7 @@ import { isSafePath } from '../base/tree.ts';
 import { pathIn } from '../disk/path-in.ts';
 import { KeyedCache } from '../home/cache/keyed-cache.ts';
 import { headStamp } from './dot-git/head-stamp.ts';
+import { refsStamp } from './dot-git/refs-stamp.ts';
 import { type GitOptions, gitEnvironment, gitFailure, gitIn, type RunGit, records } from './run.ts';
 
 const MOST_PATHSPECS = 50;
@@ -91,6 +92,12 @@ export class Repository {
     remembered.answers.set(key, JSON.stringify(answer));
     remembered.answers.save();
     return answer;
+  }
+
+  /** For an answer that also follows from the other refs. */
+  untilRefsMove(question: string, ask: () => string): string {
+    const stamp = this.remembered() && refsStamp(this.state().commonDir);
+    return stamp ? this.untilHeadMoves(`${stamp} ${question}`, ask) : ask();
   }
 
   private readonly remembered: () => { stamp: string; answers: KeyedCache } | undefined = once(() => {

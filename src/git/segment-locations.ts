@@ -1,3 +1,4 @@
+import { sha256 } from '#crypto';
 import { once } from '../base/collections.ts';
 import type { Pin } from '../chain/pin.ts';
 import { pinned } from '../chain/pin.ts';
@@ -57,13 +58,20 @@ export class GitSegmentLocations implements SegmentLocations {
     localBranches(this.repository).filter(({ branch }) => branch !== this.repository.state().branch),
   );
 
-  /** With `ever`, the upstream's reflog is asked too: a forced push may have come before any verification. */
-  isPushed(pin: Pin, ever: boolean): boolean {
-    const upstream = this.upstream();
-    if (!upstream) return false;
-    return (
-      this.has('upstream now', pin, () => segmentsAt(this.repository, upstream)) || (ever && this.wasOn(upstream, pin))
-    );
+  /** For the missing ones, the upstream's reflog is asked too: a forced push may have come before any verification. */
+  pushedAmong(pins: readonly Pin[], missing: ReadonlySet<Pin>): Pin[] {
+    if (pins.length === 0) return [];
+    const isThere = (pin: Pin): boolean => {
+      const upstream = this.upstream();
+      return !!upstream && this.has('upstream now', pin, () => segmentsAt(this.repository, upstream));
+    };
+    const wasThere = (pin: Pin): boolean => {
+      const upstream = this.upstream();
+      return !!upstream && this.wasOn(upstream, pin);
+    };
+    // Every check between a commit and its push asks about the same pins.
+    const any = this.repository.untilRefsMove(`pushed ${sha256(pins.join())}`, () => String(pins.some(isThere)));
+    return pins.filter((pin) => (any === 'true' && isThere(pin)) || (missing.has(pin) && wasThere(pin)));
   }
 
   private readonly upstream: () => string | undefined = once(() =>

@@ -173,8 +173,8 @@ export interface SegmentLocations {
   readonly head?: string;
   otherBranches(): BranchTip[];
   otherTipWith(pin: Pin): BranchTip | undefined;
-  /** Whether the current branch's upstream has it. With `ever`, whether it once had. */
-  isPushed(pin: Pin, ever: boolean): boolean;
+  /** Those that the current branch's upstream has, and those of the `missing` that it once had. */
+  pushedAmong(pins: readonly Pin[], missing: ReadonlySet<Pin>): Pin[];
   isStashed(pin: Pin): boolean;
   isOnRemoteBranch(pin: Pin): boolean;
   hasRemote(): boolean;

@@ -14,7 +14,7 @@ import type { FilePast } from '../memory/judge-version.ts';
 import type { RunTip } from '../memory/runs.ts';
 import type { FileState } from '../memory/state.ts';
 import { contentDigest } from '../memory/version.ts';
-import type { FolderInGit } from './evidence.ts';
+import type { Commits, FolderInGit } from './evidence.ts';
 import type { JudgedSegments, RecoveredSegment } from './judge-segments.ts';
 import { awaitedParents } from './witnesses/links.ts';
 
@@ -78,11 +78,15 @@ export class FileInHistory implements FilePast {
     if (!git || !commits) return undefined;
     return {
       isCommitted: (root) => this.isCommitted(root, git),
-      inHead: once(() =>
-        git.locations.head ? commits.inTips(this.source).flatMap((it) => this.digestOf(it))[0] : undefined,
-      ),
+      inHead: once(() => (git.locations.head ? this.digestInTip(commits) : undefined)),
       inStashes: () => commits.inStashes(this.source).flatMap((bytes) => this.digestOf(bytes)),
     };
+  }
+
+  /** Only a digest is recalled: a blob that is missing now may come with a fetch. */
+  private digestInTip(commits: Commits): string | null | undefined {
+    const read = once(() => commits.inTips(this.source).flatMap((it) => this.digestOf(it))[0]);
+    return commits.recall(['digest', this.path, this.source], () => read() ?? undefined) ?? read();
   }
 
   private recallMerge(sides: readonly RunTip[], digest: string): string | undefined {

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { Repository } from '../../src/git/repository.ts';
+import { GitSegmentLocations } from '../../src/git/segment-locations.ts';
 import { trailFilesAt } from '../../src/git/trail-history.ts';
 import { gitProject, Person } from '../support/world.ts';
 
@@ -68,6 +69,38 @@ test.skipIf(process.env.GIT_DEFAULT_REF_FORMAT === 'reftable')(
     expect(fs.readFileSync(trace, 'utf8')).toMatch(/rev-parse.*ls-tree/s);
   },
 );
+
+test('a push is noticed after each way of moving the upstream, and until then no git is started', async () => {
+  const moves = [
+    'git push -q',
+    'git push -q && git pack-refs --all',
+    'git update-ref refs/remotes/origin/main HEAD',
+    'git update-ref refs/remotes/origin/team/other HEAD && git branch -qu origin/team/other',
+  ];
+  const origin = gitProject();
+  origin.sh('git config receive.denyCurrentBranch ignore');
+  const clone = new Person('bob').clone(origin);
+  const pushed = (home) => {
+    const locations = new GitSegmentLocations(new Repository(clone.dir, clone.dir, clone.env, home));
+    return locations.pushedAmong([pin], new Set()).length > 0;
+  };
+  let pin;
+  for (const [index, move] of moves.entries()) {
+    const root = `${index}`.repeat(64);
+    pin = `9-${root}`;
+    clone.write(`.mnema/audit/9-${root.slice(0, 16)}.jsonl`, '').sh('git add -A && git commit -qm more');
+    await settled();
+    expect(pushed(clone.person.home), move).toBe(false);
+    const trace = `${clone.person.base}/trace-${index}`;
+    const traced = new Repository(clone.dir, clone.dir, { ...clone.env, GIT_TRACE: trace }, clone.person.home);
+    expect(new GitSegmentLocations(traced).pushedAmong([pin], new Set())).toEqual([]);
+    expect(fs.existsSync(trace)).toBe(process.env.GIT_DEFAULT_REF_FORMAT === 'reftable');
+    clone.sh(move);
+    expect(pushed(clone.person.home), move).toBe(true);
+    await settled();
+    expect(pushed(clone.person.home), move).toBe(true);
+  }
+});
 
 test('a password in the address of a remote is not remembered', async () => {
   const project = gitProject();

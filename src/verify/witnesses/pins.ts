@@ -146,9 +146,11 @@ class PinReview {
       take(pin);
       this.missing.add(pin);
     }
+    const unpushed: Pin[] = [];
     this.own.forEach((pushed, pin) => {
-      if (!pushed && locations.isPushed(pin, this.missing.has(pin))) this.setOwn(pin, true);
+      if (!pushed) unpushed.push(pin);
     });
+    for (const pin of locations.pushedAmong(unpushed, this.missing)) this.setOwn(pin, true);
   }
 
   missingFromBranch(among: (pushed: boolean) => boolean = () => true): Removal[] {
