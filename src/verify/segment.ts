@@ -29,6 +29,8 @@ export interface SegmentCheck {
   present: boolean;
   sound?: SoundSegment;
   finding?: Finding;
+  /** What other segments say can still change it. */
+  status: 'attested' | 'unattested' | 'broken' | 'missing';
 }
 
 /** What an acceptance of these exact bytes names. */
@@ -71,7 +73,8 @@ export function checkSegment(name: string, inspection: Inspection, keyring: Keyr
     } = signed;
     sound = { sort, key, hmac, parents, root, count, macChecked, name, to, format, certificate, contents, inspection };
   }
-  return { name, inspection, authentic: signed?.attestation, present, sound, finding };
+  const status = sound ? 'attested' : !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken';
+  return { name, inspection, authentic: signed?.attestation, present, sound, finding, status };
 }
 
 function findFault(

@@ -37,8 +37,8 @@ export interface TrailEvidence {
   mayPark?: (name: string) => boolean;
 }
 
-export interface JudgedSegment extends SegmentCheck {
-  status: 'attested' | 'unattested' | 'parked' | 'accepted' | 'broken' | 'missing';
+export interface JudgedSegment extends Omit<SegmentCheck, 'status'> {
+  status: SegmentCheck['status'] | 'parked' | 'accepted';
 }
 
 export interface JudgedTrail {
@@ -115,7 +115,7 @@ function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyrin
   return checks.sort((a, b) => numberOf(a) - numberOf(b));
 }
 
-function graphOfSound(checks: readonly SegmentCheck[]): Graph<SoundSegment> {
+function graphOfSound(checks: readonly JudgedSegment[]): Graph<SoundSegment> {
   const found: SoundSegment[] = [];
   checks.forEach(({ sound }) => {
     if (sound) found.push(sound);
@@ -174,7 +174,7 @@ function decideStanding(
   const stayedBehind = (root: string): boolean =>
     parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
   const segments = checks.map((check): JudgedSegment => {
-    const { name, inspection, authentic, present, sound, finding } = check;
+    const { name, inspection, present, finding } = check;
     const { attestation } = inspection;
     if (present && 'root' in attestation) {
       // Git takes a new key's files away with the branch that committed them. A trail's first segment has no such branch.
@@ -184,15 +184,13 @@ function decideStanding(
         return { ...check, finding: undefined, status: 'parked' };
       }
     }
-    if (!sound)
-      return { ...check, status: !finding ? 'missing' : finding.code === 'unattested' ? 'unattested' : 'broken' };
-    return { name, inspection, authentic, present, sound, finding, status: 'attested' };
+    return check;
   });
 
   const demote = (finding: (sound: SoundSegment) => Finding | false): void => {
-    segments.forEach((segment) => {
+    segments.forEach((segment, index) => {
       const found = segment.status === 'attested' && segment.sound && finding(segment.sound);
-      if (found) Object.assign(segment, { status: 'broken', finding: found });
+      if (found) segments[index] = { ...segment, status: 'broken', finding: found };
     });
   };
 
@@ -208,9 +206,9 @@ function decideStanding(
     accepting.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
   );
   // Accepted bytes lose their authority for everyone, also for a stranger who cannot see what is wrong with them.
-  for (const segment of accepted.size > 0 ? segments : []) {
+  for (const [index, segment] of accepted.size > 0 ? segments.entries() : []) {
     if (accepted.has(segmentSubject(segment)) || (segment.finding && isAccepted(segment.finding, accepted))) {
-      Object.assign(segment, { status: 'accepted', finding: undefined });
+      segments[index] = { ...segment, status: 'accepted', finding: undefined };
     }
   }
   return { segments, revocations, accepted };
