@@ -13,6 +13,8 @@ import { refsStamp } from './dot-git/refs-stamp.ts';
 import { type GitOptions, gitEnvironment, gitFailure, gitIn, type RunGit, records } from './run.ts';
 
 const MOST_PATHSPECS = 50;
+/** Every run reads the remembered answers, and those about an earlier HEAD never serve again. */
+const SPARE_ANSWERS = 8 * 1024;
 /** Short paths that Unicode can spell in one way only, so that git finds them by name. The Kelvin sign is a `K`. */
 const ONE_FORM = /^[a-zA-JL-Z0-9 ./_-]{1,200}$/;
 
@@ -103,7 +105,7 @@ export class Repository {
   private readonly remembered: () => { stamp: string; answers: KeyedCache } | undefined = once(() => {
     const stamp = this.home && headStamp(this.top, this.env);
     const name = sha256(`${this.top}/${this.prefix}`).slice(0, 32);
-    return stamp ? { stamp, answers: new KeyedCache(`${this.home}/cache/heads/${name}`) } : undefined;
+    return stamp ? { stamp, answers: new KeyedCache(`${this.home}/cache/heads/${name}`, SPARE_ANSWERS) } : undefined;
   });
 
   readonly state: () => RepositoryState = once(() => {

@@ -3,9 +3,6 @@ import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { ifWritable, PRIVATE_FILE, PRIVATE_FOLDER, readText, writeFile } from '../../disk/atomic-file.ts';
 
-/** A file that is longer than twice what is in use, and this much more, is cut down to what is in use. */
-const SPARE_LENGTH = 256 * 1024;
-
 /** The last tab shows that the line is whole. */
 function line(key: string, value: string): string {
   return `${key}\t${value}\t\n`;
@@ -17,14 +14,17 @@ function line(key: string, value: string): string {
  */
 export class KeyedCache {
   private readonly path: string;
+  private readonly spareLength: number;
   /** Read at the first question, so that a process that only adds never reads the file. */
   private loaded?: Map<string, string>;
   private readonly used = new Map<string, string>();
   private fileLength = 0;
   private unsaved = '';
 
-  constructor(path: string) {
+  /** A file that is longer than twice what is in use, and `spareLength` more, is cut down to what is in use. */
+  constructor(path: string, spareLength: number = 256 * 1024) {
     this.path = path;
+    this.spareLength = spareLength;
   }
 
   get(key: string): string | undefined {
@@ -64,10 +64,10 @@ export class KeyedCache {
   }
 
   private isWasteful(): boolean {
-    if (!this.loaded || this.fileLength <= SPARE_LENGTH) return false;
+    if (!this.loaded || this.fileLength <= this.spareLength) return false;
     let usedLength = 0;
     for (const [key, value] of this.used) usedLength += key.length + value.length;
-    return this.fileLength > 2 * usedLength + SPARE_LENGTH;
+    return this.fileLength > 2 * usedLength + this.spareLength;
   }
 
   private load(): Map<string, string> {
