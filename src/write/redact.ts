@@ -4,7 +4,7 @@ import { MnemaError, messageOf } from '../base/errors.ts';
 import { CONFIG } from '../base/layout.ts';
 import { secretsIn, type TextRange } from '../base/secret-shapes.ts';
 import { requireDependency } from '../disk/dependencies.ts';
-import { querySecretsIn } from './query-secrets.ts';
+import { addressSecretsIn } from './address-secrets.ts';
 
 export const REDACTED = '[redacted]';
 
@@ -41,7 +41,7 @@ export class Redactor {
   /** By their start. They can overlap. */
   private secretsIn(text: string): TextRange[] {
     return secretsIn(text)
-      .concat(querySecretsIn(text), this.ownSecretsIn(text))
+      .concat(addressSecretsIn(text), this.ownSecretsIn(text))
       .sort((a, b) => a[0] - b[0]);
   }
 }

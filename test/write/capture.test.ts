@@ -184,6 +184,23 @@ test.each([
   expect(usual.redact(address.replaceAll('VALUE', secret))).toBe(address.replaceAll('VALUE', '[redacted]'));
 });
 
+test("a webhook's path in a message does not reach the repository, and the address of its manual does", () => {
+  const hooks = [
+    ['https://hooks.slack.com/services/', 'T0000000/B0000000/VALUE'],
+    ['https://hooks.slack.com/triggers/', 'T0000000/123/VALUE'],
+    ['HTTPS://PTB.DISCORD.COM/api/v10/webhooks/', '123456/VALUE'],
+    ['https://team.webhook.office.com/webhookb2/', '0a-1b@2c-3d/IncomingWebhook/VALUE/4e-5f'],
+    ['https://api.telegram.org/bot', '123456:VALUE/sendMessage'],
+    ['https://hooks.zapier.com/hooks/catch/', '123456/VALUE/'],
+  ];
+  const manual = 'https://discord.com/developers/docs/resources/webhook';
+  const message = (path) => [...hooks.map(([start, rest]) => `(${start}${path(rest)}).`), manual].join(' ');
+  const shell = plainProject().write('CLAUDE.md', 'Post to the channel.\n');
+  shell.sh(`mnema record -m '${message((rest) => rest.replace('VALUE', made('')))}'`);
+  expect(textUnder(shell.path('.mnema'))).toContain(message(() => '[redacted]'));
+  expect(textUnder(shell.path('.mnema')).includes(made(''))).toBe(false);
+});
+
 test('what a session read is kept without the secrets in its address', () => {
   const shell = plainProject();
   const plain = 'https://example.com/find?q=signature&monkey=capuchin&zipcode=123456&key=id';
