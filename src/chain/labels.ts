@@ -17,7 +17,15 @@ const BITS_PER_CHARACTER = 6;
 const ZERO = 0x3f;
 const LONGEST = 8192;
 
-export class LabelReader {
+export interface Labels {
+  add(event: Event): void;
+  filter(): string;
+}
+
+/** Reads nothing, and gives the filter that may hold every value. */
+export const ANY_LABEL: Labels = { add() {}, filter: () => String.fromCharCode(ZERO + 2 ** BITS_PER_CHARACTER - 1) };
+
+export class LabelReader implements Labels {
   private readonly values: Record<Label, Set<unknown>> = {
     actor: new Set(),
     agent: new Set(),

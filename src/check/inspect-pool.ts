@@ -1,18 +1,8 @@
 import { isUnreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
-import { type Inspection, inspect, type SegmentFiles } from '../verify/inspect.ts';
+import type { Inspection, SegmentFiles } from '../verify/inspect.ts';
+import { type InspectAnswer, type InspectJob, runJob } from './inspect-job.ts';
 import { type InspectThread, takeThread, threads } from './inspect-thread.ts';
-
-export interface InspectJob extends SegmentFiles {
-  name: string;
-  segment: Uint8Array;
-  digest?: string;
-}
-
-export interface InspectAnswer {
-  name: string;
-  inspection: Inspection;
-}
 
 /** Checking a signature takes about as long as checking this many bytes. */
 const SIGNATURE_COST = 16 * 1024;
@@ -82,7 +72,7 @@ export class InspectPool {
 
   private inspectHere(name: string, files: SegmentFiles, digest: string | undefined): void {
     const began = Date.now();
-    const inspection = inspect(files, this.keys, digest);
+    const inspection = runJob(files, this.keys, digest);
     this.lastInspectionMs = Date.now() - began;
     this.done(name, inspection);
   }

@@ -5,7 +5,7 @@ import { fit } from '../base/json.ts';
 import { NAME_DIGITS } from '../base/layout.ts';
 import type { Event } from '../chain/event.ts';
 import { AcceptData, LinkData, RepairData, RevokeData, RotateData, SHELVE } from '../chain/kinds.ts';
-import { LabelReader } from '../chain/labels.ts';
+import { LabelReader, type Labels } from '../chain/labels.ts';
 import type { Sort } from '../chain/segment.ts';
 import { SignData } from '../chain/sign-data.ts';
 import { TestData } from '../chain/test-data.ts';
@@ -50,9 +50,13 @@ export interface LooseCalls {
 
 export class ContentsReader {
   private readonly found: Omit<Contents, 'labels'> = { span: ['', ''], first: '' };
-  private readonly labels = new LabelReader();
+  private readonly labels: Labels;
   private readonly opened = new Set<string>();
   private readonly closed: string[] = [];
+
+  constructor(labels: Labels = new LabelReader()) {
+    this.labels = labels;
+  }
 
   /** Returns false for an authority event whose data does not fit its kind. */
   add(event: Event, sort: Sort): boolean {

@@ -9,6 +9,7 @@ import { attestationPath, segmentPath } from '../base/layout.ts';
 import { LIMITS } from '../base/limits.ts';
 import { isUnreadable, type Tree, type Unreadable } from '../base/tree.ts';
 import type { HmacKey } from '../chain/event.ts';
+import type { Labels } from '../chain/labels.ts';
 import type { LineFault } from '../chain/lines.ts';
 import { readSegment, type Segment } from '../chain/segment.ts';
 import { type Contents, ContentsReader, type LooseCalls } from './contents.ts';
@@ -35,13 +36,18 @@ export function digestOf({ segment, attestation }: SegmentFiles): string {
   return [segment, attestation].map((file) => (isUnreadable(file) ? file.unreadable : sha256(file))).join(':');
 }
 
-export function inspect(files: SegmentFiles, keys: readonly HmacKey[], digest: string = digestOf(files)): Inspection {
+export function inspect(
+  files: SegmentFiles,
+  keys: readonly HmacKey[],
+  digest: string = digestOf(files),
+  labels?: Labels,
+): Inspection {
   const attestation = isUnreadable(files.attestation)
     ? files.attestation
     : (openAttestation(exactText(files.attestation) ?? '') ?? { invalid: true as const });
   if (isUnreadable(files.segment)) return { digest, attestation, segment: files.segment };
   if ('newer' in attestation) return { digest, attestation };
-  const reader = new ContentsReader();
+  const reader = new ContentsReader(labels);
   const segment = readSegment(files.segment, keys, (event, sort) => (reader.add(event, sort) ? undefined : 'data'));
   if ('fault' in segment) return { digest, attestation, segment };
   return { digest, attestation, segment, contents: reader.contents(), calls: reader.looseCalls() };

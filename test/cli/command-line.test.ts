@@ -3,7 +3,7 @@ import { openTrail } from '../../dist/lib/index.js';
 import { InspectPool } from '../../src/check/inspect-pool.ts';
 import { COMMANDS } from '../../src/cli/commands.ts';
 import { DiskTree } from '../../src/disk/disk-tree.ts';
-import { inspect, readSegmentFiles } from '../../src/verify/inspect.ts';
+import { digestOf, inspect, readSegmentFiles } from '../../src/verify/inspect.ts';
 import { editLines, stolenKeys } from '../support/forge.ts';
 import { needs } from '../support/programs.ts';
 import { loggedWrite, refused } from '../support/steps.ts';
@@ -139,10 +139,10 @@ test('the second thread finds what the first would', async () => {
     usedHere = false;
   });
   for (const [name, files] of read()) {
-    inspector.add(name, files, undefined, names.length);
+    inspector.add(name, files, digestOf(files), names.length);
     while (names.indexOf(name) > 10 && fromOtherThread === 0) {
       await new Promise((resolve) => setTimeout(resolve, 20));
-      inspector.add(name, files, undefined, names.length);
+      inspector.add(name, files, digestOf(files), names.length);
     }
   }
   inspector.finish();

@@ -2,7 +2,7 @@ import { applyPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { MnemaError } from '../../src/base/errors.ts';
-import { LabelReader, mayHold } from '../../src/chain/labels.ts';
+import { ANY_LABEL, LabelReader, mayHold } from '../../src/chain/labels.ts';
 import { hunksOf, linesOf } from '../../src/memory/line-diff.ts';
 import { traceLines } from '../../src/query/lines/line-origins.ts';
 import { Lineage } from '../../src/query/lines/lineage.ts';
@@ -76,6 +76,13 @@ test("a segment's filter holds all of its actors, and few others", () => {
   const filter = reader.filter();
   expect(actors.filter((actor) => !mayHold('actor', actor)(filter))).toEqual([]);
   expect(actors.filter((actor) => mayHold('actor', `${actor}x`)(filter)).length).toBeLessThan(30);
+});
+
+test('a segment whose labels were not read may hold anything', () => {
+  fc.assert(
+    fc.property(fc.string(), (actor) => mayHold('actor', actor)(ANY_LABEL.filter())),
+    RUNS,
+  );
 });
 
 test('skipping lines by a needle misses none that holds it or an escape', () => {
