@@ -76,17 +76,17 @@ export function job(where, argv, { before, ...options } = {}) {
 }
 
 /**
- * The median of as many runs as fit in the time: at least 3, or 1 of a job that takes over a second. A first run warms
+ * The median of as many runs as fit in the time: at least 3, or 1 of a slow job with no target. A first run warms
  * the caches and notes peak memory. A `baseline` job runs in turn with it, so both meet the same machine. A job with a
  * target is timed `closely`.
  */
 export function time(where, argv, { baseline, closely, ...options } = {}) {
   const once = job(where, argv, options);
-  const [most, budgetMs] = closely ? [21, 1500] : [5, 300];
+  const [most, budgetMs] = closely ? [21, 10_000] : [5, 300];
   const peakFile = join(SCRATCH, 'peak');
   fs.writeFileSync(peakFile, '0\n');
   const first = once({ ...where.env, NODE_OPTIONS: `--require "${here('peak.cjs')}"`, PEAK_FILE: peakFile });
-  const least = first > (closely ? 1500 : 700) ? 1 : 3;
+  const least = !closely && first > 700 ? 1 : 3;
   const megabytes = Math.max(...fs.readFileSync(peakFile, 'utf8').trim().split('\n').map(Number)) / 1024;
   const [times, baseTimes] = [[], []];
   const began = performance.now();
