@@ -60,47 +60,27 @@ export function matcherOf(globs: readonly string[]): (path: string) => boolean {
 
 function compile(globs: readonly string[]): (path: string) => boolean {
   const options = { dot: true, noextglob: true, nonegate: true, posix: true, fastpaths: false };
-  const [fromTop, atAnyDepth] = [new LiteralPaths(), new LiteralPaths()];
-  const [starred, others]: [string[], string[]] = [[], []];
-  for (const glob of globs) {
-    const whole = glob.endsWith('/') ? glob.slice(0, -1) : glob;
-    const parts = PLAIN.exec(whole);
-    const anyDepth = !!parts?.[1];
-    const plain = parts?.[2]?.toLowerCase();
-    if (!plain) others.push(picomatch.makeRe(`${whole}/**`, options).source);
-    else if (!plain.includes('*')) (anyDepth ? atAnyDepth : fromTop).add(plain);
-    else starred.push(`${anyDepth ? '(?:^|/)' : '^'}${plain.replaceAll('.', '\\.').replace('*', '[^/]*')}(?:/|$)`);
+  const [fromTop, atAnyDepth, others]: [string[], string[], string[]] = [[], [], []];
+  for (const glob of globs.map((it) => it.replace(/\/$/, ''))) {
+    const [, anyDepth, plain] = PLAIN.exec(glob) ?? [];
+    if (plain) (anyDepth ? atAnyDepth : fromTop).push(plain.toLowerCase().replaceAll('.', '\\.').replace('*', '[^/]*'));
+    else others.push(picomatch.makeRe(`${glob}/**`, options).source);
   }
+  // Names share their lead, and hidden ones their dot, so that most places in a path are passed over in one step.
+  const after = (lead: string, names: string[]): string[] => {
+    const hidden = names.flatMap((name) => (name.startsWith('\\.') ? name.slice(2) : []));
+    const choices = [
+      ...(hidden.length > 0 ? [`\\.(?:${hidden.join('|')})`] : []),
+      ...names.filter((name) => !name.startsWith('\\.')),
+    ];
+    return names.length > 0 ? [`${lead}(?:${choices.join('|')})(?:/|$)`] : [];
+  };
   const either = (sources: string[], flags: string): RegExp | undefined =>
     sources.length > 0 ? new RegExp(sources.join('|'), flags) : undefined;
-  const [named, globbed] = [either(starred, ''), either(others, 'is')];
-  return (path) => {
-    const lower = path.toLowerCase();
-    const names = lower.split('/');
-    if (fromTop.hasAt(names, 0) || names.some((_, at) => atAnyDepth.hasAt(names, at))) return true;
-    return !!(named?.test(lower) || globbed?.test(`${path}/`));
-  };
-}
-
-/** Paths as a tree of their names. Compiling a hundred into one expression would take a hook longer than all its matching. */
-class LiteralPaths {
-  private readonly under = new Map<string, LiteralPaths>();
-  private isWhole = false;
-
-  add(path: string): void {
-    let node: LiteralPaths = this;
-    for (const name of path.split('/')) {
-      const next = node.under.get(name) ?? new LiteralPaths();
-      node.under.set(name, next);
-      node = next;
-    }
-    node.isWhole = true;
-  }
-
-  /** Whether the names from `at` on begin with one of the paths. */
-  hasAt(names: readonly string[], at: number): boolean {
-    return this.isWhole || (at < names.length && !!this.under.get(names[at] ?? '')?.hasAt(names, at + 1));
-  }
+  // An expression that ignores case takes several times as long to compile, and every hook compiles this one.
+  const named = either([...after('^', fromTop), ...after('(?:^|/)', atAnyDepth)], '');
+  const globbed = either(others, 'is');
+  return (path) => !!(named?.test(path.toLowerCase()) || globbed?.test(`${path}/`));
 }
 
 /** A path as a pattern that matches nothing else. */

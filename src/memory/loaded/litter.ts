@@ -13,7 +13,12 @@ const PACKAGE_WORDS = names('vendor venv');
 /** Litter at the top only: deeper down, one may be a skill or a source folder. */
 const BUILD_WORDS = names('dist build target');
 
-const AT_ANY_DEPTH = new Set([...RUNNABLE, ...CACHES, ...PACKAGE_WORDS]);
+const either = (...sets: ReadonlySet<string>[]): string =>
+  `(?:${sets
+    .flatMap((set) => [...set])
+    .join('|')
+    .replaceAll('.', '\\.')})(?=/|$)`;
+const LITTER = new RegExp(`(?:^|/)${either(RUNNABLE, CACHES, PACKAGE_WORDS)}|^${either(BUILD_WORDS)}`, 'gi');
 
 /** The folders in which a tool takes every text file, at any depth, for a rule, a command or a subagent. */
 const RULE_FOLDER =
@@ -22,14 +27,9 @@ const SKILL_FOLDER = /(?:^|(?:^|\/)\.[\w-]+\/)skills?[\w-]*\//i;
 
 /** The outermost generated folder or file on a path, by its name alone. Those that `isWanted` are passed over. */
 export function litterOn(path: string, isWanted?: (litter: string) => boolean): string | undefined {
-  for (let start = 0, end = 0; start < path.length; start = end + 1) {
-    const slash = path.indexOf('/', start);
-    end = slash === -1 ? path.length : slash;
-    const name = path.slice(start, end).toLowerCase();
-    const isLitter = AT_ANY_DEPTH.has(name) || (start === 0 && BUILD_WORDS.has(name));
-    if (isLitter && !isWanted?.(path.slice(0, end))) return path.slice(0, end);
-  }
-  return undefined;
+  if (path.search(LITTER) === -1) return undefined;
+  const found = Array.from(path.matchAll(LITTER), (match) => path.slice(0, match.index + match[0].length));
+  return found.find((litter) => !isWanted?.(litter));
 }
 
 export function isOrdinaryWord(litter: string): boolean {
