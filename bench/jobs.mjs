@@ -75,7 +75,7 @@ export function jobs(where) {
     command('status', alike),
     command('status --all', alike),
     command('memory verify', alike),
-    command('verify --rev HEAD', byFiles),
+    command('verify --rev HEAD', { on: /events|files|large/ }),
     command('audit verify', byTrail),
     { ...asStranger(FRESH_CLONE), on: /segments|large/ },
     { ...asStranger('the same with `--base`', '--base', 'HEAD'), on: /segments|large/ },
