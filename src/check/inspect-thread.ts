@@ -1,8 +1,9 @@
 /** Starts the second thread of `inspect-pool.ts`. */
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { ARCHIVES, AUDIT } from '../base/layout.ts';
-import { ifWritable, listFolder } from '../disk/atomic-file.ts';
+import { isUnreadable } from '../base/tree.ts';
 import { statOf } from '../disk/change-stamp.ts';
+import { DiskTree } from '../disk/disk-tree.ts';
 import { packageFile } from '../workspace/package-files.ts';
 
 export interface InspectThread {
@@ -29,9 +30,10 @@ export function threads(): typeof import('node:worker_threads') {
  * read, so on a long trail it starts meanwhile. It waits for the next pool, and keeps no process alive.
  */
 export function startThreadEarly(root: string): void {
-  const paths = [ARCHIVES, AUDIT].flatMap((folder) =>
-    (ifWritable(() => listFolder(`${root}/${folder}`)) ?? []).map((name) => `${root}/${folder}/${name}`),
-  );
+  const paths = [ARCHIVES, AUDIT].flatMap((folder) => {
+    const entries = new DiskTree(root).list(folder);
+    return isUnreadable(entries) ? [] : entries.map(({ name }) => `${root}/${folder}/${name}`);
+  });
   const bytes = paths.slice(0, MOST_MEASURED).reduce((sum, path) => sum + (statOf(path)?.size ?? 0), 0);
   if (bytes >= CERTAIN_BYTES) spare ??= startThread();
 }

@@ -112,6 +112,13 @@ test('a reader that leaves early does not change the verdict', () => {
   expect(drifted.run('(mnema verify --strict || echo $? >&2) | true').stderr).toBe('2\n');
 });
 
+test('a link that loops in place of the archives is a broken trail, also from scratch', () => {
+  const shell = plainProject();
+  shell.sh('ln -s archive .mnema/audit/archive');
+  for (const command of ['verify', 'audit verify'])
+    expect(shell.report(command)).toMatchObject({ status: 1, codes: ['unsafe-file'] });
+});
+
 test('the second thread finds what the first would', async () => {
   const shell = plainProject().write('.mnema/config.json', '{"sealEveryEvents":50}');
   const trail = await openTrail(shell.dir, shell.options);
