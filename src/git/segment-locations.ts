@@ -58,20 +58,21 @@ export class GitSegmentLocations implements SegmentLocations {
     localBranches(this.repository).filter(({ branch }) => branch !== this.repository.state().branch),
   );
 
-  /** For the missing ones, the upstream's reflog is asked too: a forced push may have come before any verification. */
   pushedAmong(pins: readonly Pin[], missing: ReadonlySet<Pin>): Pin[] {
     if (pins.length === 0) return [];
-    const isThere = (pin: Pin): boolean => {
-      const upstream = this.upstream();
-      return !!upstream && this.has('upstream now', pin, () => segmentsAt(this.repository, upstream));
-    };
-    const wasThere = (pin: Pin): boolean => {
-      const upstream = this.upstream();
-      return !!upstream && this.wasOn(upstream, pin);
-    };
     // Every check between a commit and its push asks about the same pins.
-    const any = this.repository.untilRefsMove(`pushed ${sha256(pins.join())}`, () => String(pins.some(isThere)));
-    return pins.filter((pin) => (any === 'true' && isThere(pin)) || (missing.has(pin) && wasThere(pin)));
+    const ask = (): string => String(pins.some((pin) => this.isPushed(pin, false)));
+    const isAnyPushed = this.repository.untilRefsMove(`pushed ${sha256(pins.join())}`, ask) === 'true';
+    return pins.filter((pin) => (isAnyPushed || missing.has(pin)) && this.isPushed(pin, missing.has(pin)));
+  }
+
+  /** With `ever`, the upstream's reflog is asked too: a forced push may have come before any verification. */
+  private isPushed(pin: Pin, ever: boolean): boolean {
+    const upstream = this.upstream();
+    if (!upstream) return false;
+    return (
+      this.has('upstream now', pin, () => segmentsAt(this.repository, upstream)) || (ever && this.wasOn(upstream, pin))
+    );
   }
 
   private readonly upstream: () => string | undefined = once(() =>
