@@ -38,6 +38,11 @@ export function segmentSubject({ name, inspection }: Pick<SegmentCheck, 'name' |
   return `segment:${name}:${inspection.digest}`;
 }
 
+/** The name in what `segmentSubject` gave. */
+export function segmentInSubject(subject: string): string {
+  return subject.split(':').slice(1, -2).join(':');
+}
+
 /** Where a finding on a segment is, and what accepting it would cover. */
 export function placeOf(segment: Pick<SegmentCheck, 'name' | 'inspection'>): Pick<Finding, 'where' | 'subjects'> {
   return { where: segmentPath(segment.name), subjects: [segmentSubject(segment)] };

@@ -3,16 +3,17 @@
 import type { Keyring } from '../auth/keyring.ts';
 import type { Project } from '../auth/project.ts';
 import { type Rotation, rotationPath } from '../auth/rotation.ts';
-import { once } from '../base/collections.ts';
+import { compareText, once } from '../base/collections.ts';
 import { AUDIT, NAME_DIGITS, POLICY, rootOfName } from '../base/layout.ts';
-import { bySealOrder, Graph } from '../chain/graph.ts';
+import { Graph } from '../chain/graph.ts';
 import type { LinkData } from '../chain/kinds.ts';
 import { type Finding, isAccepted } from '../findings/finding.ts';
 import type { Inspection } from './inspect.ts';
 import { checkKeys } from './keys.ts';
 import type { TrailListing } from './listing.ts';
-import { type Revocation, Revocations, revocationsIn } from './revocation.ts';
-import { checkSegment, keyFinding, placeOf, type SegmentCheck, type SoundSegment, segmentSubject } from './segment.ts';
+import type { Revocation, Revocations } from './revocation.ts';
+import { checkSegment, type SegmentCheck, type SoundSegment } from './segment.ts';
+import { counting, decideStanding, graphOfSound, isInPosition } from './standing.ts';
 import { askLinks, pickFindings } from './witnesses/links.ts';
 import { type Removal, removalFindings, removedSubject } from './witnesses/removal.ts';
 
@@ -47,7 +48,7 @@ export interface JudgedTrail {
   /** The paths of its sound archives. */
   archives: readonly string[];
   /** Every segment, in the order of their names' numbers. */
-  segments: JudgedSegment[];
+  segments: readonly JudgedSegment[];
   /** The segments that count, in seal order. */
   attested: readonly SoundSegment[];
   graph: Graph<SoundSegment>;
@@ -70,23 +71,26 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   const byRoot = graphOfSound(checks);
   const holds = presence(checks, byRoot, evidence.inspections);
 
-  let standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, new Set());
+  const isWhole = byRoot.nodes.length === checks.length && isInPosition(byRoot);
+  const checked = { checks, byRoot, isWhole, keyring, holds };
+
+  let standing = decideStanding(evidence, checked, new Set());
   // A segment is no longer parked once the loss of its parents has been accepted.
-  if (standing.accepted.size > 0)
-    standing = decideStanding(evidence, { checks, byRoot, keyring, holds }, standing.accepted);
+  if (standing.accepted.size > 0) standing = decideStanding(evidence, checked, standing.accepted);
   const { segments, revocations, accepted } = standing;
 
   // In an intact trail every sound segment counts, and one graph serves for both.
-  const counted = counting(segments);
-  const graph = counted.length === byRoot.nodes.length ? byRoot : new Graph(counted.sort(bySealOrder));
+  const others = segments.filter(({ status }) => status !== 'attested');
+  const graph = others.some(({ sound }) => sound) ? new Graph(counting(segments)) : byRoot;
   const attested = graph.nodes;
   const findings = [
     ...evidence.listing.findings,
     ...keyFindings,
-    ...joinByKey(segments.filter(({ finding }) => finding).flatMap(({ finding }) => finding ?? [])),
+    ...joinByKey(others.flatMap(({ finding }) => finding ?? [])),
     ...missingRotations(attested, evidence.listing),
   ].filter((finding) => !isAccepted(finding, accepted));
-  const { removals, waiting, unexcused } = askLinks({ segments, attested, graph, accepted, holds }, evidence.elsewhere);
+  const linked = { segments: isWhole ? [] : segments, attested, graph, accepted, holds };
+  const { removals, waiting, unexcused } = askLinks(linked, evidence.elsewhere);
   findings.push(...pickFindings([...unexcused.map(({ segment }) => segment), ...(evidence.keyless ?? [])]));
   const { archives = [] } = evidence.listing;
   return {
@@ -105,22 +109,14 @@ export function judgeTrail(evidence: TrailEvidence): JudgedTrail {
   };
 }
 
-/** In the order of their names' numbers. */
+/** In the order of their names, which for sound ones is seal order. */
 function checkInOrder(inspections: TrailEvidence['inspections'], keyring: Keyring): SegmentCheck[] {
   const checks: SegmentCheck[] = [];
   inspections.forEach((inspection, name) => {
     checks.push(checkSegment(name, inspection, keyring));
   });
   const numberOf = ({ name, sound }: SegmentCheck): number => sound?.to ?? (Number.parseInt(name, 10) || 0);
-  return checks.sort((a, b) => numberOf(a) - numberOf(b));
-}
-
-function graphOfSound(checks: readonly JudgedSegment[]): Graph<SoundSegment> {
-  const found: SoundSegment[] = [];
-  checks.forEach(({ sound }) => {
-    if (sound) found.push(sound);
-  });
-  return new Graph(found.sort(bySealOrder));
+  return checks.sort((a, b) => numberOf(a) - numberOf(b) || compareText(a.name, b.name));
 }
 
 function presence(
@@ -138,15 +134,6 @@ function presence(
     byRoot.has(rootOrName) || !!byName.get(rootOrName)?.contents || starts().has(rootStart(rootOrName));
 }
 
-/** The segments that count, or those of them that have events of one kind. */
-function counting(segments: readonly JudgedSegment[], having?: 'revokes' | 'accepts'): SoundSegment[] {
-  const found: SoundSegment[] = [];
-  segments.forEach(({ status, sound }) => {
-    if (status === 'attested' && sound && (!having || sound.contents[having])) found.push(sound);
-  });
-  return found;
-}
-
 /** Every finding on the trail, with what other witnesses than its links have missed. */
 export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] = []): Finding[] {
   const findings = [...trail.findings, ...removalFindings([...trail.removals, ...witnessed], trail.accepted)];
@@ -156,75 +143,6 @@ export function trailFindings(trail: JudgedTrail, witnessed: readonly Removal[] 
   if (findings.length > 0 || founded || trail.accepted.size > 0) return findings;
   // Every trail begins with its signed policy, so an empty one has lost something.
   return [{ code: 'removed', what: 'founding', witness: 'links', count: 1, where: AUDIT, subjects: ['founding'] }];
-}
-
-interface CheckedSegments extends Pick<JudgedTrail, 'keyring' | 'holds'> {
-  checks: readonly SegmentCheck[];
-  /** The sound ones. */
-  byRoot: Graph<SoundSegment>;
-}
-
-/** Applies, in this order, what segments say of each other: parking, position, revocation, acceptance. */
-function decideStanding(
-  evidence: TrailEvidence,
-  { checks, byRoot, keyring, holds }: CheckedSegments,
-  excused: ReadonlySet<string>,
-): Pick<JudgedTrail, 'segments' | 'revocations' | 'accepted'> {
-  const parked = new Set<string>();
-  const stayedBehind = (root: string): boolean =>
-    parked.has(root) || !(holds(root) || excused.has(removedSubject(root)));
-  const segments = checks.map((check): JudgedSegment => {
-    const { name, inspection, present, finding } = check;
-    const { attestation } = inspection;
-    if (present && 'root' in attestation) {
-      // Git takes a new key's files away with the branch that committed them. A trail's first segment has no such branch.
-      const keyStayedBehind = finding?.code === 'untrusted-key' && attestation.parents.length > 0;
-      if ((keyStayedBehind || attestation.parents.some(stayedBehind)) && evidence.mayPark?.(name)) {
-        parked.add(attestation.root);
-        return { ...check, finding: undefined, status: 'parked' };
-      }
-    }
-    return check;
-  });
-
-  const demote = (finding: (sound: SoundSegment) => Finding | false): void => {
-    segments.forEach((segment, index) => {
-      const found = segment.status === 'attested' && segment.sound && finding(segment.sound);
-      if (found) segments[index] = { ...segment, status: 'broken', finding: found };
-    });
-  };
-
-  const placed = parked.size > 0 ? graphOfSound(segments.filter(({ status }) => status !== 'parked')) : byRoot;
-  demote((sound) => !isInPosition(sound, placed) && { code: 'altered', fault: 'position', ...placeOf(sound) });
-  const revoking = counting(segments, 'revokes');
-  const revocations = new Revocations([...revoking.flatMap(revocationsIn), ...evidence.known.revocations], keyring);
-  if (revocations.all.length > 0)
-    demote((sound) => revocations.cuts(sound.key, sound.root) && keyFinding(sound.key, keyring, placeOf(sound)));
-
-  const accepting = counting(segments, 'accepts').filter(({ certificate }) => certificate.role === 'member');
-  const accepted = new Set(
-    accepting.flatMap(({ contents }) => contents.accepts ?? []).flatMap(({ subjects }) => subjects),
-  );
-  // Accepted bytes lose their authority for everyone, also for a stranger who cannot see what is wrong with them.
-  for (const [index, segment] of accepted.size > 0 ? segments.entries() : []) {
-    if (accepted.has(segmentSubject(segment)) || (segment.finding && isAccepted(segment.finding, accepted))) {
-      segments[index] = { ...segment, status: 'accepted', finding: undefined };
-    }
-  }
-  return { segments, revocations, accepted };
-}
-
-/** `to` is the greatest among the parents plus the count; where a parent is not sound, at least that. */
-function isInPosition(segment: SoundSegment, placed: Graph<SoundSegment>): boolean {
-  let greatest = 0;
-  let allSound = true;
-  for (let index = 0; index < segment.parents.length; index++) {
-    const parent = placed.get(segment.parents[index] ?? '');
-    if (parent) greatest = Math.max(greatest, parent.to);
-    else allSound = false;
-  }
-  const to = greatest + segment.count;
-  return allSound ? segment.to === to : segment.to >= to;
 }
 
 function missingRotations(attested: readonly SoundSegment[], { keyFiles }: TrailListing): Finding[] {
