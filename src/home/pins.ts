@@ -6,7 +6,7 @@ import * as v from 'valibot';
 import { sha256 } from '#crypto';
 import { MnemaError } from '../base/errors.ts';
 import { parseAs } from '../base/json.ts';
-import type { Pin } from '../chain/pin.ts';
+import { type Pin, pushedByPin } from '../chain/pin.ts';
 import {
   listFolder,
   makeFolder,
@@ -74,37 +74,30 @@ export class BranchPins {
   }
 
   read(branch: string): BranchPin {
-    const segments = new Map<Pin, boolean>();
     const stored = readState(this.path(branch, '.runs'), StoredBranch);
     if (!stored) {
       const { tip = '', pushed = [], unpushed = [] } = readState(this.path(branch, '.json'), ListedBranch) ?? {};
-      for (const pin of unpushed) segments.set(pin, false);
-      for (const pin of pushed) segments.set(pin, true);
-      return { tip, segments };
+      return { tip, pushed, unpushed };
     }
     const list = this.list();
     if (lastPin(list, [...stored.pushed, ...stored.unpushed]) !== stored.last) {
       const remedy = `Restore it from a backup, or delete ${dirname(this.listPath)} to forget what it held`;
       throw new MnemaError('bad-input', `${this.listPath} is damaged`, remedy);
     }
-    for (const pushed of [false, true]) {
-      for (const [start, length] of pushed ? stored.pushed : stored.unpushed)
-        for (let line = start; line < start + length; line++) segments.set(list[line] ?? '', pushed);
-    }
-    return { tip: stored.tip, segments };
+    return { tip: stored.tip, pushed: pinsIn(list, stored.pushed), unpushed: pinsIn(list, stored.unpushed) };
   }
 
-  save(branch: string, { tip, segments }: BranchPin): void {
+  save(branch: string, pins: BranchPin): void {
     let list = this.list();
-    let { pushed, unpushed, unlisted } = runsOf(list, segments);
+    let { pushed, unpushed, unlisted } = runsOf(list, pins);
     if (unlisted.length > 0) {
       appendLines(this.listPath, unlisted);
       // Another worktree may have appended meanwhile, so only the file knows where the lines are.
       list = this.list();
-      ({ pushed, unpushed } = runsOf(list, segments));
+      ({ pushed, unpushed } = runsOf(list, pins));
     }
     const last = lastPin(list, [...pushed, ...unpushed]);
-    writeFile(this.path(branch, '.runs'), JSON.stringify({ branch, tip, pushed, unpushed, last }));
+    writeFile(this.path(branch, '.runs'), JSON.stringify({ branch, tip: pins.tip, pushed, unpushed, last }));
     removeFile(this.path(branch, '.json'));
   }
 
@@ -136,17 +129,20 @@ function fileStem(branch: string): string {
   return sha256(branch).slice(0, 32);
 }
 
+function pinsIn(list: readonly string[], runs: Runs): Pin[] {
+  const pins: Pin[] = [];
+  for (const [start, length] of runs) for (let line = start; line < start + length; line++) pins.push(list[line] ?? '');
+  return pins;
+}
+
 function lastPin(list: readonly string[], runs: Runs): string | undefined {
   const end = runs.reduce((most, [start, length]) => Math.max(most, start + length), 0);
   return end === 0 ? '' : list[end - 1];
 }
 
-function runsOf(
-  list: readonly string[],
-  segments: BranchPin['segments'],
-): { pushed: Runs; unpushed: Runs; unlisted: Pin[] } {
+function runsOf(list: readonly string[], pins: BranchPin): { pushed: Runs; unpushed: Runs; unlisted: Pin[] } {
   const [pushed, unpushed]: [Runs, Runs] = [[], []];
-  const unlisted = new Map(segments);
+  const unlisted = pushedByPin(pins);
   list.forEach((pin, line) => {
     const isPushed = unlisted.get(pin);
     if (isPushed === undefined) return;

@@ -148,8 +148,9 @@ export interface Pins {
 export interface BranchPin {
   /** The commit at which the branch was last seen. */
   tip: string;
-  /** Whether each segment has been seen on the branch's upstream. */
-  segments: Map<Pin, boolean>;
+  /** The segments that have been seen on the branch's upstream. */
+  pushed: readonly Pin[];
+  unpushed: readonly Pin[];
 }
 
 export interface FolderInGit {

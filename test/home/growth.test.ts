@@ -77,16 +77,17 @@ test('a delta outlives a change of line ends in its base, and a torn one is writ
 test('branches share one list of pins, and a list that was replaced is refused', () => {
   const folder = scratch();
   const pins = new BranchPins(folder);
-  const many = Array.from({ length: 500 }, (_, index) => [`${index + 1}-${sha256(`${index}`)}`, index < 400]);
-  pins.save('main', { tip: 'a', segments: new Map(many) });
+  const many = Array.from({ length: 500 }, (_, index) => `${index + 1}-${sha256(`${index}`)}`);
+  const main = { tip: 'a', pushed: many.slice(0, 400), unpushed: many.slice(400) };
+  pins.save('main', main);
   const one = sizeOf(folder);
   fs.appendFileSync(join(folder, 'pins'), '\n501-torn');
-  const side = { tip: 'b', segments: new Map([...many.slice(0, 300), [`301-${sha256('side')}`, false]]) };
+  const side = { tip: 'b', pushed: many.slice(0, 300), unpushed: [`301-${sha256('side')}`] };
   pins.save('side', side);
-  expect([pins.read('main').segments, pins.read('side')]).toEqual([new Map(many), side]);
+  expect([pins.read('main'), pins.read('side')]).toEqual([main, side]);
   expect(sizeOf(folder) - one).toBeLessThan(400);
   fs.rmSync(join(folder, 'pins'));
-  pins.save('other', { tip: 'c', segments: new Map(many.toReversed()) });
+  pins.save('other', { tip: 'c', pushed: many.toReversed(), unpushed: [] });
   expect(() => pins.read('main')).toThrow(/pins is damaged/);
 });
 

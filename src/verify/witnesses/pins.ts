@@ -1,7 +1,8 @@
 /** The pins witness: a segment that this machine has seen in a folder, or on a branch, must still be there. */
 
+import { once } from '../../base/collections.ts';
 import type { Pin } from '../../chain/pin.ts';
-import { pinned, pinOf } from '../../chain/pin.ts';
+import { pinned, pinOf, pushedByPin } from '../../chain/pin.ts';
 import type { Cause } from '../../findings/finding.ts';
 import type {
   BranchPin,
@@ -27,17 +28,17 @@ interface PinsAnswer {
   update: PinUpdate;
 }
 
+function noPins(): BranchPin {
+  return { tip: '', pushed: [], unpushed: [] };
+}
+
 function isMissing(trail: JudgedTrail, pin: Pin): boolean {
   const root = pin.slice(pin.indexOf('-') + 1);
   return !trail.holds(root) && !trail.accepted.has(removedSubject(root));
 }
 
-function missingAmong(trail: JudgedTrail, pins: ReadonlyMap<Pin, unknown>): Pin[] {
-  const missing: Pin[] = [];
-  pins.forEach((_, pin) => {
-    if (isMissing(trail, pin)) missing.push(pin);
-  });
-  return missing;
+function missingAmong(trail: JudgedTrail, pins: { keys(): Iterable<Pin> }): Pin[] {
+  return [...pins.keys()].filter((pin) => isMissing(trail, pin));
 }
 
 interface Compared {
@@ -47,14 +48,25 @@ interface Compared {
 }
 
 /** A verification compares the same branch's pins with the same trail twice. */
-const compared = new WeakMap<BranchPin['segments'], Compared & { trail: JudgedTrail }>();
+const compared = new WeakMap<BranchPin, Compared & { trail: JudgedTrail }>();
 
-/** If as many segments have a pin as there are pins, none is missing, and one pass over a long trail has shown it. */
-function compare(trail: JudgedTrail, pins: BranchPin['segments']): Compared {
+/** Pins were added nearly in seal order, so a walk along both lists pairs most of them off. Only the rest are looked up. */
+function compare(trail: JudgedTrail, pins: BranchPin): Compared {
   const known = compared.get(pins);
   if (known?.trail === trail) return known;
-  const unpinned = trail.attested.filter((segment) => !pins.has(pinOf(segment)));
-  const missing = trail.attested.length - unpinned.length === pins.size ? [] : missingAmong(trail, pins);
+  const { attested } = trail;
+  const passed: SoundSegment[] = [];
+  const unpaired = new Set<Pin>();
+  let next = 0;
+  pins.pushed.concat(pins.unpushed).forEach((pin) => {
+    const to = Number.parseInt(pin, 10);
+    let segment = attested[next];
+    for (; segment && segment.to < to; segment = attested[++next]) passed.push(segment);
+    if (segment?.to === to && pin.slice(pin.indexOf('-') + 1) === segment.root) next++;
+    else unpaired.add(pin);
+  });
+  const unpinned = passed.concat(attested.slice(next)).filter((segment) => !unpaired.has(pinOf(segment)));
+  const missing = missingAmong(trail, unpaired);
   compared.set(pins, { trail, unpinned, missing });
   return { unpinned, missing };
 }
@@ -71,7 +83,7 @@ export function thrownAway(trail: JudgedTrail, folder: WorkingFolder, memory: Pr
   const { pins, git } = folder;
   if (!git) return [];
   const { locations } = git;
-  const onBranch = locations.branch ? pins.ofBranch(locations.branch).segments : new Map<Pin, boolean>();
+  const onBranch = locations.branch ? pins.ofBranch(locations.branch) : noPins();
   if (missingAmong(trail, pins.loose).length === 0 && compare(trail, onBranch).missing.length === 0) return [];
   const review = new PinReview(trail, pins, git, memory);
   review.pinToBranch();
@@ -87,8 +99,7 @@ function askFolderPins(trail: JudgedTrail, { loose, inode }: Pins): PinsAnswer {
     loose: unpinned.length > 0 ? new Map([...loose, ...unpinned.map((pin) => [pin, inode] as const)]) : undefined,
     branches: new Map(),
   };
-  const missing = [...loose.keys()].filter((pin) => isMissing(trail, pin));
-  return { removals: missing.map((pin) => removal(pin, 'never-committed')), update };
+  return { removals: missingAmong(trail, loose).map((pin) => removal(pin, 'never-committed')), update };
 }
 
 export function askPins(trail: JudgedTrail, folder: WorkingFolder, memory: ProjectMemory): PinsAnswer {
@@ -97,6 +108,39 @@ export function askPins(trail: JudgedTrail, folder: WorkingFolder, memory: Proje
   review.pinToBranch();
   const removals = [...review.missingFromBranch(), ...review.missingFromFolder()];
   return { removals, update: review.update() };
+}
+
+/** A branch's pins, as a review changes them. Most reviews look no pin up, and build no index of a long list. */
+class BranchDraft {
+  readonly found: BranchPin;
+  /** Set once anything has changed. */
+  tip?: string;
+  private readonly isPushed: () => Map<Pin, boolean> = once(() => pushedByPin(this.found));
+
+  constructor(found: BranchPin) {
+    this.found = found;
+  }
+
+  /** Whether the segment was pushed; undefined if it has no pin. */
+  get(pin: Pin): boolean | undefined {
+    return this.isPushed().get(pin);
+  }
+
+  /** Undefined takes the pin off the branch. */
+  set(pin: Pin, pushed: boolean | undefined, tip: string): void {
+    this.tip = tip;
+    if (pushed === undefined) this.isPushed().delete(pin);
+    else this.isPushed().set(pin, pushed);
+  }
+
+  current(): BranchPin {
+    if (this.tip === undefined) return this.found;
+    const [pushed, unpushed]: [Pin[], Pin[]] = [[], []];
+    this.isPushed().forEach((isPushed, pin) => {
+      (isPushed ? pushed : unpushed).push(pin);
+    });
+    return { tip: this.tip, pushed, unpushed };
+  }
 }
 
 /** Goes through a clone's pins, and moves each to where git now has its segment. */
@@ -108,12 +152,11 @@ class PinReview {
   private readonly locations: SegmentLocations;
   /** Undefined on a detached HEAD, which has no pin. */
   private readonly branch?: string;
-  /** The branch's pins as they were found. */
-  private readonly found: BranchPin['segments'];
+  private readonly own: BranchDraft;
   /** Those of the branch's pins, found or added, whose segment is missing. */
   private readonly missing = new Set<Pin>();
   private readonly loose: Map<Pin, string>;
-  private readonly changed = new Map<string, BranchPin>();
+  private readonly drafts = new Map<string, BranchDraft>();
 
   constructor(trail: JudgedTrail, pins: Pins, git: FolderInGit, memory: ProjectMemory) {
     this.trail = trail;
@@ -122,41 +165,34 @@ class PinReview {
     this.git = git;
     this.locations = git.locations;
     this.branch = git.locations.branch;
-    if (this.branch) this.missing = new Set(compare(trail, pins.ofBranch(this.branch).segments).missing);
-    this.found = this.branch ? this.pinOfBranch(this.branch).segments : new Map();
+    if (this.branch) this.missing = new Set(compare(trail, pins.ofBranch(this.branch)).missing);
+    this.own = this.branch ? this.draftOf(this.branch) : new BranchDraft(noPins());
     this.loose = new Map(pins.loose);
-  }
-
-  private get own(): ReadonlyMap<Pin, boolean> {
-    return this.changed.get(this.branch ?? '')?.segments ?? this.found;
   }
 
   /** What HEAD holds belongs to the branch from now on, and so does a loose segment that the branch once held. */
   pinToBranch(): void {
-    const { branch, locations, found, loose } = this;
+    const { branch, locations, own, loose, git } = this;
     if (!branch) return;
-    const take = (pin: Pin): void => {
-      if (!found.has(pin)) this.setOwn(pin, false);
-      loose.delete(pin);
-    };
-    const stillLoose = [...loose.keys()].filter((pin) => found.has(pin)).flatMap((pin) => this.counting(pin) ?? []);
-    for (const segment of [...compare(this.trail, found).unpinned, ...stillLoose])
-      if (this.git.committed.has(segment.name)) take(pinOf(segment));
+    for (const segment of compare(this.trail, own.found).unpinned)
+      if (git.committed.has(segment.name)) this.setOwn(pinOf(segment), false);
+    for (const pin of loose.keys()) {
+      const segment = this.counting(pin);
+      if (segment && git.committed.has(segment.name)) loose.delete(pin);
+    }
     for (const pin of missingAmong(this.trail, loose).filter((it) => locations.wasOn(branch, it))) {
-      take(pin);
+      if (own.get(pin) === undefined) this.setOwn(pin, false);
+      loose.delete(pin);
       this.missing.add(pin);
     }
-    const unpushed: Pin[] = [];
-    this.own.forEach((pushed, pin) => {
-      if (!pushed) unpushed.push(pin);
-    });
-    for (const pin of locations.pushedAmong(unpushed, this.missing)) this.setOwn(pin, true);
+    for (const pin of locations.pushedAmong(own.current().unpushed, this.missing)) this.setOwn(pin, true);
   }
 
   missingFromBranch(among: (pushed: boolean) => boolean = () => true): Removal[] {
     return [...this.missing].flatMap((pin) => {
-      if (!this.own.has(pin) || !among(this.own.get(pin) === true)) return [];
-      if (this.own.get(pin)) return [removal(pin, 'branch-moved')];
+      const pushed = this.own.get(pin);
+      if (pushed === undefined || !among(pushed)) return [];
+      if (pushed) return [removal(pin, 'branch-moved')];
       const other = this.locations.otherTipWith(pin);
       if (other) this.moveTo(other, pin);
       else if (this.locations.isStashed(pin)) return [];
@@ -181,7 +217,9 @@ class PinReview {
   }
 
   update(): PinUpdate {
-    return { branches: this.changed, loose: this.loose.size === this.pins.loose.size ? undefined : this.loose };
+    const branches = new Map<string, BranchPin>();
+    for (const [branch, draft] of this.drafts) if (draft.tip !== undefined) branches.set(branch, draft.current());
+    return { branches, loose: this.loose.size === this.pins.loose.size ? undefined : this.loose };
   }
 
   private counting(pin: Pin): SoundSegment | undefined {
@@ -196,36 +234,25 @@ class PinReview {
     return !!copy && this.locations.hasObject(copy.attestation);
   }
 
-  private pinOfBranch(branch: string): BranchPin {
-    const known = this.changed.get(branch);
+  private draftOf(branch: string): BranchDraft {
+    const known = this.drafts.get(branch);
     if (known) return known;
     const stored = this.pins.ofBranch(branch);
     // Only a missing segment makes it matter whether the branch is still the one that was pinned.
     const matters = branch !== this.branch || this.missing.size > 0;
-    if (!matters || !this.locations.isCreatedAnew(branch, stored.tip)) return stored;
-    const lapsed: BranchPin = { tip: '', segments: new Map() };
-    this.changed.set(branch, lapsed);
-    return lapsed;
+    const hasLapsed = matters && this.locations.isCreatedAnew(branch, stored.tip);
+    const draft = new BranchDraft(hasLapsed ? noPins() : stored);
+    if (hasLapsed) draft.tip = '';
+    this.drafts.set(branch, draft);
+    return draft;
   }
 
-  /** Undefined takes the pin off the branch. */
   private setOwn(pin: Pin, pushed: boolean | undefined): void {
-    const { branch, head = '' } = this.locations;
-    if (!branch) return;
-    const segments = this.change(branch, head);
-    if (pushed === undefined) segments.delete(pin);
-    else segments.set(pin, pushed);
+    if (this.branch) this.own.set(pin, pushed, this.locations.head ?? '');
   }
 
-  private moveTo(other: BranchTip, pin: Pin): void {
-    const segments = this.change(other.branch, other.tip);
-    if (!segments.has(pin)) segments.set(pin, false);
-  }
-
-  /** The branch's pins, to be changed. The stored ones are copied only now, since most verifications change none. */
-  private change(branch: string, tip: string): BranchPin['segments'] {
-    const segments = this.changed.get(branch)?.segments ?? new Map(this.pinOfBranch(branch).segments);
-    this.changed.set(branch, { tip, segments });
-    return segments;
+  private moveTo({ branch, tip }: BranchTip, pin: Pin): void {
+    const draft = this.draftOf(branch);
+    draft.set(pin, draft.get(pin) ?? false, tip);
   }
 }
