@@ -1,23 +1,22 @@
-/** A verdict can rest on this cache: it is the file in which archives.ts keeps the inspections of one archive. */
+/** A verdict can rest on this cache: it is the two files in which archives.ts keeps the inspections of one archive. */
 import { type Attestation, attests } from '../../auth/attestation.ts';
+import { utf8 } from '../../base/bytes.ts';
 import { once } from '../../base/collections.ts';
 import { MnemaError } from '../../base/errors.ts';
 import { parseOwnJson } from '../../base/json.ts';
 import type { Segment } from '../../chain/segment.ts';
-import { ifWritable, readBytes, removeFile, writeFile } from '../../disk/atomic-file.ts';
+import { ifWritable, readText, removeFile, writeFile } from '../../disk/atomic-file.ts';
+import { statOf } from '../../disk/change-stamp.ts';
 import type { Contents } from '../../verify/contents.ts';
 import type { Inspection } from '../../verify/inspect.ts';
 import type { CachedContents, StepRuns } from './step-runs.ts';
-
-/** Two digests and their colon. */
-const DIGEST_LENGTH = 129;
 
 /** What many segments have in common. */
 type SegmentOrigin = Pick<Attestation, 'v' | 'project' | 'sort' | 'key'> & Pick<Segment, 'hmac' | 'macChecked'>;
 
 /**
- * The first line of a cache file. Columns parse several times as fast as an object for each segment. `origin` is an
- * index into `origins`, and a parent in the same archive is given by its index.
+ * What every check reads. Columns parse several times as fast as an object for each segment. `origin` is an index
+ * into `origins`.
  */
 interface Columns {
   origins: SegmentOrigin[];
@@ -25,22 +24,26 @@ interface Columns {
   names: string[];
   roots: string[];
   counts: number[];
-  parents: (number | string)[][];
+  /** An only parent that is in the same archive is given by its index. */
+  parents: (number | string[])[];
   firsts: string[];
   signs: (Contents['signs'] | null)[];
   steps: (Contents['steps'] | null)[];
   /** The contents of the few segments that hold more than signatures and single writes. */
-  unusual: (CachedContents | null)[];
+  unusual: ({ digest: string; contents: CachedContents } | null)[];
 }
 
-/** The second line, which only searches parse. The segments' digests follow it, one after the other. */
-type SearchHints = Pick<Contents, 'span' | 'labels'>[];
+/** What few checks ask for is in a second file. */
+interface Details {
+  digests: string[];
+  spans: Contents['span'][];
+  labels: string[];
+}
 
-/** A cache file as it was loaded. */
+/** The two files, as they were loaded. */
 interface CacheFile {
   columns: Columns;
-  hints(): SearchHints;
-  digestAt(index: number): string;
+  details(): Details;
 }
 
 export interface ArchiveRows {
@@ -59,35 +62,37 @@ export function writeRows(
 ): void {
   const rows = toColumns(names, inspections, runs);
   if (!rows) return;
-  const digests = inspections.map(({ digest }) => digest).join('');
-  const text = [JSON.stringify(rows.columns), JSON.stringify(rows.hints), digests].join('\n');
-  ifWritable(() => writeFile(path, text, { durable: false }));
+  const details = utf8(JSON.stringify(rows.details));
+  ifWritable(() => {
+    writeFile(detailsPath(path), details, { durable: false });
+    writeFile(path, JSON.stringify({ ...rows.columns, detailsSize: details.length }), { durable: false });
+  });
 }
 
 export function readRows(path: string, runs: StepRuns): ArchiveRows | undefined {
   const file = readCacheFile(path);
   if (!file) return undefined;
-  const { names, origins } = file.columns;
+  const { names, origins, unusual } = file.columns;
   const inspections = names.map((_, index) => new ArchivedInspection(file, index, runs));
-  return inspections.every(({ contents }) => contents) ? { names, origins, inspections } : undefined;
+  const isLost = unusual.some(Boolean) && inspections.some(({ contents }) => !contents);
+  return isLost ? undefined : { names, origins, inspections };
+}
+
+function detailsPath(path: string): string {
+  return `${path}.details`;
 }
 
 function readCacheFile(path: string): CacheFile | undefined {
-  const bytes = readBytes(path) ?? Buffer.alloc(0);
-  const hintsAt = bytes.indexOf('\n') + 1;
-  const digestsAt = bytes.indexOf('\n', hintsAt) + 1;
-  // This machine wrote the file, in `writeRows`.
-  const columns = parseOwnJson(bytes.toString('utf8', 0, hintsAt)) as Columns | undefined;
-  if (!columns || bytes.length !== digestsAt + DIGEST_LENGTH * columns.names.length) return undefined;
-  const hints = once((): SearchHints => {
-    const parsed = parseOwnJson(bytes.toString('utf8', hintsAt, digestsAt));
-    if (Array.isArray(parsed)) return parsed;
+  // This machine wrote both files, in `writeRows`.
+  const columns = parseOwnJson(readText(path) ?? '') as (Columns & { detailsSize: number }) | undefined;
+  if (!columns?.detailsSize || statOf(detailsPath(path))?.size !== columns.detailsSize) return undefined;
+  const details = once((): Details => {
+    const parsed = parseOwnJson(readText(detailsPath(path)) ?? '');
+    if (parsed) return parsed as Details;
     removeFile(path);
     throw new MnemaError('bad-input', `the cache file ${path} was damaged, and has been dropped`, 'Run this again');
   });
-  const digestAt = (index: number): string =>
-    bytes.toString('latin1', digestsAt + DIGEST_LENGTH * index, digestsAt + DIGEST_LENGTH * (index + 1));
-  return { columns, hints, digestAt };
+  return { columns, details };
 }
 
 /** One row of the columns. The segment was what its attestation says, so one object stands for both. */
@@ -105,19 +110,20 @@ class ArchivedInspection implements Inspection {
     const to = Number.parseInt(columns.names[index] ?? '', 10);
     const root = roots[index] ?? '';
     const count = columns.counts[index] ?? 0;
-    const parents = columns.parents[index]?.map((it) => (typeof it === 'string' ? it : (roots[it] ?? ''))) ?? [];
+    const stored = columns.parents[index] ?? [];
+    const parents = typeof stored === 'number' ? [roots[stored] ?? ''] : stored;
     const both = { v, project, sort, to, count, parents, root, key, hmac, macChecked };
     this.attestation = both;
     this.segment = both;
     this.file = file;
     this.index = index;
     const unusual = columns.unusual[index];
-    this.contents = unusual ? runs.fromCache(this.digest, unusual) : new ArchivedContents(file, index);
+    this.contents = unusual ? runs.fromCache(unusual.digest, unusual.contents) : new ArchivedContents(file, index);
   }
 
   /** Few checks ask for it. */
   get digest(): string {
-    return this.file.digestAt(this.index);
+    return this.file.details().digests[this.index] ?? '';
   }
 }
 
@@ -138,11 +144,11 @@ class ArchivedContents implements Contents {
   }
 
   get span(): Contents['span'] {
-    return this.file.hints()[this.index]?.span ?? ['', ''];
+    return this.file.details().spans[this.index] ?? ['', ''];
   }
 
   get labels(): string {
-    return this.file.hints()[this.index]?.labels ?? '';
+    return this.file.details().labels[this.index] ?? '';
   }
 }
 
@@ -150,7 +156,7 @@ function toColumns(
   names: readonly string[],
   inspections: readonly Inspection[],
   runs: StepRuns,
-): { columns: Columns; hints: SearchHints } | undefined {
+): { columns: Columns; details: Details } | undefined {
   const columns: Columns = {
     origins: [],
     origin: [],
@@ -163,7 +169,7 @@ function toColumns(
     steps: [],
     unusual: [],
   };
-  const hints: SearchHints = [];
+  const details: Details = { digests: [], spans: [], labels: [] };
   const [origins, positions] = [new Map<string, number>(), new Map<string, number>()];
   for (const [index, { digest, attestation, segment, contents }] of inspections.entries()) {
     const name = names[index] ?? '';
@@ -174,7 +180,7 @@ function toColumns(
     const text = JSON.stringify(origin);
     if (!origins.has(text)) origins.set(text, columns.origins.push(origin) - 1);
     columns.origin.push(origins.get(text) ?? 0);
-    columns.parents.push(parents.map((parent) => positions.get(parent) ?? parent));
+    columns.parents.push((parents.length === 1 ? positions.get(parents[0] ?? '') : undefined) ?? parents);
     positions.set(root, columns.roots.push(root) - 1);
     columns.names.push(name);
     columns.counts.push(count);
@@ -184,8 +190,10 @@ function toColumns(
     columns.firsts.push(first);
     columns.signs.push((isUsual && signs) || null);
     columns.steps.push((isUsual && steps) || null);
-    columns.unusual.push(isUsual ? null : cached);
-    hints.push({ span, labels });
+    columns.unusual.push(isUsual ? null : { digest, contents: cached });
+    details.digests.push(digest);
+    details.spans.push(span);
+    details.labels.push(labels);
   }
-  return { columns, hints };
+  return { columns, details };
 }
