@@ -23,10 +23,11 @@ const TRAIL_READING = [
   'verify/trust.ts',
 ];
 
-/** What a check imports, and calls only for a merge, an archive or a file that has changed. */
+/** What a check imports, and calls only for a merge, an archive, a second thread or a file that has changed. */
 const SELDOM_IN_A_CHECK = [
   'base/overlay-tree.ts',
   'chain/archive.ts',
+  'check/inspect-thread.ts',
   'git/archives.ts',
   'home/cache/archives.ts',
   'home/delta.ts',

@@ -63,20 +63,31 @@ export function chainLine(tip: Tip, draft: string, key: HmacKey): Tip & { line: 
 const TIME = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z$/;
 const IS_HEX = new Uint8Array(256);
 for (const digit of '0123456789abcdef') IS_HEX[digit.charCodeAt(0)] = 1;
-/** How every line ends. A zero stands for any hex digit. */
-const ENDING = utf8(`,"prev":"${'\0'.repeat(64)}","mac":"${'\0'.repeat(64)}"}`);
+const DIGITS = 64;
+/** How every line ends, with the digits of `prev` and of `mac` between these. */
+const BEFORE_PREV = utf8(',"prev":"');
+const BEFORE_MAC = utf8('","mac":"');
+const AFTER_MAC = utf8('"}');
 
 /** A table is five times as fast as a pattern, whose branches cannot be predicted. */
 function hasEnding(line: Uint8Array): boolean {
-  const start = line.length - ENDING.length;
-  if (start < 0) return false;
+  const mac = line.length - AFTER_MAC.length - DIGITS;
+  const prev = mac - BEFORE_MAC.length - DIGITS;
+  if (prev < BEFORE_PREV.length) return false;
   let hex = 1;
-  for (let index = 0; index < ENDING.length; index++) {
-    const byte = line[start + index] ?? 0;
-    if (ENDING[index] === 0) hex &= IS_HEX[byte] ?? 0;
-    else if (ENDING[index] !== byte) return false;
-  }
-  return hex === 1;
+  for (let index = 0; index < DIGITS; index++)
+    hex &= (IS_HEX[line[prev + index] ?? 0] ?? 0) & (IS_HEX[line[mac + index] ?? 0] ?? 0);
+  return (
+    hex === 1 &&
+    comesBefore(BEFORE_PREV, line, prev) &&
+    comesBefore(BEFORE_MAC, line, mac) &&
+    comesBefore(AFTER_MAC, line, line.length)
+  );
+}
+
+function comesBefore(part: Uint8Array, line: Uint8Array, end: number): boolean {
+  for (let index = 0; index < part.length; index++) if (line[end - part.length + index] !== part[index]) return false;
+  return true;
 }
 
 /** The event on a line, if it has an event's shape. Its `mac` and its links are not checked here. */
@@ -103,7 +114,7 @@ function isEvent(value: Record<string, unknown>): value is Record<string, unknow
 }
 
 export function hasValidMac(line: Uint8Array, event: Event, key: HmacKey): boolean {
-  return key.mac(line.subarray(0, line.length - MAC_SUFFIX)) === event.mac;
+  return key.mac(new Uint8Array(line.buffer, line.byteOffset, line.length - MAC_SUFFIX)) === event.mac;
 }
 
 /** The short name by which people refer to an event. */

@@ -40,7 +40,7 @@ export async function withAnchors(
   const tree = repository && commit ? new GitTree(repository, commitFiles(repository, commit, TRAIL)) : workspace.tree;
   const providers = new Providers(workspace, basis, { tree, fromScratch, named });
   const { anchors: pins, confirmed } = providers.pins.read();
-  const branches = repository && new Branches(repository, workspace.env, commit);
+  const branches = repository && reach !== 'offline' ? new Branches(repository, workspace.env, commit) : undefined;
   const { outcome, remember } = await verifyAnchors(checked, basis, {
     reach,
     known: providers.known,
@@ -51,12 +51,13 @@ export async function withAnchors(
     receipts: providers.receipts,
     read: (known) => orOutage(() => providers.read(known, reach)),
     hasGained: (head) => commit === undefined && existsInFolder(workspace.root, segmentPath(pinned(head).name)),
-    git: branches && {
-      branches,
-      commit,
-      locations: new GitSegmentLocations(repository),
-      askRemote: (wanted) => orOutage(() => branches.askRemote(wanted)),
-    },
+    git: repository &&
+      branches && {
+        branches,
+        commit,
+        locations: new GitSegmentLocations(repository),
+        askRemote: (wanted) => orOutage(() => branches.askRemote(wanted)),
+      },
   });
   if (remember) await ifHomeWritable(() => providers.pins.addAnchors(basis.trail, remember.anchors, remember.mayDrop));
   return { ...checked, ...outcome };

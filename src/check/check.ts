@@ -22,7 +22,6 @@ import { withFolderLock } from '../workspace/folder-lock.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { AnchorOptions } from './check-anchors.ts';
 import { machineOf } from './evidence.ts';
-import { startThreadEarly } from './inspect-thread.ts';
 import { remember } from './remember.ts';
 
 const MOST_TRIES = 25;
@@ -46,7 +45,6 @@ export interface Checked extends Verification {
 
 /** Verifies the working folder. */
 export async function checkFolder(workspace: Workspace, options: CheckOptions = {}): Promise<Checked> {
-  if (options.fromScratch) startThreadEarly(workspace.root);
   const checked = await whileGitRests(workspace, () => withFolderLock(workspace, () => checkOnce(workspace, options)));
   const hasNoKey = checked.findings.some((finding) => finding.code === 'bad-project' && finding.fault === 'missing');
   if (hasNoKey && isBeforeInit(workspace, checked)) throw noTrail(workspace.root);

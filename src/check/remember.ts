@@ -50,8 +50,7 @@ function confirmPin(workspace: Workspace, pin: TrustPin): void {
     !held || (held.project === pin.project && pin.named && !held.named);
   if ((workspace.place.pin ?? pin).project !== pin.project) return;
   if (improves(workspace.place.pin)) workspace.pinFolder(pin);
-  const { repository } = workspace;
-  const remote = repository?.untilHeadMoves('remote', () => repository.remoteKey() ?? '');
+  const remote = workspace.remoteToPin();
   if (remote && improves(remotePin(workspace.home, remote))) saveRemotePin(workspace.home, remote, pin);
 }
 

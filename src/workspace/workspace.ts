@@ -52,6 +52,8 @@ export class Workspace {
   /** The repository, which caches git's answers until `beginRead`. */
   repository?: Repository;
   private readonly stores = new Map<string, ProjectStore>();
+  /** The repository as it was before `askGitAfresh`. */
+  private remembering?: Repository;
   private foundPlace?: Place;
   private writeStore?: ProjectStore;
   private hasRead = false;
@@ -72,6 +74,7 @@ export class Workspace {
   beginRead(): void {
     if (this.hasRead) {
       this.repository &&= new Repository(this.repository.top, this.root, this.env, this.home);
+      this.remembering = undefined;
       this.foundPlace = undefined;
       this.writeStore = undefined;
     }
@@ -80,6 +83,7 @@ export class Workspace {
 
   /** For a reading that uses no cache: what earlier runs were told by git does not count for it. */
   askGitAfresh(): void {
+    this.remembering ??= this.repository;
     this.repository &&= new Repository(this.repository.top, this.root, this.env);
   }
 
@@ -131,6 +135,12 @@ export class Workspace {
   pinOfRemote(): TrustPin | undefined {
     const remote = ifGitWorks(() => this.repository?.remoteKey());
     return remote === undefined ? undefined : remotePin(this.home, remote);
+  }
+
+  /** The key under which the remote is pinned. No verdict rests on it, so an earlier run's answer will do. */
+  remoteToPin(): string | undefined {
+    const repository = this.remembering ?? this.repository;
+    return repository?.untilHeadMoves('remote', () => repository.remoteKey() ?? '') || undefined;
   }
 
   /** The project that the folder claims to be of, trusted or not. */

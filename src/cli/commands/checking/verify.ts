@@ -1,5 +1,6 @@
 import { MnemaError } from '../../../base/errors.ts';
 import { type Checked, type CheckOptions, checkAnchors, checkCommit, checkFolder } from '../../../check/check.ts';
+import { startThreadEarly } from '../../../check/inspect-thread.ts';
 import type { Witness } from '../../../findings/finding.ts';
 import { checkChange } from '../../../pull-request/check-change.ts';
 import { type ChangeReport, changeVerdict } from '../../../report/change-report.ts';
@@ -147,6 +148,7 @@ export const auditVerify = command({
       return (await import('../evidence/bundle.ts')).showBundle(context, flags.bundle, checkOptions(flags), flags.json);
     }
     const workspace = openAt(context, folder, flags.rev);
+    if (flags.rev === undefined) startThreadEarly(workspace.root);
     const checked = await checkAt(workspace, flags.rev, {
       ...checkOptions(flags),
       fromScratch: true,
