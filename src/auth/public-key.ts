@@ -1,5 +1,5 @@
-import { base64, hex } from '@scure/base';
-import { sha256 } from '#crypto';
+import { hex } from '@scure/base';
+import { fromBase64, sha256, toBase64 } from '#crypto';
 import { sshStrings } from './ssh-wire.ts';
 
 export const KEY_TYPE = 'ssh-ed25519';
@@ -17,14 +17,14 @@ export interface PublicKey {
 
 export function publicKey(bytes: Uint8Array): PublicKey {
   const blob = sshStrings(KEY_TYPE, bytes);
-  return { bytes, blob, text: `${KEY_TYPE} ${base64.encode(blob)}`, fingerprint: sha256(blob) };
+  return { bytes, blob, text: `${KEY_TYPE} ${toBase64(blob)}`, fingerprint: sha256(blob) };
 }
 
 /** Reads exactly what `PublicKey.text` holds. A point of small order is refused: anyone can sign for it. */
 export function parsePublicKey(text: string): PublicKey | undefined {
   const encoded = /^ssh-ed25519 ([A-Za-z0-9+/]{68})$/.exec(text)?.[1];
   if (!encoded) return undefined;
-  const key = publicKey(base64.decode(encoded).slice(-KEY_LENGTH));
+  const key = publicKey(fromBase64(encoded).slice(-KEY_LENGTH));
   return key.text === text && isStrong(key.bytes) ? key : undefined;
 }
 

@@ -1,7 +1,6 @@
 /** Signatures in OpenSSH's SSHSIG form (PROTOCOL.sshsig), for Ed25519 keys over SHA-512. */
 import { concatBytes } from '@noble/hashes/utils.js';
-import { base64 } from '@scure/base';
-import { ed25519Verify, sha512 } from '#crypto';
+import { ed25519Verify, fromBase64, sha512, toBase64 } from '#crypto';
 import { utf8 } from '../base/bytes.ts';
 import { KEY_TYPE, type PublicKey, publicKey } from './public-key.ts';
 import { sshStrings } from './ssh-wire.ts';
@@ -21,7 +20,7 @@ export function signedData(namespace: string, message: Uint8Array): Uint8Array {
 
 export function armorSignature(key: PublicKey, namespace: string, signature: Uint8Array): string {
   const fields = sshStrings(key.blob, namespace, RESERVED, HASH, sshStrings(KEY_TYPE, signature));
-  const lines = base64.encode(concatBytes(MAGIC, VERSION, fields)).replace(/.{1,70}/g, '$&\n');
+  const lines = toBase64(concatBytes(MAGIC, VERSION, fields)).replace(/.{1,70}/g, '$&\n');
   return `-----BEGIN SSH SIGNATURE-----\n${lines}-----END SSH SIGNATURE-----\n`;
 }
 
@@ -41,7 +40,7 @@ export function verifySignature(armored: string, namespace: string, message: Uin
 
 function decode(lines: string | undefined): Uint8Array | undefined {
   try {
-    return lines === undefined ? undefined : base64.decode(lines.replaceAll('\n', ''));
+    return lines === undefined ? undefined : fromBase64(lines.replaceAll('\n', ''));
   } catch {
     return undefined;
   }

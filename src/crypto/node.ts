@@ -48,6 +48,15 @@ export function hmacWith(key: Uint8Array): (data: Uint8Array | string) => string
   };
 }
 
+export function toBase64(bytes: Uint8Array): string {
+  return Buffer.from(bytes).toString('base64');
+}
+
+/** Text that `toBase64` cannot have written may throw, or give any bytes. */
+export function fromBase64(text: string): Uint8Array {
+  return new Uint8Array(Buffer.from(text, 'base64'));
+}
+
 export function random(length: number): Uint8Array {
   return randomBytes(length);
 }

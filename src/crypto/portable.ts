@@ -3,6 +3,7 @@ import * as ed25519 from '@noble/ed25519';
 import { hmac } from '@noble/hashes/hmac.js';
 import * as sha2 from '@noble/hashes/sha2.js';
 import { bytesToHex, concatBytes, randomBytes } from '@noble/hashes/utils.js';
+import { base64 } from '@scure/base';
 import { sameBytes, utf8 } from '../base/bytes.ts';
 import { ed25519Delegate } from './delegate.ts';
 
@@ -26,6 +27,14 @@ export function sha512(data: Uint8Array): Uint8Array {
 
 export function hmacWith(key: Uint8Array): (data: Uint8Array | string) => string {
   return (data) => bytesToHex(hmac(sha2.sha256, key, asBytes(data)));
+}
+
+export function toBase64(bytes: Uint8Array): string {
+  return base64.encode(bytes);
+}
+
+export function fromBase64(text: string): Uint8Array {
+  return base64.decode(text);
 }
 
 export function random(length: number): Uint8Array {
