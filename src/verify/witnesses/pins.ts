@@ -1,8 +1,7 @@
 /** The pins witness: a segment that this machine has seen in a folder, or on a branch, must still be there. */
 
-import { once } from '../../base/collections.ts';
 import type { Pin } from '../../chain/pin.ts';
-import { pinned, pinOf, pushedByPin } from '../../chain/pin.ts';
+import { pinned, pinOf } from '../../chain/pin.ts';
 import type { Cause } from '../../findings/finding.ts';
 import type {
   BranchPin,
@@ -15,7 +14,9 @@ import type {
 } from '../evidence.ts';
 import type { SoundSegment } from '../segment.ts';
 import type { JudgedTrail } from '../trail.ts';
-import { type Removal, removedSubject } from './removal.ts';
+import { BranchDraft } from './branch-draft.ts';
+import { comparePins, missingAmong } from './compare-pins.ts';
+import type { Removal } from './removal.ts';
 
 /** The pins that have changed. The caller saves them once the verdict stands. */
 export interface PinUpdate {
@@ -32,45 +33,6 @@ function noPins(): BranchPin {
   return { tip: '', pushed: [], unpushed: [] };
 }
 
-function isMissing(trail: JudgedTrail, pin: Pin): boolean {
-  const root = pin.slice(pin.indexOf('-') + 1);
-  return !trail.holds(root) && !trail.accepted.has(removedSubject(root));
-}
-
-function missingAmong(trail: JudgedTrail, pins: { keys(): Iterable<Pin> }): Pin[] {
-  return [...pins.keys()].filter((pin) => isMissing(trail, pin));
-}
-
-interface Compared {
-  /** The segments that count and have no pin. */
-  unpinned: SoundSegment[];
-  missing: Pin[];
-}
-
-/** A verification compares the same branch's pins with the same trail twice. */
-const compared = new WeakMap<BranchPin, Compared & { trail: JudgedTrail }>();
-
-/** Pins were added nearly in seal order, so a walk along both lists pairs most of them off. Only the rest are looked up. */
-function compare(trail: JudgedTrail, pins: BranchPin): Compared {
-  const known = compared.get(pins);
-  if (known?.trail === trail) return known;
-  const { attested } = trail;
-  const passed: SoundSegment[] = [];
-  const unpaired = new Set<Pin>();
-  let next = 0;
-  pins.pushed.concat(pins.unpushed).forEach((pin) => {
-    const to = Number.parseInt(pin, 10);
-    let segment = attested[next];
-    for (; segment && segment.to < to; segment = attested[++next]) passed.push(segment);
-    if (segment?.to === to && pin.slice(pin.indexOf('-') + 1) === segment.root) next++;
-    else unpaired.add(pin);
-  });
-  const unpinned = passed.concat(attested.slice(next)).filter((segment) => !unpaired.has(pinOf(segment)));
-  const missing = missingAmong(trail, unpaired);
-  compared.set(pins, { trail, unpinned, missing });
-  return { unpinned, missing };
-}
-
 function removal(pin: Pin, cause: Cause): Removal {
   return { ...pinned(pin), witness: 'pins', cause };
 }
@@ -84,7 +46,7 @@ export function thrownAway(trail: JudgedTrail, folder: WorkingFolder, memory: Pr
   if (!git) return [];
   const { locations } = git;
   const onBranch = locations.branch ? pins.ofBranch(locations.branch) : noPins();
-  if (missingAmong(trail, pins.loose).length === 0 && compare(trail, onBranch).missing.length === 0) return [];
+  if (missingAmong(trail, pins.loose).length === 0 && comparePins(trail, onBranch).missing.length === 0) return [];
   const review = new PinReview(trail, pins, git, memory);
   review.pinToBranch();
   const mayGo = (pushed: boolean): boolean =>
@@ -110,39 +72,6 @@ export function askPins(trail: JudgedTrail, folder: WorkingFolder, memory: Proje
   return { removals, update: review.update() };
 }
 
-/** A branch's pins, as a review changes them. Most reviews look no pin up, and build no index of a long list. */
-class BranchDraft {
-  readonly found: BranchPin;
-  /** Set once anything has changed. */
-  tip?: string;
-  private readonly isPushed: () => Map<Pin, boolean> = once(() => pushedByPin(this.found));
-
-  constructor(found: BranchPin) {
-    this.found = found;
-  }
-
-  /** Whether the segment was pushed; undefined if it has no pin. */
-  get(pin: Pin): boolean | undefined {
-    return this.isPushed().get(pin);
-  }
-
-  /** Undefined takes the pin off the branch. */
-  set(pin: Pin, pushed: boolean | undefined, tip: string): void {
-    this.tip = tip;
-    if (pushed === undefined) this.isPushed().delete(pin);
-    else this.isPushed().set(pin, pushed);
-  }
-
-  current(): BranchPin {
-    if (this.tip === undefined) return this.found;
-    const [pushed, unpushed]: [Pin[], Pin[]] = [[], []];
-    this.isPushed().forEach((isPushed, pin) => {
-      (isPushed ? pushed : unpushed).push(pin);
-    });
-    return { tip: this.tip, pushed, unpushed };
-  }
-}
-
 /** Goes through a clone's pins, and moves each to where git now has its segment. */
 class PinReview {
   private readonly trail: JudgedTrail;
@@ -165,7 +94,7 @@ class PinReview {
     this.git = git;
     this.locations = git.locations;
     this.branch = git.locations.branch;
-    if (this.branch) this.missing = new Set(compare(trail, pins.ofBranch(this.branch)).missing);
+    if (this.branch) this.missing = new Set(comparePins(trail, pins.ofBranch(this.branch)).missing);
     this.own = this.branch ? this.draftOf(this.branch) : new BranchDraft(noPins());
     this.loose = new Map(pins.loose);
   }
@@ -174,7 +103,7 @@ class PinReview {
   pinToBranch(): void {
     const { branch, locations, own, loose, git } = this;
     if (!branch) return;
-    for (const segment of compare(this.trail, own.found).unpinned)
+    for (const segment of comparePins(this.trail, own.found).unpinned)
       if (git.committed.has(segment.name)) this.setOwn(pinOf(segment), false);
     for (const pin of loose.keys()) {
       const segment = this.counting(pin);
