@@ -71,6 +71,26 @@ test('an archived trail reads as before, for a stranger, in a shallow clone and 
   expect(alice.sh('git diff --name-status HEAD~3 -- .mnema')).toMatch(/^A.*\nA.*$/);
 });
 
+test("damage to an archive's cache files changes no answer", () => {
+  const alice = signAndCommit(gitProject(), 'CLAUDE.md', 'Use spaces.\n');
+  archiveAll(alice);
+  const reading = 'mnema verify --json && mnema log --json';
+  const before = alice.sh(reading);
+  const [details] = fs
+    .readdirSync(alice.person.home, { recursive: true })
+    .flatMap((name) => (name.endsWith('.details') ? `${alice.person.home}/${name}` : []));
+  for (const path of [details, details.replace('.details', '')]) {
+    for (const damage of [() => fs.rmSync(path), () => fs.truncateSync(path, 100)]) {
+      damage();
+      expect(alice.sh(reading)).toBe(before);
+    }
+  }
+  // A crash can leave a file of the right size that holds only zeros.
+  fs.writeFileSync(details, Buffer.alloc(fs.statSync(details).size));
+  expect(alice.run('mnema log --json').stderr).toMatch(/was damaged.*\n.*Run this again/);
+  expect(alice.sh(reading)).toBe(before);
+});
+
 test('leaving a segment out of an archive, changing one, or hiding one behind a copy is found', () => {
   const alice = signAndCommit(project(), 'CLAUDE.md', 'Use spaces.\n');
   const newest = alice.segments().at(-1);

@@ -156,3 +156,17 @@ test('the second thread finds what the first would', async () => {
   for (const [name, files] of read()) expect(found.get(name)).toEqual(inspect(files, keys));
   expect(shell.report('audit verify')).toMatchObject({ codes: Array(4).fill('bad-mac'), events: { orphans: 800 } });
 });
+
+test('on a long trail the second thread starts early, and holds nothing up if it gets no work', async () => {
+  const shell = plainProject();
+  const startsThread = () => /create new worker/.test(shell.run('NODE_DEBUG=worker mnema audit verify').stderr);
+  expect(startsThread()).toBe(false);
+  const trail = await openTrail(shell.dir, shell.options);
+  const event = (n) => ({ kind: 'intent', data: { call_id: `${n}`, padding: 'x '.repeat(100_000) } });
+  for (let n = 0; n < 45; n++) await trail.append(event(n));
+  await trail.close();
+  expect(startsThread()).toBe(true);
+  expect(shell.report('audit verify')).toMatchObject({ status: 0, events: { orphans: 45 } });
+  editLines(shell, shell.segments().at(-1), (lines) => lines.with(0, lines[0].replace('x x', 'x y')));
+  expect(shell.report('audit verify')).toMatchObject({ status: 1, codes: ['bad-mac'] });
+});

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { parsePublicKey, publicKey } from '../../src/auth/public-key.ts';
+import { armorSignature, signedData, verifySignature } from '../../src/auth/sshsig.ts';
 import { MerkleTree } from '../../src/chain/merkle.ts';
 import * as node from '../../src/crypto/node.ts';
 import * as portable from '../../src/crypto/portable.ts';
@@ -51,6 +52,28 @@ test('both sets of primitives offer the same functions, and hash alike', () => {
     fc.property(data, (input) => void expect(digests(portable, input)).toEqual(digests(node, input))),
     { seed: 1 },
   );
+});
+
+test('both write base64 alike, and read it back', () => {
+  const property = fc.property(fc.uint8Array({ maxLength: 300, size: 'max' }), (bytes) => {
+    for (const { toBase64, fromBase64 } of [node, portable]) {
+      expect(toBase64(bytes)).toBe(btoa(String.fromCharCode(...bytes)));
+      expect(fromBase64(toBase64(bytes))).toEqual(bytes);
+    }
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('a signature has one spelling, although Node reads base64 leniently', () => {
+  const [seed, message] = [new Uint8Array(32).fill(7), Buffer.from('signed')];
+  const signer = publicKey(node.ed25519PublicKey(seed));
+  const armored = armorSignature(signer, 'file', node.ed25519Sign(seed, signedData('file', message)));
+  expect(verifySignature(armored, 'file', message).text).toBe(signer.text);
+  for (let at = 0; at < armored.length; at++) {
+    const next = String.fromCharCode(armored.charCodeAt(at) + 1);
+    for (const changed of [next, `=${armored[at]}`, `\n${armored[at]}`, ''])
+      expect(verifySignature(armored.slice(0, at) + changed + armored.slice(at + 1), 'file', message)).toBeUndefined();
+  }
 });
 
 test('one HMAC function, used for inputs of any size in turn, equals createHmac', () => {
