@@ -18,6 +18,7 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     exclude: ['**/node_modules/**', 'test/hosts/live/**', 'test/windows/**', ...skipped],
+    globalSetup: ['test/support/compile-command.ts'],
     setupFiles: ['test/support/setup.ts'],
     reporters: ['default', ...(process.env.MNEMA_TEST_NO_SKIP ? ['./test/support/no-skips.ts'] : [])],
     testTimeout: 180_000,

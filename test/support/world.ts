@@ -10,6 +10,12 @@ export const BIN = join(ROOT, 'dist/cli/mnema.cjs');
 /** Public test data that is not part of the project. Tests that need it skip when it is absent. */
 export const VECTORS = resolve(ROOT, '../shared/vectors');
 
+const { MNEMA_TEST_COMPILED } = process.env;
+const FAST_START = MNEMA_TEST_COMPILED && {
+  MNEMA_TEST_COMPILED,
+  NODE_OPTIONS: `--require ${JSON.stringify(join(ROOT, 'test/support/load-compiled.cjs'))}`,
+};
+
 export function scratch(name = 'x') {
   return fs.mkdtempSync(join(process.env.MNEMA_TEST_SCRATCH, `${name}-`));
 }
@@ -35,6 +41,7 @@ export class Person {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_EDITOR: 'true',
       LC_ALL: 'C.UTF-8',
+      ...FAST_START,
       ...(process.env.GIT_DEFAULT_REF_FORMAT && { GIT_DEFAULT_REF_FORMAT: process.env.GIT_DEFAULT_REF_FORMAT }),
     };
   }
